@@ -1,0 +1,1 @@
+"""The symbolic witness: formulas, claims, series and expansions. It never iterates an orbit."""

@@ -1,0 +1,1 @@
+"""Claim files: what they hold, and how they are read."""

@@ -1,0 +1,209 @@
+"""Build a SymPy expression from the syntax tree of a formula. Nothing in a formula is ever run as code."""
+
+import ast
+import keyword
+import math
+import operator
+import re
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from typing import Any
+
+import sympy as sp
+
+from derivations import limits
+from derivations.errors import InputError, suggestion
+from derivations.formulas.functions import CONSTANTS, FUNCTIONS
+from derivations.formulas.spelling import normalise
+
+# Python's keywords (lambda above all) are good names in mathematics, so they are marked while Python parses.
+_MARK = "__kw"
+_KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
+_COMPARISONS = {ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge, ast.Eq: sp.Eq, ast.NotEq: sp.Ne}
+
+
+def symbol(name: str) -> sp.Symbol:
+    return sp.Symbol(name, real=True)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The names that a formula may use, beyond the built-in ones, which they hide.
+
+    A function in `binders` declares its second argument for use in its first, as in sum(k^2, k, 1, n).
+    """
+
+    names: Mapping[str, Any] = field(default_factory=dict)
+    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
+    binders: Mapping[str, Callable[[str], sp.Symbol]] = field(default_factory=dict)
+
+    def with_names(self, names: Mapping[str, Any]) -> "Scope":
+        return replace(self, names={**self.names, **names})
+
+    def with_functions(self, functions: Mapping[str, Callable[..., Any]]) -> "Scope":
+        return replace(self, functions={**self.functions, **functions})
+
+
+def parse(text: str, scope: Scope | None = None) -> Any:
+    """The expression that `text` spells. Decimals are exact, and ^ is a power.
+
+    >>> parse("0.5*π^2")
+    pi**2/2
+    """
+    source, tree = _syntax_tree(text)
+    try:
+        result = _Reader(source).read(tree, scope or Scope(), 0)
+    except InputError:
+        raise
+    except (TypeError, ValueError, AttributeError, ArithmeticError, IndexError, RecursionError) as error:
+        raise InputError(f"its parts do not fit together ({error})") from error
+    if isinstance(result, sp.Basic):
+        if _size(result, {}) > limits.FORMULA_NODES:
+            raise InputError(f"written out, it has more than the limit of {limits.FORMULA_NODES} parts")
+        if result.has(sp.zoo, sp.nan):
+            raise InputError("it divides by zero or is otherwise undefined")
+    return result
+
+
+def parse_scalar(text: str, scope: Scope | None = None) -> sp.Expr:
+    """As `parse`, for places that need one real, finite number."""
+    result = parse(text, scope)
+    if not isinstance(result, sp.Expr) or result.is_Matrix:
+        raise InputError("a formula with one value is needed here. Use a decimal point, and ( ) for grouping")
+    if result.has(sp.I) or result in (sp.oo, -sp.oo):
+        raise InputError("its value is not a finite real number")
+    return result
+
+
+def names_in(text: str) -> list[str]:
+    """The names that a formula uses as values, in order of appearance."""
+    tree = _syntax_tree(text)[1]
+    called = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
+    found = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in called]
+    return list(dict.fromkeys(node.id.removesuffix(_MARK) for node in sorted(found, key=lambda n: n.col_offset)))
+
+
+def _syntax_tree(text: str) -> tuple[str, ast.expr]:
+    if len(text) > limits.FORMULA_CHARACTERS:
+        raise InputError(f"it is longer than the limit of {limits.FORMULA_CHARACTERS} characters")
+    source = _KEYWORD.sub(rf"\1{_MARK}", normalise(text)).replace("^", "**")
+    if not source:
+        raise InputError("it is empty")
+    if source.count("(") != source.count(")"):
+        raise InputError(f"it has {source.count('(')} '(' and {source.count(')')} ')'")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return source, ast.parse(source, mode="eval").body
+    except SyntaxError as error:
+        near = source[max(0, (error.offset or 1) - 8) :][:16].replace("**", "^").replace(_MARK, "")
+        raise InputError(f"it cannot be read near '{near}'") from error
+    except (RecursionError, MemoryError, ValueError) as error:
+        raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}") from error
+
+
+def _size(expr: sp.Basic, known: dict[int, int]) -> int:
+    if id(expr) not in known:
+        known[id(expr)] = 1 + sum(_size(part, known) for part in expr.args if isinstance(part, sp.Basic))
+    return known[id(expr)]
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    if exponent.is_number and exponent.is_finite and base not in (0, 1, -1):
+        size = abs(exponent.n(5))
+        if size > limits.EXPONENT:
+            raise InputError(f"an exponent is past the limit of {limits.EXPONENT}")
+        digits = max((math.log10(max(abs(r.p), r.q)) for r in base.atoms(sp.Rational)), default=0)
+        if not base.is_Add and digits * size > limits.NUMBER_DIGITS:
+            raise InputError(f"a power has more than the limit of {limits.NUMBER_DIGITS} digits")
+        if base.is_number and base.is_finite and base != 0 and abs(sp.log(abs(base.n(5)), 10).n(5)) * size > limits.NUMBER_DIGITS:
+            raise InputError(f"a power has more than the limit of {limits.NUMBER_DIGITS} digits")
+    return _exp_or_power(base, exponent)
+
+
+def _exp_or_power(base: Any, exponent: Any) -> Any:
+    return FUNCTIONS["exp"](exponent) if base is sp.E else base**exponent
+
+
+_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv, ast.Pow: _power,
+}  # fmt: skip
+
+
+class _Reader:
+    def __init__(self, source: str) -> None:
+        self.source = source
+
+    def text(self, node: ast.expr) -> str:
+        return self.source[node.col_offset : node.end_col_offset].replace("**", "^").replace(_MARK, "")
+
+    def read(self, node: ast.expr, scope: Scope, depth: int) -> Any:
+        if depth > limits.FORMULA_NESTING:
+            raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}")
+
+        def inner(child: ast.expr) -> Any:
+            return self.read(child, scope, depth + 1)
+
+        def operand(child: ast.expr) -> Any:
+            if isinstance(child, ast.List | ast.Compare):
+                raise InputError(f"'{self.text(child)}' is not a number. Use ( ) for grouping")
+            return inner(child)
+
+        match node:
+            case ast.Constant():
+                return self.number(node)
+            case ast.Name():
+                return self.name(self.text(node), scope)
+            case ast.UnaryOp(op=ast.USub()):
+                return -operand(node.operand)
+            case ast.UnaryOp(op=ast.UAdd()):
+                return operand(node.operand)
+            case ast.BinOp() if type(node.op) in _OPERATORS:
+                return _OPERATORS[type(node.op)](operand(node.left), operand(node.right))
+            case ast.Call(func=ast.Name(), keywords=[]):
+                return self.call(node, scope, depth)
+            case ast.List():
+                return [inner(item) for item in node.elts]
+            case ast.Compare() if all(type(op) in _COMPARISONS for op in node.ops):
+                sides = [operand(side) for side in (node.left, *node.comparators)]
+                pairs = zip(node.ops, sides, sides[1:], strict=False)
+                return sp.And(*(_COMPARISONS[type(op)](a, b) for op, a, b in pairs))
+            case ast.Tuple():
+                raise InputError(f"'{self.text(node)}' has a stray comma. Write decimals with a point")
+            case ast.Subscript():
+                raise InputError(f"'{self.text(node)}' has an index. Write x for this step and next(x) for the next")
+        raise InputError(f"'{self.text(node)}' is not arithmetic")
+
+    def number(self, node: ast.Constant) -> sp.Expr:
+        text = self.text(node)
+        if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
+            raise InputError(f"'{text}' is not a decimal number")
+        mantissa, _, exponent = text.lower().partition("e")
+        if len(exponent) > 8 or len(mantissa) + abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
+            raise InputError(f"a number has more than the limit of {limits.NUMBER_DIGITS} digits")
+        return sp.Rational(*Decimal(text).as_integer_ratio())
+
+    def name(self, name: str, scope: Scope) -> Any:
+        known = {**CONSTANTS, **scope.names}
+        if name in known:
+            return known[name]
+        if name in FUNCTIONS or name in scope.functions:
+            raise InputError(f"'{name}' is a function here. Write {name}(...), or declare it as a name")
+        declared = f" Declared names: {', '.join(scope.names)}." if scope.names else ""
+        raise InputError(f"'{name}' is not declared.{suggestion(name, known) or declared}")
+
+    def call(self, node: ast.Call, scope: Scope, depth: int) -> Any:
+        name, known = self.text(node.func), {**FUNCTIONS, **scope.functions}
+        if name not in known:
+            if name in scope.names or name in CONSTANTS:
+                raise InputError(f"'{name}' is not a function. Write a product as {name}*(...)")
+            raise InputError(f"there is no function '{name}'.{suggestion(name, known)}")
+        if name in scope.binders and len(node.args) > 1 and isinstance(node.args[1], ast.Name):
+            bound = self.text(node.args[1])
+            scope = scope.with_names({bound: scope.binders[name](bound)})
+        arguments = [self.read(argument, scope, depth + 1) for argument in node.args]
+        try:
+            return known[name](*arguments)
+        except TypeError as error:
+            raise InputError(f"the arguments in '{self.text(node)}' do not suit {name}") from error

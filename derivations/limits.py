@@ -1,0 +1,15 @@
+"""Limits on users' input. Each is far above real use, and going past one gets a quick refusal."""
+
+FILE_BYTES = 1_000_000
+FORMULA_CHARACTERS = 4000
+FORMULA_NESTING = 200
+# Nodes in a formula once its definitions are written out.
+FORMULA_NODES = 20_000
+# Decimal digits of a number, counting its exponent: 1e1000 has a thousand.
+NUMBER_DIGITS = 2000
+EXPONENT = 10_000
+CASES = 200
+DIGITS = 1000
+ORDER = 30
+DEPTH_DIGITS = 1000
+DIRECT_DEPTH = 10**9

@@ -1,0 +1,85 @@
+"""Numbers that know their error, and how to print only the digits that they have earned."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import mpmath
+from flint import arb, ctx
+
+BITS_PER_DIGIT = math.log2(10)
+
+
+@contextmanager
+def precision(digits: int) -> Iterator[None]:
+    """Work at `digits` in both FLINT and mpmath, and give the caller's precision back on every way out."""
+    bits = math.ceil(digits * BITS_PER_DIGIT)
+    with ctx.workprec(bits), mpmath.workprec(bits):
+        yield
+
+
+def working_digits() -> int:
+    return int(ctx.prec / BITS_PER_DIGIT)
+
+
+def to_mpf(ball: arb) -> mpmath.mpf:
+    """The midpoint, with no rounding."""
+    return mpmath.mp.make_mpf(ball.mid()._mpf_)
+
+
+def log10_size(ball: arb) -> float:
+    """log10 of the midpoint's size, for numbers far outside float64's range too."""
+    if ball.mid().is_zero():
+        return -math.inf
+    with ctx.workprec(64):
+        return float(abs(ball.mid()).log()) / math.log(10)
+
+
+def earned_digits(ball: arb) -> int:
+    """Significant digits, the last of which is off by at most one unit."""
+    if not ball.is_finite() or ball.contains(0):
+        return 0
+    if ball.is_exact():
+        return working_digits()
+    return max(0, math.floor((ball.rel_accuracy_bits() - 1) / BITS_PER_DIGIT))
+
+
+def widen(ball: arb, error: arb) -> arb:
+    """The ball, with |error| added to its radius."""
+    return ball + arb(0, error.abs_upper())
+
+
+def decimal(ball: arb, most: int) -> str:
+    """At most `most` significant digits, all earned. A number that cannot be told from zero is "0"."""
+    digits = min(most, earned_digits(ball))
+    if ball.contains(0):
+        return "0"
+    return str(mpmath.nstr(to_mpf(ball), max(digits, 1), strip_zeros=False, min_fixed=-6, max_fixed=digits)).rstrip(".")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value, a bound on its error that was estimated rather than proved, and how both were obtained."""
+
+    value: mpmath.mpf
+    error: mpmath.mpf
+    method: str
+
+    @classmethod
+    def of(cls, ball: arb, method: str) -> "Estimate":
+        return cls(to_mpf(ball), to_mpf(ball.rad()), method)
+
+    @property
+    def ball(self) -> arb:
+        return arb(self.value, self.error)
+
+    @property
+    def digits(self) -> int:
+        return earned_digits(self.ball)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __str__(self) -> str:
+        return decimal(self.ball, self.digits)

@@ -1,0 +1,75 @@
+"""A formula as straight-line arithmetic, which runs on any function table."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+Table = Mapping[str, Callable[..., Any]]
+
+_INFIX = {"add": "{} + {}", "sub": "{} - {}", "mul": "{} * {}", "div": "{} / {}", "neg": "-{}"}
+
+
+@dataclass(frozen=True)
+class Instruction:
+    """`operands` are register numbers, except for "rational", where they are its numerator and denominator."""
+
+    operation: str
+    operands: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Program:
+    """Registers hold the arguments, then the constants, then the result of each instruction in turn."""
+
+    arguments: int
+    constants: int
+    instructions: tuple[Instruction, ...]
+    outputs: tuple[int, ...]
+
+    def bind(self, table: Table, constants: Sequence[Any] = ()) -> Callable[..., tuple[Any, ...]]:
+        """A function of the arguments. What does not depend on them is computed now, at the current precision."""
+        lines, known = self._split(table, constants)
+        arguments = ", ".join(f"r{i}" for i in range(self.arguments))
+        results = "".join(f"r{i}, " for i in self.outputs)
+        return _define([f"def run({arguments}):", *(f" {line}" for line in lines), f" return ({results})"], known)
+
+    def bind_loop(self, table: Table, constants: Sequence[Any] = ()) -> Callable[..., tuple[Any, ...]]:
+        """For a step `(n, *state) -> state`: the function `(first, last, *state) -> state` that takes every step."""
+        lines, known = self._split(table, constants)
+        known |= {"settle": table["settle"], "number": table["number"]}
+        state = "".join(f"r{i}, " for i in range(1, self.arguments))
+        reads_index = 0 in self.outputs or any(0 in i.operands for i in self.instructions if i.operation != "rational")
+        body = ["r0 = number(n)"] * reads_index + lines
+        body.append(f"{state} = " + "".join(f"settle(r{i}), " for i in self.outputs))
+        head = [f"def run(first, last, {state}):", " for n in range(first, last):"]
+        return _define([*head, *(f"  {line}" for line in body), f" return ({state})"], known)
+
+    def _split(self, table: Table, constants: Sequence[Any]) -> tuple[list[str], dict[str, Any]]:
+        """The lines that depend on an argument, and the values of all other names."""
+        known: dict[str, Any] = {f"r{self.arguments + i}": value for i, value in enumerate(constants)}
+        varying, fixed = [], []
+        moving = set(range(self.arguments))
+        for register, instruction in enumerate(self.instructions, self.arguments + self.constants):
+            operation, operands = instruction.operation, instruction.operands
+            if operation == "rational":
+                known[f"r{register}"] = table["rational"](*operands)
+                continue
+            names = [f"r{i}" for i in operands]
+            if operation in _INFIX:
+                line = f"r{register} = {_INFIX[operation].format(*names)}"
+            else:
+                known[f"f{register}"] = table[operation]
+                line = f"r{register} = f{register}({', '.join(names)})"
+            if moving.intersection(operands):
+                moving.add(register)
+                varying.append(line)
+            else:
+                fixed.append(line)
+        exec("\n".join(fixed), known)
+        return varying, known
+
+
+def _define(lines: list[str], known: dict[str, Any]) -> Callable[..., tuple[Any, ...]]:
+    # The source holds only numbered registers and operators: no text of the user's reaches it.
+    exec("\n".join(lines), known)
+    return known["run"]

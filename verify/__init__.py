@@ -1,0 +1,43 @@
+"""Check what a recursion does at large depth. Each command of `verify` is a function here.
+
+Names load on first use, so that importing the package costs nothing.
+"""
+
+from importlib import import_module
+from typing import Any
+
+_HOMES = {
+    "check": "verify.audit",
+    "check_all": "verify.audit",
+    "list": "verify.audit",
+    "show": "verify.audit",
+    "expand": "verify.recursions.expanding",
+    "iterate": "verify.recursions.iterating",
+    "fit": "verify.recursions.fitting",
+    "phase": "verify.networks.api",
+    "kernel": "verify.networks.api",
+    "spectrum": "verify.networks.api",
+    "predict": "verify.networks.api",
+    "sweep": "verify.networks.api",
+    "frequencies": "verify.frequency.api",
+    "report": "verify.reports.api",
+    "Result": "verify.results",
+    "Run": "verify.results",
+    "Verdict": "verify.results",
+    "InputError": "derivations.errors",
+    "DataError": "numerics.errors",
+    "OutOfReach": "numerics.errors",
+}
+
+# `list` is left out so that a star import keeps the built-in.
+__all__ = [name for name in _HOMES if name != "list"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'verify' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)
+
+
+def __dir__() -> Any:
+    return sorted(_HOMES)

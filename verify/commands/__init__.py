@@ -1,0 +1,1 @@
+"""One module for each command. Each parses options, calls the Python API and prints."""
