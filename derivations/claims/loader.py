@@ -1,0 +1,165 @@
+"""Read a claim file. Anything malformed raises `InputError` with the file, the claim and the remedy."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import sympy as sp
+
+from derivations import limits
+from derivations.claims.asymptotic import Asymptotic, read_approach, read_asymptotic
+from derivations.claims.model import (
+    GRADES, KINDS, STATUSES, Case, Claim, ClaimFile, Constant, Erratum, LedgerEntry, Recursion,
+)  # fmt: skip
+from derivations.claims.recursions import read_recursion
+from derivations.claims.relations import DOMAIN_KEYS, read_domain, read_relation
+from derivations.claims.settings import Setting
+from derivations.claims.tables import Table
+from derivations.errors import suggestion
+from derivations.formulas.parser import Scope, symbol
+
+FORMAT = 1
+
+_FILE_KEYS = ("format", "title", "paper", "notation", "recursion", "claim", "ledger")
+_CLAIM_KEYS = (
+    *KINDS, "of", "as", "unknowns", "erratum", "constants", "parameters", "network", "define",
+    "source", "note", "covers", "thorough", *DOMAIN_KEYS,
+)  # fmt: skip
+
+Recursions = dict[str, tuple[Recursion, Setting]]
+
+
+def load(path: Path, scope: Scope) -> ClaimFile:
+    """`scope` holds the quantities that formulas may call."""
+    return read_file(Table.read(path), scope)
+
+
+def read_file(top: Table, scope: Scope) -> ClaimFile:
+    if "format" in top and top.text("format") != str(FORMAT):
+        raise top.error(f"this release reads format {FORMAT}, not {top.text('format')}. Upgrade deeplimit, or write format = {FORMAT}")
+    top = top.only(_FILE_KEYS)
+    paper = top.text("paper", "")
+    tables, claims, ledger, notation = top.table("recursion"), top.table("claim"), top.table("ledger"), top.named("notation")
+    recursions = {name: read_recursion(name, _entry(tables, name), scope) for name in tables.entries}
+    return ClaimFile(
+        top.file,
+        top.text("title", ""),
+        paper,
+        tuple(_claim(name, _entry(claims, name).only(_CLAIM_KEYS), recursions, scope, paper) for name in claims.entries),
+        {name: setting.cases(tables.table(name), recursion) for name, (recursion, setting) in recursions.items()},
+        {name: setting.scope for name, (_, setting) in recursions.items()},
+        tuple(_ledger_entry(label, ledger.table(label).only(("status", "why"))) for label in ledger.entries),
+        {name: notation.text(name) for name in notation.entries},
+    )
+
+
+def _entry(tables: Table, name: str) -> Table:
+    if not isinstance(tables.entries[name], dict):
+        raise tables.error(f"each {tables.path[0]} needs a name. Head it [{tables.path[0]}.NAME]")
+    return tables.table(name)
+
+
+def _ledger_entry(label: str, table: Table) -> LedgerEntry:
+    return LedgerEntry(label, table.choice("status", STATUSES), table.text("why"))
+
+
+def _claim(name: str, table: Table, recursions: Recursions, scope: Scope, paper: str) -> Claim:
+    kind = _kind(table)
+    if kind is None:
+        raise table.error(f'it states nothing. Add one of {", ".join(KINDS)}, as in asymptotic = "x ~ 1/n"')
+    recursion, setting = _subject(table, kind, recursions, scope)
+    setting = setting.with_networks(table).with_parameters(table)
+    approaches: Iterable[Recursion | None] = [recursion]
+    if "as" in table:
+        approaches, setting = _approaches(table, setting)
+    erratum = table.table("erratum").only((*KINDS, "why", "unknowns", "grade", "cause"))
+    names = [table.name(written, "unknowns") for written in table.texts("unknowns")]
+    extra = [n for written in erratum.texts("unknowns") if (n := erratum.name(written, "unknowns")) not in names]
+    setting = setting.declare(table, "unknowns", [*names, *extra])
+    domain, scope = read_domain(table, setting.scope, recursion)
+    setting = replace(setting, scope=scope).with_definitions(table)
+    statements = _statements(table, kind, setting.scope)
+    if kind == "asymptotic" and "given" in table:
+        raise table.error("an asymptotic claim takes values from parameters. Put given in its recursion", "given")
+    unknowns = tuple(map(symbol, names))
+    corrected = _erratum(erratum, kind, setting.scope, (*unknowns, *map(symbol, extra))) if "erratum" in table else None
+    _check_unknowns(table, statements, corrected, unknowns, tuple(map(symbol, extra)))
+    cases: tuple[Case, ...] = tuple(case for subject in approaches for case in setting.cases(table, subject))
+    return Claim(
+        f"{paper}.{name}" if paper else name, kind, statements, cases, domain, unknowns, corrected,
+        constants=tuple(_constant(entry.only(("limit", "digits")), setting.scope, cases) for entry in table.tables("constants")),
+        definitions=setting.definitions,
+        source=table.text("source", ""),
+        note=table.text("note", ""),
+        paper=paper,
+        covers=tuple(table.texts("covers") if "covers" in table else name.split(".")[:1]),
+        thorough=table.flag("thorough"),
+        file=table.file,
+    )  # fmt: skip
+
+
+def _kind(table: Table) -> str | None:
+    kinds = [kind for kind in KINDS if table.texts(kind)]
+    if len(kinds) > 1:
+        raise table.error(f"it has both {kinds[0]} and {kinds[1]}. Make them two claims")
+    return kinds[0] if kinds else None
+
+
+def _subject(table: Table, kind: str, recursions: Recursions, scope: Scope) -> tuple[Recursion | None, Setting]:
+    if "as" in table and ("of" in table or kind != "asymptotic"):
+        raise table.error("'as' belongs to an asymptotic claim that is not about a recursion. Remove it, or remove 'of'")
+    if "of" in table:
+        if (name := table.text("of")) not in recursions:
+            raise table.error(f"there is no recursion '{name}'.{suggestion(name, recursions) or f' Add [recursion.{name}].'}", "of")
+        return recursions[name]
+    if kind == "asymptotic" and "as" not in table:
+        example = next(iter(recursions), "NAME")
+        raise table.error(f'it does not say what grows. Add of = "{example}" for a recursion, or as = "x -> 0+"')
+    return None, Setting(scope)
+
+
+def _approaches(table: Table, setting: Setting) -> tuple[list[Recursion | None], Setting]:
+    """x -> a is a recursion with no steps, in which x is a + 1/n or a - 1/n."""
+    name, point, sides = table.one("as", partial(read_approach, scope=setting.scope))
+    setting = setting.declare(table, "as", [name])
+    if point is sp.oo:
+        return [Recursion(table.text("as"), symbol(name), sp.S.One)], setting
+    index = sp.Symbol("_n", real=True)
+    paths = [((symbol(name), -index if point.is_infinite else point + side / index),) for side in sides]
+    return [Recursion(table.text("as"), index, sp.S.One, measured=path, models=path) for path in paths], setting
+
+
+def _statements(table: Table, kind: str, scope: Scope) -> tuple[Any, ...]:
+    read = read_asymptotic if kind == "asymptotic" else partial(read_relation, kind)
+    return tuple(table.each(kind, lambda text: read(text, scope)))
+
+
+def _erratum(table: Table, kind: str, scope: Scope, unknowns: tuple[sp.Symbol, ...]) -> Erratum:
+    own_kind = _kind(table)
+    if own_kind is None and "why" not in table:
+        raise table.error(f"it is empty. Give erratum.{kind}, or erratum.why to withdraw the statement")
+    statements = _statements(table, own_kind, scope) if own_kind else ()
+    grade = table.choice("grade", GRADES, "")
+    return Erratum(table.text("why", ""), own_kind or kind, statements, unknowns, grade, table.text("cause", ""))
+
+
+def _check_unknowns(
+    table: Table, statements: tuple[Any, ...], erratum: Erratum | None, unknowns: tuple[sp.Symbol, ...], extra: tuple[sp.Symbol, ...]
+) -> None:
+    def used(group: Iterable[Any]) -> set[sp.Symbol]:
+        return {s for st in group if isinstance(st, Asymptotic) for expr in st.expressions for s in expr.free_symbols}
+
+    for name in unknowns:
+        if name not in used(statements) | used(erratum.statements if erratum else ()):
+            raise table.error(f"'{name}' is in no asymptotic statement of this claim. Remove it", "unknowns")
+    if stray := used(statements).intersection(extra):
+        raise table.error(f"'{stray.pop()}' is declared only for the erratum. Add it to unknowns")
+
+
+def _constant(table: Table, scope: Scope, cases: tuple[Case, ...]) -> Constant:
+    limit = table.one("limit", partial(read_asymptotic, scope=scope))
+    if limit.relation != "->" or limit.right.is_infinite or cases[0].recursion is None:
+        raise table.error('a constant is a finite limit along the recursion. Write limit = "p/l -> 1/4"', "limit")
+    return Constant(limit, table.whole("digits", 30, limits.DIGITS))

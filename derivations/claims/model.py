@@ -1,0 +1,128 @@
+"""What a claim file holds. Every type is frozen and hashable, so equal systems share their computations."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import sympy as sp
+
+from derivations.formulas.printing import to_text
+from derivations.network import Network
+
+KINDS = ("identity", "asymptotic", "inequality", "order")
+GRADES = ("result", "proof", "remainder", "typo")
+STATUSES = ("definition", "cited", "prose")
+
+Bindings = tuple[tuple[sp.Symbol, sp.Expr], ...]
+
+
+@dataclass(frozen=True)
+class Recursion:
+    """x(n+1) = rule(n, x(n)), or dx/dn = rule(n, x) if `continuous`, from x(first) = start.
+
+    `measured` names numbers that Python quantities supply at each depth. `models` gives some of them a formula in
+    the variables, which is what the symbolic side expands in their place.
+    """
+
+    name: str = field(compare=False)
+    index: sp.Symbol
+    first: sp.Rational
+    continuous: bool = False
+    variables: tuple[sp.Symbol, ...] = ()
+    start: tuple[sp.Expr, ...] = ()
+    rules: tuple[sp.Expr, ...] = ()
+    measured: Bindings = ()
+    models: Bindings = ()
+
+    def equations(self) -> list[str]:
+        left = f"diff({{}}, {self.index})" if self.continuous else "next({})"
+        return [f"{left.format(x)} = {to_text(rule)}" for x, rule in zip(self.variables, self.rules, strict=True)]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One setting in which a claim is judged: a value for each parameter, and a network if there is one."""
+
+    recursion: Recursion | None = None
+    values: Bindings = ()
+    network: Network | None = None
+    # Parameters that the file sweeps or leaves symbolic. Expansions keep them as symbols.
+    free: frozenset[sp.Symbol] = field(default=frozenset(), compare=False)
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """The setting as text, for results."""
+        shown = {name.name: to_text(value) for name, value in self.values}
+        if self.network:
+            network = self.network
+            shown |= {"activation": network.activation.name, "sigma_w2": str(network.sigma_w2), "sigma_b2": str(network.sigma_b2)}
+        return shown
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} = {value}" for name, value in self.parameters.items())
+
+
+@dataclass(frozen=True)
+class Erratum:
+    """With no `statements`, the printed one is withdrawn. `cause` names the root cause that errata share."""
+
+    why: str
+    kind: str
+    statements: tuple[Any, ...] = ()
+    unknowns: tuple[sp.Symbol, ...] = ()
+    grade: str = ""
+    cause: str = ""
+
+
+@dataclass(frozen=True)
+class Constant:
+    """A number that the claim predicts as the limit of an expression. It is fitted blind, to `digits` digits."""
+
+    limit: Any
+    digits: int
+
+
+@dataclass(frozen=True)
+class Claim:
+    """All `statements` must hold, in every one of the `cases`. Each statement keeps its own `text`.
+
+    `domain` is what `given` and the like declare. `definitions` are the `define` lines that the claim can see.
+    """
+
+    id: str
+    kind: str
+    statements: tuple[Any, ...]
+    cases: tuple[Case, ...]
+    domain: Any = None
+    unknowns: tuple[sp.Symbol, ...] = ()
+    erratum: Erratum | None = None
+    constants: tuple[Constant, ...] = ()
+    definitions: tuple[tuple[str, str], ...] = ()
+    source: str = ""
+    note: str = ""
+    paper: str = ""
+    covers: tuple[str, ...] = ()
+    thorough: bool = False
+    file: str = ""
+
+
+@dataclass(frozen=True)
+class LedgerEntry:
+    """A line of a paper that no claim checks, and why."""
+
+    label: str
+    status: str
+    why: str
+
+
+@dataclass(frozen=True)
+class ClaimFile:
+    """`cases` has the settings of each recursion, by name. `scopes` has the names that formulas about it may use."""
+
+    path: str
+    title: str
+    paper: str
+    claims: tuple[Claim, ...]
+    cases: dict[str, tuple[Case, ...]]
+    scopes: dict[str, Any]
+    ledger: tuple[LedgerEntry, ...]
+    notation: dict[str, str]

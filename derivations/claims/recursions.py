@@ -1,0 +1,135 @@
+"""Read a [recursion.NAME] table."""
+
+import itertools
+import random
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from derivations.claims.model import Recursion
+from derivations.claims.settings import Choice, Setting, in_dependency_order
+from derivations.claims.tables import Table
+from derivations.errors import InputError, suggestion
+from derivations.formulas.parser import Scope, names_in, parse, parse_scalar, symbol
+
+KEYS = ("index", "start", "step", "flow", "parameters", "given", "network", "define", "measure", "note")
+
+_Next = sp.Function("next")
+
+# Symbolic parameters are tried at this many points, drawn from values with no special arithmetic.
+_SAMPLES = 5
+_CANDIDATES = [
+    sign * sp.Rational(n, 97) for n in (7, 13, 22, 31, 43, 55, 64, 78, 88, 113, 137, 170, 211, 263, 331, 449, 701, 1301)
+    for sign in (1, -1)
+]  # fmt: skip
+
+
+def read_recursion(name: str, table: Table, scope: Scope) -> tuple[Recursion, Setting]:
+    table = table.only(KEYS)
+    if "step" in table and "flow" in table:
+        raise table.error("it has both step and flow. Keep step for a recursion, or flow for an ODE")
+    kind = "flow" if "flow" in table else "step"
+    rules, start, measured = table.named(kind), table.named("start"), table.named("measure")
+    if not rules.entries and not measured.entries:
+        raise table.error('it has no step. Add step.x = "..." for a recursion, or flow.x = "..." for an ODE')
+    index = symbol(table.name(table.text("index"), "index"))
+    _check_start(table, start, [index.name, *rules.entries], kind)
+
+    setting = _with_symbolic_parameters(table, Setting(scope).with_networks(table))
+    setting = setting.declare(table, kind, [index.name, *rules.entries, *measured.entries]).with_parameters(table)
+    setting = replace(setting, scope=setting.scope.with_functions({"next": _Next}))
+    setting = setting.with_definitions(table, skip=measured.entries)
+    read = partial(parse_scalar, scope=setting.scope)
+
+    first = start.one(index.name, parse_scalar)
+    if not (first.is_Rational if kind == "flow" else first.is_Integer) or abs(first) > 10**6:
+        raise start.error("the index must start at a whole number of size at most 10^6", index.name)
+    variables = tuple(map(symbol, rules.entries))
+    values = _start_values(start, variables, index, first, read)
+    steps = _without_next(rules, {x: rules.one(x.name, read) for x in variables}, index, kind)
+    for x, step in steps.items():
+        if step.free_symbols & set(map(symbol, measured.entries)):
+            raise rules.error("a measured name cannot drive a recursion. Use the variables", x.name)
+
+    def advance(expr: Any) -> Any:
+        if kind == "flow" or expr.free_symbols & set(map(symbol, measured.entries)):
+            raise InputError("next(...) applies to the variables of a step. In an ODE, write diff(x, t)")
+        return expr.xreplace({**steps, index: index + 1})
+
+    def written_out(expr: Any) -> Any:
+        return expr.replace(_Next, advance) if isinstance(expr, sp.Basic) else expr
+
+    models = table.named("define")
+    with table.blaming("define"):
+        scope = setting.scope.with_names({key: written_out(value) for key, value in setting.scope.names.items()})
+    scope = scope.with_functions({"next": advance, "initial": lambda expr: expr.xreplace({**values, index: first})})
+    read = partial(parse_scalar, scope=scope)
+    recursion = Recursion(
+        name, index, first, kind == "flow", variables,
+        start=tuple(values[x] for x in variables),
+        rules=tuple(steps[x] for x in variables),
+        measured=tuple((symbol(key), measured.one(key, read)) for key in measured.entries),
+        models=tuple((symbol(key), models.one(key, read)) for key in measured.entries if key in models),
+    )  # fmt: skip
+    return recursion, replace(setting, scope=scope)
+
+
+def _check_start(table: Table, start: Table, names: list[str], kind: str) -> None:
+    for name in start.entries:
+        if name not in names:
+            raise table.error(f"'{name}' has a start but no {kind}.{suggestion(name, names)} Add {kind}.{name}, or remove it", "start")
+    for name in names:
+        if name not in start:
+            example = ", ".join(f"{n} = 0" if n == names[0] else f'{n} = "1"' for n in names)
+            raise table.error(f"'{name}' has no first value. Write, for instance, start = {{ {example} }}", "start")
+
+
+def _start_values(
+    start: Table, variables: tuple[sp.Symbol, ...], index: sp.Symbol, first: sp.Expr, read: Callable[[str], sp.Expr]
+) -> Choice:
+    values = {x: start.one(x.name, read) for x in variables}
+    for x in in_dependency_order(start, {x: value.free_symbols for x, value in values.items()}):
+        values[x] = values[x].xreplace({**values, index: first})
+        if values[x].has(_Next, sp.zoo, sp.nan):
+            raise start.error("it has no value at the first index. Give a number", x.name)
+    return values
+
+
+def _without_next(rules: Table, steps: Choice, index: sp.Symbol, kind: str) -> Choice:
+    """Write out next(x), which lets one step use the result of another."""
+    uses = {x: {s for call in step.atoms(_Next) for s in call.free_symbols} for x, step in steps.items()}
+    for x in in_dependency_order(rules, dict(uses)):
+        if steps[x].has(_Next) and (kind == "flow" or any(c.args[0].has(_Next) or len(c.args) > 1 for c in steps[x].atoms(_Next))):
+            raise rules.error("next(x) takes one argument, looks one step ahead, and belongs in a step", x.name)
+        steps[x] = steps[x].replace(_Next, lambda expr: expr.xreplace({**steps, index: index + 1}))
+    return steps
+
+
+def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
+    """`given` declares parameters by their range. They stay symbols in expansions, and are sampled for orbits."""
+    if "given" not in table:
+        return setting
+    known = {"pi", "e", "oo", *setting.scope.names}
+    names = list(dict.fromkeys(name for found in table.each("given", names_in) for name in found if name not in known))
+    setting = setting.declare(table, "given", names)
+    conditions = table.each("given", partial(parse, scope=setting.scope))
+    if not names or not all(isinstance(c, sp.logic.boolalg.Boolean) and not c.is_Symbol for c in conditions):
+        raise table.error('each entry must be an inequality in a new name, such as "0 < a < 1"', "given")
+    symbols, draw = tuple(map(symbol, names)), random.Random(0)
+    points = ({s: draw.choice(_CANDIDATES) for s in symbols} for _ in range(4000))
+    inside = itertools.islice((p for p in points if all(_is_true(c, p) for c in conditions)), 200)
+    distinct = sorted({tuple(p.values()) for p in inside})
+    if not distinct:
+        raise table.error("no sample point meets these conditions. List values under parameters instead", "given")
+    spread = dict.fromkeys(distinct[round(i * (len(distinct) - 1) / (_SAMPLES - 1))] for i in range(_SAMPLES))
+    return replace(setting, sweeps={symbols: [dict(zip(symbols, point, strict=True)) for point in spread]})
+
+
+def _is_true(condition: sp.Basic, point: Choice) -> bool:
+    try:
+        return condition.xreplace(point) is sp.true
+    except TypeError:  # a complex number was compared
+        return False

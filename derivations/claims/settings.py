@@ -1,0 +1,106 @@
+"""Read the parameters, networks and definitions of a recursion or a claim, and list the cases that they sweep."""
+
+import graphlib
+import itertools
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import sympy as sp
+
+from derivations import limits
+from derivations.activations import activation
+from derivations.claims.model import Case, Recursion
+from derivations.claims.tables import Table
+from derivations.formulas.parser import Scope, names_in, parse, parse_scalar, symbol
+from derivations.network import Network, with_network_names
+
+Choice = dict[sp.Symbol, sp.Expr]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`sweeps` has, for each parameter or group of them, the choices to try. All combinations are cases."""
+
+    scope: Scope
+    sweeps: dict[tuple[sp.Symbol, ...], list[Choice]] = field(default_factory=dict)
+    networks: tuple[Network, ...] = ()
+    definitions: tuple[tuple[str, str], ...] = ()
+
+    def declare(self, table: Table, key: str, names: Iterable[str]) -> "Setting":
+        """With a new symbol for each name."""
+        names = list(names)
+        for name in names:
+            if name in self.scope.names or names.count(name) > 1:
+                raise table.error(f"'{name}' is declared twice. Rename one", key)
+        return replace(self, scope=self.scope.with_names({name: symbol(name) for name in names}))
+
+    def with_networks(self, table: Table) -> "Setting":
+        if "network" not in table:
+            return self
+        networks = tuple(network for entry in table.tables("network") for network in _networks(entry))
+        return replace(self, networks=networks, scope=with_network_names(self.scope))
+
+    def with_parameters(self, table: Table) -> "Setting":
+        """A claim's parameters replace those of its recursion that have the same name."""
+        parameters = table.named("parameters")
+        setting = self.declare(table, "parameters", [n for n in parameters.entries if (symbol(n),) not in self.sweeps])
+        sweeps = dict(self.sweeps)
+        for name in parameters.entries:
+            values = parameters.each(name, partial(parse_scalar, scope=setting.scope))
+            if not values:
+                raise parameters.error("the list is empty. Give at least one value", name)
+            sweeps[symbol(name),] = [{symbol(name): value} for value in values]
+        return replace(setting, sweeps=sweeps)
+
+    def with_definitions(self, table: Table, skip: Iterable[str] = ()) -> "Setting":
+        """`define` lines are abbreviations, in any order, and are written out wherever they are used."""
+        lines, scope = table.named("define"), self.scope
+        names = [name for name in lines.entries if name not in skip]
+        self.declare(table, "define", names)
+        for name in in_dependency_order(lines, {name: lines.one(name, names_in) for name in names}):
+            scope = scope.with_names({name: lines.one(name, partial(parse, scope=scope))})
+        return replace(self, scope=scope, definitions=(*self.definitions, *((n, lines.text(n)) for n in names)))
+
+    def cases(self, table: Table, recursion: Recursion | None) -> tuple[Case, ...]:
+        count = math.prod(map(len, self.sweeps.values())) * max(1, len(self.networks))
+        if count > limits.CASES:
+            raise table.error(f"the sweep has {count} cases, past the limit of {limits.CASES}. Shorten the lists")
+        free = frozenset(name for names, choices in self.sweeps.items() if len(choices) > 1 for name in names)
+        return tuple(
+            Case(recursion, _resolved(table, choices, recursion), network, free)
+            for network in self.networks or (None,)
+            for choices in itertools.product(*self.sweeps.values())
+        )
+
+
+def in_dependency_order(table: Table, uses: dict[Any, Iterable[Any]]) -> list[Any]:
+    try:
+        graph = {name: [other for other in used if other in uses] for name, used in uses.items()}
+        return list(graphlib.TopologicalSorter(graph).static_order())
+    except graphlib.CycleError as error:
+        circle = " -> ".join(map(str, error.args[1]))
+        raise table.error(f"these depend on each other in a circle: {circle}. Write one of them out") from error
+
+
+def _resolved(table: Table, choices: Iterable[Choice], recursion: Recursion | None) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
+    """Parameters may be given in terms of each other."""
+    values = {name: value for choice in choices for name, value in choice.items()}
+    for name in in_dependency_order(table, {name: value.free_symbols for name, value in values.items()}):
+        values[name] = values[name].xreplace(values)
+        moving = values[name].free_symbols & {recursion.index, *recursion.variables} if recursion else set()
+        if moving or values[name].has(sp.zoo, sp.nan, sp.I):
+            raise table.error(f"'{name}' must be one real number. Put what changes with depth under define", "parameters")
+    return tuple(values.items())
+
+
+def _networks(entry: Table) -> list[Network]:
+    entry = entry.only(("activation", "sigma_w2", "sigma_b2"))
+    for key in ("activation", "sigma_w2", "sigma_b2"):
+        if not entry.texts(key):
+            raise entry.error(f"'{key}' is missing. A network needs activation, sigma_w2 and sigma_b2")
+    weights = entry.each("sigma_w2", lambda text: "critical" if text.lower() == "critical" else parse_scalar(text))
+    combinations = itertools.product(entry.each("activation", activation), weights, entry.each("sigma_b2", parse_scalar))
+    return [Network(*combination) for combination in combinations]

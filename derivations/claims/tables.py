@@ -1,0 +1,156 @@
+"""A TOML table that checks its keys and types, and knows its place for error messages."""
+
+import re
+import tomllib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from pathlib import Path
+from typing import Any, TypeVar
+
+from charset_normalizer import from_bytes
+
+from derivations import limits
+from derivations.errors import InputError, suggestion
+from derivations.formulas.spelling import plain
+
+T = TypeVar("T")
+
+
+class Located(InputError):
+    """An error whose message already names its place."""
+
+
+class Table:
+    def __init__(self, entries: dict[str, Any], file: str, path: tuple[str, ...] = ()) -> None:
+        self.entries, self.file, self.path = entries, file, path
+
+    @classmethod
+    def read(cls, path: Path) -> "Table":
+        if not path.is_file():
+            raise Located(f"{path}: there is no such file. Give the path of a claim file, such as claims.toml")
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise Located(f"{path}: it is larger than the limit of {limits.FILE_BYTES} bytes. Split it")
+        text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
+        if text is None:
+            raise Located(f"{path}: it is not a text file. Save it as UTF-8")
+        return cls.from_text(str(text), str(path))
+
+    @classmethod
+    def from_text(cls, text: str, file: str) -> "Table":
+        lines = re.split(r"\r\n?|\n", text)
+        try:
+            return cls(tomllib.loads("\n".join(lines), parse_float=Decimal), file)
+        except (ValueError, RecursionError, ArithmeticError) as error:
+            line = int(found[1]) if (found := re.search(r"line (\d+)", str(error))) else len(lines)
+            headers = [header.split("#")[0].strip() for header in lines[:line] if header.lstrip().startswith("[")]
+            raise Located(
+                f"{file}: {headers[-1] + ' ' if headers else ''}is not valid TOML: {error}. "
+                'Write each entry once, as key = "text" in straight quotes, and start comments with #'
+            ) from error
+
+    def error(self, message: str, key: str | None = None) -> Located:
+        table = f" [{'.'.join(self.path[:2])}]" if self.path else ""
+        inner = ".".join((*self.path[2:], *([key] if key else [])))
+        return Located(f"{self.file}:{table}{f' {inner}:' if inner else ''} {message}")
+
+    @contextmanager
+    def blaming(self, key: str, text: str | None = None) -> Iterator[None]:
+        """Give an `InputError` from inside its place, and the formula that caused it."""
+        try:
+            yield
+        except Located:
+            raise
+        except InputError as error:
+            quoted = f"in {text if len(text) < 120 else text[:117] + '...'!r}, " if text is not None else ""
+            raise self.error(f"{quoted}{error}", key) from error
+
+    def only(self, allowed: Collection[str]) -> "Table":
+        """This table with its keys in lower case. Any key outside `allowed` is an error."""
+        entries: dict[str, Any] = {}
+        for key, value in self.entries.items():
+            if key.lower() not in allowed:
+                remedy = suggestion(key, allowed) or f" The keys are: {', '.join(allowed)}."
+                raise self.error(f"unknown key '{key}'.{remedy}")
+            if key.lower() in entries:
+                raise self.error(f"'{key}' stands twice. Remove one")
+            entries[key.lower()] = value
+        return Table(entries, self.file, self.path)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self.entries
+
+    def table(self, key: str) -> "Table":
+        value = self.entries.get(key, {})
+        if not isinstance(value, dict):
+            raise self.error(f'a table is needed. Write {key}.NAME = "..."', key)
+        return Table(value, self.file, (*self.path, key))
+
+    def tables(self, key: str) -> list["Table"]:
+        """One table, or a list of them."""
+        return [Table({key: item}, self.file, self.path).table(key) for item in self._items(key)]
+
+    def named(self, key: str) -> "Table":
+        """A table whose keys are names for formulas to use, in the parser's spelling."""
+        table, entries = self.table(key), {}
+        for written, value in table.entries.items():
+            name = table.name(written, written)
+            if name in entries:
+                raise table.error(f"'{name}' stands twice. Remove one")
+            entries[name] = value
+        return Table(entries, self.file, table.path)
+
+    def name(self, written: str, key: str) -> str:
+        name = plain(written).strip()
+        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
+            raise self.error(f"'{written}' is not a name. Use letters, digits and _, as in q_star", key)
+        return name
+
+    def text(self, key: str, default: str | None = None) -> str:
+        if key not in self and default is None:
+            raise self.error(f"'{key}' is missing. Add {key} = \"...\"")
+        return self._as_text(self.entries.get(key, default), key)
+
+    def texts(self, key: str) -> list[str]:
+        """One text or a list of them; none if the key is absent."""
+        return [self._as_text(item, key) for item in self._items(key)]
+
+    def choice(self, key: str, options: Collection[str], default: str | None = None) -> str:
+        value = self.text(key, default).lower()
+        if value != default and value not in options:
+            raise self.error(f"'{value}' is not one of: {', '.join(options)}.{suggestion(value, options)}", key)
+        return value
+
+    def whole(self, key: str, default: int, most: int) -> int:
+        text = self.text(key, str(default))
+        if not (text.isascii() and text.isdigit() and len(text) < 10 and 1 <= int(text) <= most):
+            raise self.error(f"a whole number from 1 to {most} is needed", key)
+        return int(text)
+
+    def flag(self, key: str) -> bool:
+        if not isinstance(value := self.entries.get(key, False), bool):
+            raise self.error("write true or false, without quotes", key)
+        return value
+
+    def each(self, key: str, read: Callable[[str], T]) -> list[T]:
+        """`read` applied to each text under the key."""
+        results = []
+        for text in self.texts(key):
+            with self.blaming(key, text):
+                results.append(read(text))
+        return results
+
+    def one(self, key: str, read: Callable[[str], T]) -> T:
+        text = self.text(key)
+        with self.blaming(key, text):
+            return read(text)
+
+    def _items(self, key: str) -> list[Any]:
+        if key not in self:
+            return []
+        return value if isinstance(value := self.entries[key], list) else [value]
+
+    def _as_text(self, value: Any, key: str) -> str:
+        if isinstance(value, bool) or not isinstance(value, str | int | Decimal):
+            raise self.error(f'one text is needed. Write {key} = "..."', key)
+        return str(value)

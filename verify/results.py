@@ -1,0 +1,183 @@
+"""What a run finds. Everything here is plain data that survives JSON, so reports need no recomputation.
+
+Formulas are text in the claim language. Numbers are decimal strings that hold only earned digits.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+FORMAT = 1
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    CORRECTED = "corrected"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+    CONFLICT = "conflict"
+
+
+class Strength(StrEnum):
+    """From the strongest to the weakest."""
+
+    PROVED = "proved"
+    FORMAL = "formal"
+    NUMERIC = "numeric"
+    STATISTICAL = "statistical"
+
+
+class Record(Struct, frozen=True, forbid_unknown_fields=True):
+    """Immutable data."""
+
+
+class Step(Record):
+    """One line of a derivation or of the evidence: a sentence, and perhaps a formula that completes it."""
+
+    text: str
+    formula: str = ""
+
+
+class Curve(Record):
+    """`style` is "line", "dashed" (a prediction) or "points"."""
+
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+    style: str = "line"
+
+
+class Plot(Record):
+    """In the title and labels, a formula in the claim language stands between backticks."""
+
+    title: str
+    x_label: str
+    y_label: str
+    curves: tuple[Curve, ...]
+    log_x: bool = False
+    log_y: bool = False
+
+
+class Finding(Record):
+    """The judgement of one statement. Its verdict is never `corrected`, which takes two findings.
+
+    `digits` is the agreement of the numeric evidence. `sides` has the verdict of each side that reached one, under
+    "symbolic" and "numeric". A refutation has a `witness`, and may have a `suggestion` that is ready to paste.
+    """
+
+    verdict: Verdict
+    reason: str
+    strength: Strength | None = None
+    digits: int | None = None
+    sides: dict[str, Verdict] = {}
+    witness: Step | None = None
+    suggestion: str = ""
+    suggestion_unknowns: tuple[str, ...] = ()
+    good_from: str = ""
+    unknowns: dict[str, str] = {}
+    closed_forms: dict[str, str] = {}
+    derivation: tuple[Step, ...] = ()
+    evidence: tuple[Step, ...] = ()
+    plot: Plot | None = None
+    parameters: dict[str, str] = {}
+
+
+class Correction(Record):
+    """An erratum. With no `statements` the printed one is withdrawn, and there is no `finding`."""
+
+    why: str
+    statements: tuple[str, ...]
+    grade: str
+    cause: str
+    finding: Finding | None
+
+
+class FittedConstant(Record):
+    """`digits` of `fitted` were earned by the blind fit; `agrees` says that they match the prediction."""
+
+    claim: str
+    limit_of: str
+    predicted: str
+    parameters: dict[str, str]
+    fitted: str
+    digits: int
+    agrees: bool
+
+
+class Result(Record):
+    """One claim's verdict. `printed` is the finding in the case that decided it; `cases` has a line for each."""
+
+    id: str
+    verdict: Verdict
+    reason: str
+    kind: str
+    statements: tuple[str, ...]
+    printed: Finding
+    correction: Correction | None = None
+    unknowns: dict[str, str] = {}
+    constants: tuple[FittedConstant, ...] = ()
+    cases: tuple[Finding, ...] = ()
+    setup: tuple[Step, ...] = ()
+    source: str = ""
+    note: str = ""
+    paper: str = ""
+    covers: tuple[str, ...] = ()
+    file: str = ""
+
+    @property
+    def standing(self) -> Finding:
+        """The finding on the statement that is left standing: the erratum's, if the claim was corrected."""
+        corrected = self.verdict == Verdict.CORRECTED and self.correction and self.correction.finding
+        return corrected or self.printed
+
+    def _repr_html_(self) -> str:
+        from verify.reports.notebook import result_html
+
+        return result_html(self)
+
+
+class Coverage(Record):
+    """`status` is "checked", "definition", "cited" or "prose"."""
+
+    paper: str
+    label: str
+    status: str
+    claims: tuple[str, ...] = ()
+    why: str = ""
+
+
+class Document(Record):
+    """A paper or a user's file. `notation` has the LaTeX for a name; it is users' text, so it is not trusted."""
+
+    id: str
+    title: str
+    notation: dict[str, str] = {}
+
+
+class Run(Record):
+    claims: tuple[Result, ...]
+    constants: tuple[FittedConstant, ...] = ()
+    coverage: tuple[Coverage, ...] = ()
+    documents: tuple[Document, ...] = ()
+    figures: dict[str, tuple[Plot, ...]] = {}
+    versions: dict[str, str] = {}
+    command: str = ""
+    strict: bool = False
+    format: int = FORMAT
+
+    def __getitem__(self, claim_id: str) -> Result:
+        return {result.id: result for result in self.claims}[claim_id]
+
+    @property
+    def exit_code(self) -> int:
+        verdicts = {result.verdict for result in self.claims}
+        if Verdict.CONFLICT in verdicts:
+            return 4
+        if Verdict.REFUTED in verdicts or (self.strict and Verdict.CORRECTED in verdicts):
+            return 1
+        return 3 if Verdict.UNDECIDED in verdicts else 0
+
+    def _repr_html_(self) -> str:
+        from verify.reports.notebook import run_html
+
+        return run_html(self)
