@@ -1,0 +1,79 @@
+"""The Hermite coefficients of an activation, from which Mehler's formula gives T = sum of a_n(q1) a_n(q2) c^n."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from flint import arb, ctx
+
+from numerics.errors import OutOfReach
+from numerics.gaussian.quadrature import SLACK_BITS, Rule, Sampler, reach, rules
+
+# The work is the number of terms times the number of nodes, and both grow with the variance and the digits.
+MOST_TERMS = 60_000
+
+
+def _fixed(value: arb, bits: int) -> int:
+    mantissa, exponent = map(int, value.mid().man_exp())
+    return mantissa << exponent + bits if exponent + bits >= 0 else mantissa >> -exponent - bits
+
+
+class HermiteSeries:
+    """a_n = E[phi(sqrt(q) z) He_n(z)] / sqrt(n!), computed as far as they are asked for.
+
+    `power` is E[phi^2], which by Parseval is the sum of all a_n^2. The recurrence runs on integers, since the radii of
+    balls would grow where the true errors do not.
+    """
+
+    def __init__(self, sampler: Sampler, q: arb, power: arb, highest: int = 0) -> None:
+        self.bits, self.power = ctx.prec, power
+        self.parity = sampler.nonlinearity.parity
+        self.name = sampler.nonlinearity.name
+        self.coefficients: list[arb] = []
+        rule, root = self._rule(sampler, q, highest), q.sqrt()
+        # He_n(z)/sqrt(n!) can reach exp(z^2/4), and multiplies the rounding of the first terms by as much.
+        self.point = 2 * self.bits + 64 - _size_bits(power) // 2
+        self.node_bits = self.bits + 16
+        self.nodes = np.array([_fixed(z, self.node_bits) for z, _ in rule], dtype=object)
+        self.now = np.array([_fixed(w * sampler(root * z)[0], self.point) for z, w in rule], dtype=object)
+        self.before = np.zeros_like(self.now)
+        self.unit = arb(2) ** -self.point
+
+    def _rule(self, sampler: Sampler, q: arb, highest: int) -> Rule:
+        """The coarsest rule that gets E[phi^2] right, and integrates He_highest times a smooth function too."""
+        root, tolerance = q.sqrt(), arb(2) ** (SLACK_BITS - self.bits)
+        for rule in rules(sampler, q, reach(2 * self.bits)):
+            error = sum((weight * _square(sampler(root * z)[0]) for z, weight in rule), -self.power)
+            gap = max(float(b - a) for (a, _), (b, _) in pairwise(rule))
+            if (
+                not abs(error) > self.power * tolerance
+                and gap * (2 * math.sqrt(highest) + reach(self.bits)) < 2 * math.pi
+            ):
+                # The rule aliases He_n once its wavenumber sqrt(n) passes the Nyquist limit.
+                self.resolved = min(MOST_TERMS, int((math.pi / gap) ** 2) if sampler.nonlinearity.smooth else highest)
+                if not self.parity:
+                    return rule
+                return [(z, weight if z.is_zero() else 2 * weight) for z, weight in rule if z.mid() >= 0]
+        raise OutOfReach(f"the Hermite series of {self.name} converges too slowly at variance {float(q):.3g}")
+
+    def first(self, count: int) -> list[arb]:
+        with ctx.workprec(self.bits):
+            for n in range(len(self.coefficients), count):
+                absent = self.parity == (1 if n % 2 else -1)
+                self.coefficients.append(arb(0) if absent else (int(self.now.sum()) * self.unit).mid())
+                self.before, self.now = self.now, (self.nodes * self.now >> self.node_bits) - n * self.before
+                self.unit /= arb(n + 1).sqrt()
+                surplus = -_size_bits(self.unit) - self.point
+                if surplus > 60:
+                    self.before, self.now = self.before >> surplus, self.now >> surplus
+                    self.unit *= arb(2) ** surplus
+        return self.coefficients[:count]
+
+
+def _square(x: arb) -> arb:
+    return x * x
+
+
+def _size_bits(x: arb) -> int:
+    mantissa, exponent = x.mid().man_exp()
+    return int(exponent) + int(mantissa).bit_length()

@@ -1,0 +1,164 @@
+"""Gaussian averages by quadrature of the activation itself, at the current precision.
+
+A rule is refined until two in a row agree, and their difference joins the radius of the result.
+"""
+
+import math
+from bisect import bisect
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise
+
+from flint import arb, ctx
+
+from numerics.errors import OutOfReach
+from numerics.estimate import widen
+from numerics.gaussian.nonlinearity import Nonlinearity
+from numerics.tables import FLINT
+
+Rule = list[tuple[arb, arb]]
+
+# Sums of thousands of terms lose about this many bits.
+SLACK_BITS = 24
+# Past this variance the poles of tanh and its kin crowd the origin, where only a graded rule resolves them cheaply.
+_UNIFORM_VARIANCE = 25
+_MOST_NODES = 40_000
+_MOST_ORDER = 400
+
+
+class Sampler:
+    """phi and phi' at the precision at which it was made."""
+
+    def __init__(self, nonlinearity: Nonlinearity) -> None:
+        self.nonlinearity = nonlinearity
+        self.kinks: Sequence[arb] = nonlinearity.kinks.bind(FLINT)()
+        self.pieces = [piece.bind(FLINT) for piece in nonlinearity.pieces]
+
+    def __call__(self, x: arb) -> tuple[arb, ...]:
+        return self.pieces[bisect(self.kinks, x.mid())](x)
+
+
+def reach(bits: float) -> float:
+    """Standard deviations beyond which the density is below 2^-bits, with room for growth like a power."""
+    return math.sqrt(2 * math.log(2) * bits) + 2
+
+
+def density(z: arb) -> arb:
+    return (-z * z / 2).exp() / (2 * arb.pi()).sqrt()
+
+
+def _uniform(per_unit: int, limit: float) -> Rule:
+    last = math.ceil(limit * per_unit)
+    half = [(z, density(z) / per_unit) for z in (arb(j) / per_unit for j in range(last + 1))]
+    return [(-z, weight) for z, weight in reversed(half[1:])] + half
+
+
+@lru_cache(maxsize=32)
+def _tanh_sinh(per_unit: int, bits: int) -> Rule:
+    """On [0, 1]. Its nodes crowd the ends, so that a singularity at or near an end does no harm."""
+    last = math.ceil(math.asinh(bits * math.log(2) / math.pi) * per_unit)
+    rule = []
+    for t in (arb(j) / per_unit for j in range(-last, last + 1)):
+        ratio = (arb.pi() * t.sinh()).exp()
+        rule.append((ratio / (1 + ratio), arb.pi() * t.cosh() * ratio / (1 + ratio) ** 2 / per_unit))
+    return rule
+
+
+@lru_cache(maxsize=32)
+def _legendre(order: int, bits: int) -> Rule:
+    roots = (arb.legendre_p_root(order, k, weight=True) for k in range(order))
+    return [((1 + x) / 2, weight / 2) for x, weight in roots]
+
+
+def _split(base: Rule, cuts: Sequence[arb], limit: float) -> Rule:
+    """`base` on each stretch between the cuts, weighted by the standard normal density."""
+    inside = sorted({float(cut): cut.mid() for cut in cuts if abs(cut) < limit}.values())
+    rule = []
+    for low, high in pairwise([arb(-limit), *inside, arb(limit)]):
+        width = high - low
+        rule += [(z, width * weight * density(z)) for z, weight in ((low + width * t, w) for t, w in base)]
+    return rule
+
+
+def rules(sampler: Sampler, q: arb, limit: float) -> Iterator[Rule]:
+    """Ever finer rules for E[f(z)], z standard normal, where f has the kinks of phi(sqrt(q) z)."""
+    uniform = not sampler.kinks and q < _UNIFORM_VARIANCE
+    per_unit = math.ceil(math.sqrt(ctx.prec) / 4) if uniform else ctx.prec // 8
+    while True:
+        if uniform:
+            rule = _uniform(per_unit, limit)
+        else:
+            cuts = [arb(0), *(kink / q.sqrt() for kink in sampler.kinks)]
+            rule = _split(_tanh_sinh(per_unit, ctx.prec - 8), cuts, limit)
+        if len(rule) > _MOST_NODES:
+            return
+        yield rule
+        per_unit = math.ceil(1.4 * per_unit)
+
+
+def settled(sums: Iterator[tuple[list[arb], list[arb]]], name: str) -> list[arb]:
+    """The first values that repeat those before them. Each comes with the size against which it is judged."""
+    before: list[arb] | None = None
+    for values, sizes in sums:
+        if not all(value.is_finite() for value in values):
+            break
+        if before is not None:
+            changes = [(new - old).mid() for new, old in zip(values, before, strict=True)]
+            allowed = [
+                size * arb(2) ** (SLACK_BITS - ctx.prec) + 2 * v.rad() for size, v in zip(sizes, values, strict=True)
+            ]
+            if not any(abs(change) > most for change, most in zip(changes, allowed, strict=True)):
+                return [widen(value, change) for value, change in zip(values, changes, strict=True)]
+        before = values
+    raise OutOfReach(f"the Gaussian averages of {name} do not converge: it has a pole, or grows or turns too fast")
+
+
+def average(sampler: Sampler, q: arb, integrand: Callable[[arb], Sequence[arb]]) -> list[arb]:
+    """E[integrand(u)] for u ~ N(0, q). The first component must be a square, which shows how far the tails matter."""
+    root, limit = q.sqrt(), reach(ctx.prec)
+    tolerance = arb(2) ** -ctx.prec * (abs(integrand(root)[0]) + abs(integrand(-root)[0]))
+    for _ in range(6):
+        if not any(integrand(root * z)[0] * density(arb(z)) > tolerance for z in (limit, -limit)):
+            break
+        limit *= 1.5
+
+    def sums() -> Iterator[tuple[list[arb], list[arb]]]:
+        for rule in rules(sampler, q, limit):
+            columns = list(zip(*([weight * value for value in integrand(root * z)] for z, weight in rule), strict=True))
+            yield [sum(column, arb(0)) for column in columns], [sum(map(abs, column), arb(0)) for column in columns]
+
+    return settled(sums(), sampler.nonlinearity.name)
+
+
+def pair_average(sampler: Sampler, q1: arb, q2: arb, c: arb) -> list[arb]:
+    """E[phi(u) phi(v)] and E[phi'(u) phi'(v)] for variances q1, q2 and correlation c.
+
+    With u = r1 (s + d) and v = ±r2 (s - d), s and d are independent and d is the narrower. The inner integral, over s,
+    is cut at the kinks, and the outer where two of them cross. So each stretch is analytic, even as |c| tends to 1.
+    """
+    r1, r2 = q1.sqrt(), q2.sqrt() * (-1 if c < 0 else 1)
+    wide, narrow = ((1 + abs(c)) / 2).sqrt(), ((1 - abs(c)) / 2).nonnegative_part().sqrt()
+    marks = list(sampler.kinks) or [arb(0)]
+    first, second = [mark / r1 for mark in marks], [mark / r2 for mark in marks]
+    crossings = [(a - b) / (2 * narrow) for a in first for b in second]
+    limit = reach(ctx.prec)
+
+    def sums() -> Iterator[tuple[list[arb], list[arb]]]:
+        order = ctx.prec // 4 + 8
+        while order <= _MOST_ORDER:
+            base = _legendre(order, ctx.prec)
+            value = slope = size = slope_size = arb(0)
+            outer = [(arb(0), arb(1))] if narrow.is_zero() else _split(base, [arb(0), *crossings], limit)
+            for z, outer_weight in outer:
+                d = narrow * z
+                cuts = [arb(0), *((a - d) / wide for a in first), *((b + d) / wide for b in second)]
+                for w, inner_weight in _split(base, cuts, limit):
+                    (f, df), (g, dg) = sampler(r1 * (wide * w + d)), sampler(r2 * (wide * w - d))
+                    weight = outer_weight * inner_weight
+                    term, slope_term = weight * f * g, weight * df * dg
+                    value, slope = value + term, slope + slope_term
+                    size, slope_size = size + abs(term), slope_size + abs(slope_term)
+            yield [value, slope], [size, slope_size]
+            order = math.ceil(1.3 * order)
+
+    return settled(sums(), sampler.nonlinearity.name)

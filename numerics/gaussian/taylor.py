@@ -1,0 +1,69 @@
+"""Taylor coefficients of a `Program`, by running it on power series."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from flint import arb, arb_series, ctx
+
+from numerics.errors import OutOfReach
+from numerics.program import Program
+from numerics.tables import FLINT
+
+
+def _tanh(x: arb_series) -> arb_series:
+    sign = -1 if x[0] < 0 else 1
+    small = (-2 * sign * x).exp()
+    return sign * (1 - small) / (1 + small)
+
+
+_SAME_NAME = ("sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "erf", "erfc", "gamma", "lambertw")
+_ON_SERIES: dict[str, Callable[..., Any]] = {
+    **{name: getattr(arb_series, name) for name in _SAME_NAME},
+    "tanh": _tanh,
+    "sinh": lambda x: (x.exp() - (-x).exp()) / 2,
+    "cosh": lambda x: (x.exp() + (-x).exp()) / 2,
+    "asinh": lambda x: (x + (x * x + 1).sqrt()).log(),
+    "atanh": lambda x: ((1 + x) / (1 - x)).log() / 2,
+    "pow": lambda base, exponent: (exponent * base.log()).exp(),
+}
+
+
+def _either(name: str) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        if not any(isinstance(argument, arb_series) for argument in arguments):
+            return FLINT[name](*arguments)
+        if name not in _ON_SERIES:
+            raise OutOfReach(f"high derivatives of {name} are not available")
+        return _ON_SERIES[name](*arguments)
+
+    return call
+
+
+_TABLE = {name: _either(name) for name in FLINT}
+
+
+@contextmanager
+def _terms(count: int) -> Iterator[None]:
+    # FLINT cuts every series at this global length, whatever its own.
+    before, ctx.cap = ctx.cap, count
+    try:
+        yield
+    finally:
+        ctx.cap = before
+
+
+def taylor(program: Program, count: int) -> Callable[..., list[arb]]:
+    """A function that gives `count` Taylor coefficients of the program's first output in its last argument."""
+    run = program.bind(_TABLE)
+
+    def coefficients(*arguments: arb) -> list[arb]:
+        with _terms(count):
+            try:
+                series = run(*arguments[:-1], arb_series([arguments[-1], 1], prec=count))[0]
+            except (ValueError, ZeroDivisionError):
+                return [arb("nan")] * count
+        found = series.coeffs() if isinstance(series, arb_series) else [series]
+        return [*found, *[arb(0)] * (count - len(found))]
+
+    return coefficients

@@ -1,0 +1,1 @@
+"""Wide networks: their phases, and their kernels, spectra and predictions on data."""
