@@ -1,0 +1,30 @@
+"""The function table on which a `Program` runs on float64 arrays."""
+
+import math
+from fractions import Fraction
+
+import numpy as np
+from scipy import special
+
+from numerics.program import Table
+
+_SAME_NAME = (
+    "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh",
+    "asinh", "acosh", "atanh", "floor", "abs", "sign", "pow", "atan2",
+)  # fmt: skip
+
+NUMPY: Table = {
+    **{name: getattr(np, name) for name in _SAME_NAME},
+    **{name: getattr(special, name) for name in ("erf", "erfc", "gamma", "zeta", "digamma")},
+    "rational": lambda p, q: np.float64(Fraction(p, q)),
+    "number": np.float64,
+    "settle": lambda value: value,
+    "pi": lambda: math.pi,
+    "euler": lambda: np.euler_gamma,
+    "ceiling": np.ceil,
+    "min": np.minimum,
+    "max": np.maximum,
+    "loggamma": special.gammaln,
+    "lambertw": lambda x: special.lambertw(x).real,
+    "select": lambda test, positive, otherwise: np.where(test > 0, positive, otherwise),
+}
