@@ -1,0 +1,62 @@
+"""Orthonormal Legendre polynomials on [-1, 1], and the few matrices built from them that every cell shares."""
+
+from functools import cache
+
+import numpy as np
+from flint import arb
+from numpy.polynomial import legendre
+
+from numerics.estimate import precision
+
+
+@cache
+def gauss(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Ascending nodes and their weights, correctly rounded. NumPy's own weights lose a digit or two near the ends."""
+    with precision(20):
+        rule = np.array([[*map(float, arb.legendre_p_root(size, k, weight=True))] for k in reversed(range(size))])
+    return rule[:, 0], rule[:, 1]
+
+
+def _norms(size: int) -> np.ndarray:
+    return np.sqrt(np.arange(size) + 0.5)
+
+
+def polynomials(points: np.ndarray, size: int) -> np.ndarray:
+    """The first `size` polynomials, along a new last axis."""
+    return legendre.legvander(points, size - 1) * _norms(size)
+
+
+@cache
+def transform(size: int) -> np.ndarray:
+    """From values at the Gauss nodes to coefficients."""
+    nodes, weights = gauss(size)
+    return polynomials(nodes, size).T * weights
+
+
+@cache
+def antiderivative(size: int) -> np.ndarray:
+    """From `size` coefficients to the `size` + 1 of the integral from -1."""
+    return legendre.legint(np.diag(_norms(size)), lbnd=-1) / _norms(size + 1)[:, None]
+
+
+def derivative(coefficients: np.ndarray) -> np.ndarray:
+    """Of each column."""
+    size = len(coefficients)
+    return legendre.legder(coefficients * _norms(size)[:, None]) / _norms(size - 1)[:, None]
+
+
+@cache
+def correlations(size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Distances s and matrices C(s), with sum of r(s) C(s) = the integral of P_m(x) r(|x - y|) P_n(y).
+
+    Integrating along the distance keeps the kink at x = y on the edge of the domain, where it costs no accuracy.
+    """
+    spare_for_kernel = 16
+    outer, outer_weights = gauss(size + spare_for_kernel)
+    inner, inner_weights = gauss(size)
+    distances = outer + 1
+    halves = (1 - distances / 2)[:, None]
+    lower = halves * (inner + 1) - 1
+    weighted = polynomials(lower, size) * (outer_weights[:, None] * halves * inner_weights)[..., None]
+    one_side = weighted.transpose(0, 2, 1) @ polynomials(lower + distances[:, None], size)
+    return distances, one_side + one_side.transpose(0, 2, 1)
