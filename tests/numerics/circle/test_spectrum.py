@@ -26,7 +26,7 @@ def ball(number):
 
 def exponential(matrix):
     """By squaring midpoints: with a huge norm and small eigenvalues, the radii would grow for no reason."""
-    squarings = int(sum(map(abs, matrix.entries()), arb(1)).log() / 0.69)
+    squarings = int(float(sum(map(abs, matrix.entries()), arb(1)))).bit_length()
     result = (matrix / 2**squarings).exp()
     for _ in range(squarings):
         result = (result * result).mid()
