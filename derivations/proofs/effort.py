@@ -1,0 +1,53 @@
+"""Bound the work of a SymPy computation by counting its calls, which does not depend on the machine or its load."""
+
+import inspect
+import sys
+import traceback
+from collections.abc import Callable
+from types import FrameType
+from typing import Any, TypeVar
+
+from sympy.core.function import PoleError
+from sympy.polys.polyerrors import BasePolynomialError
+
+from derivations.errors import Abstain
+
+T = TypeVar("T")
+
+# SymPy makes about a million calls a second while they are counted.
+BRIEF, LONG = 250_000, 1_000_000
+
+# The ways in which SymPy says that it cannot do something.
+_GIVING_UP = (Abstain, NotImplementedError, BasePolynomialError, PoleError, TypeError, ValueError, ArithmeticError, RecursionError)
+
+
+class _Spent(BaseException):
+    """Not an `Exception`, so that no handler inside SymPy swallows it."""
+
+
+def _can_stop(frame: FrameType) -> bool:
+    """Python ignores an exception in a closing generator, and stopping an import or a table would leave half of it."""
+    if frame.f_code.co_flags & inspect.CO_GENERATOR:
+        return False
+    return not any(f.f_code.co_name in ("_find_and_load", "_create_lookup_table", "__del__") for f, _ in traceback.walk_stack(frame))
+
+
+def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None:
+    """The function's result, or None if it gives up or takes more than `calls` calls."""
+
+    def count(frame: FrameType, event: str, argument: Any) -> None:
+        nonlocal calls
+        calls -= 1
+        if calls < 0:
+            if _can_stop(frame):
+                raise _Spent
+            calls = 100
+
+    before = sys.gettrace()
+    try:
+        sys.settrace(count)
+        return function(*arguments)
+    except (_Spent, *_GIVING_UP):
+        return None
+    finally:
+        sys.settrace(before)

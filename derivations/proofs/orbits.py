@@ -1,0 +1,115 @@
+"""Prove relations at every depth of an orbit: in any state at all, by induction, or by substitution in the ODE."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import sympy as sp
+
+from derivations.claims.model import Recursion
+from derivations.proofs.effort import BRIEF, attempt
+from derivations.proofs.prover import Line, Proof, prove
+from derivations.proofs.ranges import is_continuous
+from derivations.proofs.regions import Condition, Facts, linear
+from derivations.proofs.signs import positive
+
+Tidy = Callable[[sp.Expr], sp.Expr]
+
+
+class Induction:
+    """`tidy` applies what is known of the functions in the rules."""
+
+    def __init__(self, recursion: Recursion, tidy: Tidy, facts: Facts) -> None:
+        self.recursion, self.tidy, self.facts = recursion, tidy, facts
+        self.index = index = recursion.index
+        self.start = {index: recursion.first, **dict(zip(recursion.variables, recursion.start, strict=True))}
+        self.rules = dict(zip(recursion.variables, recursion.rules, strict=True))
+        self.fixed: dict[sp.Symbol, sp.Expr] = {}
+        steady = [c for c in facts.conditions if not c.expr.has(index, *recursion.variables)]
+        self.always = Facts((*steady, Condition(index - recursion.first, ">=")), facts.integers)
+        for x in recursion.variables * 2:
+            rest = 0 if recursion.continuous else self.start[x]
+            still = Condition(self._tidy(self.rules[x].xreplace({x: self.start[x]}) - rest), "=")
+            if x not in self.fixed and not still.expr.has(*self.rules) and self._is_lipschitz(self.rules[x], x) and prove(still, self.always, thorough=False):
+                self.fixed[x] = self.start[x]
+
+    def _tidy(self, expr: sp.Expr) -> sp.Expr:
+        return self.tidy(sp.S(expr).xreplace(self.fixed))
+
+    def _is_lipschitz(self, rule: sp.Expr, x: sp.Symbol) -> bool:
+        """An ODE such as x' = sqrt(x) has several solutions from one start. A step has only one."""
+        if not self.recursion.continuous:
+            return True
+        slope = self.tidy(rule).diff(x)
+        return not slope.has(x) or bool(attempt(BRIEF, is_continuous, slope, x, lambda e, strict: bool(positive(e, strict, self.always))))
+
+    def prove(self, goal: Condition, companions: Sequence[Condition]) -> Proof | None:
+        """`companions` are the other relations of the claim, which an induction may have to carry along."""
+        goal = Condition(self._tidy(goal.expr), goal.relation)
+        constant = [Line(f"{x.name} keeps its first value.") for x in self.fixed]
+        if proof := prove(goal, self.facts, thorough=not goal.expr.has(*self.rules)):
+            return [*constant, *[Line("It holds in any state, so at every depth.")] * goal.expr.has(*self.rules), *proof]
+        if not goal.expr.has(*self.rules):
+            return None
+        everything = list(dict.fromkeys([goal, *(Condition(self._tidy(c.expr), c.relation) for c in companions)]))
+        for known in self._lemmas(goal):
+            if known and (proof := prove(goal, self.facts.plus(*known), thorough=False)):
+                return [*constant, *(Line("By induction, this is positive at every depth:", c.expr) for c in known), *proof]
+            for carried in [[goal], everything][: len(everything)]:
+                if proof := self._invariant(carried, known):
+                    return [*constant, *proof]
+        return None
+
+    def _lemmas(self, goal: Condition) -> Iterator[list[Condition]]:
+        """No lemma at first, and then the signs that the variables keep."""
+        yield []
+        if not self.recursion.continuous:
+            known: list[Condition] = []
+            for x in (x for x in self.rules if x not in self.fixed):
+                for options in ([x, 1 - x], [x]):
+                    if self._invariant(lemma := [Condition(option, ">") for option in options], known):
+                        known += lemma
+                        break
+            yield from [known] * bool(known)
+
+    def _invariant(self, goals: list[Condition], known: list[Condition]) -> Proof | None:
+        def at(goal: Condition, state: dict[sp.Symbol, sp.Expr]) -> Condition:
+            return Condition(self._tidy(goal.expr.xreplace(state)), goal.relation)
+
+        outer = self.always.without(self.index)
+        if not all(prove(at(goal, self.start), outer, thorough=False) for goal in goals):
+            return None
+        if self.recursion.continuous:
+            return self._along_flow(goals)
+        assumed, proof = self.always.plus(*known, *goals), None
+        for goal in reversed(goals):
+            if not (proof := prove(at(goal, {**self.rules, self.index: self.index + 1}), assumed, thorough=False)):
+                return None
+        return proof and [Line(f"By induction on {self.index.name}: it holds at the start. Suppose that it holds, and take one step."), *proof]
+
+    def _along_flow(self, goals: list[Condition]) -> Proof | None:
+        """Each equality gives one variable in closed form, which must solve that variable's equation."""
+        solution: dict[sp.Symbol, sp.Expr] = {}
+        for goal in goals:
+            expr = goal.expr.xreplace(solution)
+            lines = [(x, line) for x in self.rules if (line := linear(expr, x)) and not sp.Tuple(*line).has(*self.rules)]
+            if goal.relation != "=" or not lines:
+                return self._conserved(goals[0])
+            x, (slope, rest) = lines[0]
+            solution[x] = -rest / slope
+        for x, value in solution.items():
+            smooth = all(self._is_lipschitz_along(self.rules[x].diff(y), solution) for y in solution)
+            gap = self._tidy(value.diff(self.index) - self.rules[x].xreplace(solution))
+            gaps = (gap, self._tidy((value - x).xreplace(self.start)))
+            if not (smooth and self._is_lipschitz_along(value, {}) and all(prove(Condition(g, "="), self.always, thorough=False) for g in gaps)):
+                return None
+        return [Line("It holds at the start, and it solves the ODE, whose solution is unique.")]
+
+    def _is_lipschitz_along(self, slope: sp.Expr, solution: dict[sp.Symbol, sp.Expr]) -> bool:
+        along = self._tidy(slope.xreplace(solution))
+        finite = not along.has(sp.zoo, sp.nan, *self.rules)
+        return finite and bool(attempt(BRIEF, is_continuous, along, self.index, lambda e, strict: bool(positive(e, strict, self.always))))
+
+    def _conserved(self, goal: Condition) -> Proof | None:
+        rate = goal.expr.diff(self.index) + sp.Add(*(goal.expr.diff(x) * rule for x, rule in self.rules.items()))
+        smooth = all(is_continuous(goal.expr, x, lambda *_: False) for x in (self.index, *self.rules))
+        proof = smooth and prove(Condition(self._tidy(rate), "=" if goal.relation == "=" else ">="), self.always, thorough=False)
+        return [Line("It holds at the start, and its derivative along the flow keeps it so."), *proof] if proof else None

@@ -1,0 +1,130 @@
+"""Prove one relation: reduce its matrices, sums and integrals to a formula, and show that to be 0 or positive."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import sympy as sp
+
+from derivations.formulas.matrices import Matrix, Reading
+from derivations.proofs import calculus
+from derivations.proofs.effort import BRIEF, LONG, attempt
+from derivations.proofs.entries import by_entries
+from derivations.proofs.normal import vanishes
+from derivations.proofs.regions import Condition, Facts, ordered, regions
+from derivations.proofs.signs import DEEP, positive, resolved
+from derivations.proofs.words import Algebra
+
+
+class Line(NamedTuple):
+    """A sentence of a proof, and perhaps a formula that completes it."""
+
+    text: str
+    formula: sp.Expr | None = None
+
+
+Proof = list[Line]
+
+
+def prove(goal: Condition, facts: Facts, *, thorough: bool = True) -> Proof | None:
+    """Without `thorough`, only the quick methods are tried."""
+    for method, calls in ((_directly, LONG), *((slow, LONG) for slow in (_in_closed_form, _by_induction, _at_length) if thorough)):
+        if proof := attempt(calls if thorough else BRIEF, method, goal, facts):
+            return proof
+    return None
+
+
+def residual(expr: sp.Expr, facts: Facts) -> sp.Expr | None:
+    """What is left of an expression when all that plainly cancels has gone."""
+
+    def simplified() -> sp.Expr:
+        outside, ranged = calculus.gathered(calculus.unrolled(expr, facts), facts)
+        return sp.factor(outside) + sp.Add(*ranged)
+
+    return None if expr.has(Matrix) else attempt(BRIEF, simplified)
+
+
+def closed_form(expr: sp.Expr, facts: Facts) -> sp.Expr | None:
+    """The expression with no sum, product, integral or limit left in it."""
+    closed = attempt(LONG, lambda: calculus.in_closed_form(calculus.unrolled(expr, facts), facts))
+    return None if closed is None or closed.has(*calculus.OPERATORS) else closed
+
+
+def _is_zero(expr: sp.Expr, facts: Facts) -> str | None:
+    method: str | None = None
+    facts = facts.about(expr)
+    if method := vanishes(expr.xreplace(facts.assumed)):
+        return method
+    names = ordered(expr.free_symbols.union(*(c.expr.free_symbols for c in facts.conditions)))
+    for region in regions(names, facts):
+        inside = resolved(sp.S(expr.xreplace(dict(region.solved))).xreplace(region.facts.assumed), Facts())
+        inside = resolved(region.facts.plain(inside), region.facts).xreplace(region.facts.assumed)
+        if not (method := vanishes(inside)):
+            return None
+    return method and f"using the conditions and {method}"
+
+
+def _settled(goal: Condition, facts: Facts) -> str | None:
+    return _is_zero(goal.expr, facts) if goal.relation == "=" else positive(goal.expr, goal.strict, facts, DEEP)
+
+
+def _without_matrices(goal: Condition, facts: Facts) -> Iterator[tuple[str, list[sp.Expr]]]:
+    algebra = Algebra(facts)
+    sizes = {size for matrix in goal.expr.atoms(Matrix) for size in matrix.shape}
+    how = "Matrices are multiplied out as letters that do not commute" + (", so their size does not matter." if sp.Tuple(*sizes).free_symbols else ".")
+    yield from ((how, parts) for parts in (algebra.residuals(goal.expr) if isinstance(goal.expr, Matrix) else [[algebra.scalar(goal.expr)]]))
+    entries = by_entries(goal.expr)
+    yield "Matrices are written out entry by entry.", list(entries) if isinstance(goal.expr, Matrix) else [entries]
+
+
+def _directly(goal: Condition, facts: Facts) -> Proof | None:
+    goal = Condition(calculus.unrolled(goal.expr, facts), goal.relation)
+    if goal.expr.has(Matrix):
+        for how, parts in _without_matrices(goal, facts):
+            if not sp.Tuple(*parts).has(Reading) and all(_settled(Condition(part, goal.relation), facts) for part in parts):
+                return [Line(how), Line("Every coefficient of the difference is 0." if goal.relation == "=" else "The difference then has the stated sign.")]
+        return None
+    outside, ranged = calculus.gathered(goal.expr, facts)
+    proof = [Line("Sums and integrals over one range are gathered, and compared term by term.")] * goal.expr.has(sp.Sum, sp.Integral)
+    for node in ranged:
+        inside = calculus.within(node, facts)
+        if not inside or not _directly(Condition(calculus.innermost_first(node)[0], goal.relation.replace(">=", ">").replace(">", ">=")), inside):
+            return None
+    if outside.has(*calculus.OPERATORS) and goal.relation != "=":
+        return None
+    if not (method := _settled(Condition(outside, goal.relation), facts)):
+        return None
+    if goal.relation == "=":
+        return [*proof, Line(f"The difference of the two sides is 0, by {method}.")]
+    return [*proof, Line(f"The larger side less the smaller is {'positive' if goal.strict else 'not negative'}, by {method}:", outside)]
+
+
+def _in_closed_form(goal: Condition, facts: Facts) -> Proof | None:
+    if not goal.expr.has(*calculus.OPERATORS):
+        return None
+    closed = calculus.in_closed_form(calculus.unrolled(goal.expr, facts), facts)
+    if closed == goal.expr:
+        return None
+    proof = _directly(Condition(closed, goal.relation), facts) or _at_length(Condition(closed, goal.relation), facts)
+    return proof and [Line("In closed form, the difference of the two sides is", closed), *proof]
+
+
+def _by_induction(goal: Condition, facts: Facts) -> Proof | None:
+    """On a whole number at which a sum ends."""
+    ends = sp.Tuple(*(limits[2] for node in goal.expr.atoms(sp.Sum) for limits in node.limits))
+    for n in ordered(ends.free_symbols & facts.integers):
+        own = Facts(tuple(c for c in facts.conditions if c.expr.free_symbols == {n}), frozenset({n}))
+        for first in (bound.value for region in regions((n,), own) for axis in region.axes for bound in axis.lower):
+            others = facts.without(n)
+            onwards = Facts(others.plus(Condition(n - first, ">=")).conditions, facts.integers)
+            step = Condition(goal.at({n: n + 1}).expr - goal.expr, "=" if goal.relation == "=" else ">=")
+            if len(regions((n,), own)) == 1 and _directly(goal.at({n: first}), others) and (proof := _directly(step, onwards)):
+                return [Line(f"By induction on {n.name}: it holds at {n.name} = {first}, and each step keeps it."), *proof]
+    return None
+
+
+def _at_length(goal: Condition, facts: Facts) -> Proof | None:
+    if goal.relation != "=" or goal.expr.has(Matrix, *calculus.OPERATORS):
+        return None
+    if (method := positive(goal.expr, False, facts, DEEP)) and positive(-goal.expr, False, facts, DEEP):
+        return [Line(f"Neither side exceeds the other, by {method}.")]
+    return [Line("SymPy simplifies the difference of the two sides to 0.")] if sp.simplify(goal.expr.xreplace(facts.assumed)) == 0 else None

@@ -1,0 +1,243 @@
+"""Prove that an expression is positive, or not negative, wherever some facts hold.
+
+The methods reduce a goal to simpler ones: factors, the branches of abs and max, squares in place of roots, free
+variables in place of bounded functions, and a derivative. What is left is settled by `slack`. A goal that fails at an
+example point is dropped at once, which keeps the search small.
+"""
+
+import random
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+import sympy as sp
+
+from derivations.errors import Abstain
+from derivations.proofs import ranges
+from derivations.proofs.normal import vanishes
+from derivations.proofs.regions import Axis, Bound, Condition, Facts, Region, linear, ordered, regions
+from derivations.proofs.slack import by_slack, is_evident
+
+# How many reductions may follow one another. `SHALLOW` is for side conditions.
+SHALLOW, DEEP = 1, 5
+_EXAMPLES = 5
+
+
+@lru_cache(maxsize=8192)
+def positive(expr: sp.Expr, strict: bool, facts: Facts, depth: int = SHALLOW) -> str | None:
+    """The method that proves expr > 0, or expr >= 0 if not `strict`."""
+    if is_evident(expr.xreplace(facts.assumed), strict):
+        return "the signs of its terms"
+    if expr.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
+        return None
+    facts = facts.about(expr)
+    try:
+        found = regions(_names(expr, facts), facts)
+    except Abstain:
+        return positive(expr, strict, Facts(tuple(c for c in facts.conditions if c.relation != "="), facts.integers), depth)
+    method: str | None = "its conditions, which no point meets"
+    for region in found:
+        if not (method := _Goal(sp.S(expr.xreplace(dict(region.solved))), strict, region, depth).proof()):
+            break
+    return method
+
+
+def nonzero(expr: sp.Expr, facts: Facts) -> bool:
+    stated = {Condition(expr, "!="), Condition(-expr, "!=")}.intersection(facts.conditions)
+    return bool(stated or positive(expr, True, facts) or positive(-expr, True, facts))
+
+
+def resolved(expr: sp.Expr, facts: Facts) -> sp.Expr:
+    """With each abs, max and the like replaced by its branch, where the facts leave only one."""
+
+    def is_false(condition: Condition) -> bool:
+        if condition.relation in ("=", "!="):
+            return condition.relation == "=" and nonzero(condition.expr, facts)
+        return bool(positive(-condition.expr, not condition.strict, facts))
+
+    def branch(call: sp.Expr) -> sp.Expr:
+        options = ranges.branches(call)
+        if isinstance(call, sp.Abs | sp.Max | sp.Min):
+            return next((value for value, tests in options if all(positive(c.expr, False, facts) for c in tests)), call)
+        possible = [value for value, tests in options if not any(map(is_false, tests))]
+        return possible[0] if len(possible) == 1 else call
+
+    return expr.replace(lambda e: isinstance(e, ranges.BRANCHING), branch)
+
+
+def _names(expr: sp.Expr, facts: Facts) -> tuple[sp.Symbol, ...]:
+    return ordered(expr.free_symbols.union(*(c.expr.free_symbols for c in facts.conditions)))
+
+
+@lru_cache(maxsize=256)
+def _examples(region: Region) -> list[dict[sp.Symbol, sp.Expr]]:
+    """A few points of the region, in floating point."""
+    draw, found = random.Random(0), []
+    for _ in range(_EXAMPLES):
+        point: dict[sp.Symbol, sp.Expr] = {}
+        for axis in region.axes:
+            lower, upper = ([sp.S(b.value.xreplace(point)).n() for b in side] for side in (axis.lower, axis.upper))
+            if not all(value.is_Number and value.is_finite for value in (*lower, *upper)):
+                break
+            low = max(lower, default=min(upper, default=3) - 6)
+            high = min(upper, default=low + 6)
+            value = sp.Float(low + (high - low) * draw.uniform(0.1, 1) ** 2)
+            point[axis.variable] = sp.floor(value) if axis.integer else value
+        else:
+            if all(c.at(point).truth for c in region.facts.conditions):
+                found.append(point)
+    return found
+
+
+class _Goal:
+    def __init__(self, expr: sp.Expr, strict: bool, region: Region, depth: int) -> None:
+        self.expr, self.strict, self.region, self.facts, self.depth = expr, strict, region, region.facts, depth
+
+    def proof(self) -> str | None:
+        values = [sp.S(self.expr.xreplace(point)).n() for point in _examples(self.region)]
+        if any(value.is_Number and value.is_finite and value < -1e-9 for value in values):
+            return None
+        if not self.strict and all(not value.is_Number or abs(value) < 1e-9 for value in values if value.is_finite) and vanishes(self.expr.xreplace(self.facts.assumed)):
+            return "equality of the two sides"
+        methods: list[tuple[Callable[[], bool], str]] = [
+            (self.is_stated, "the conditions"),
+            (lambda: by_slack(self.expr, self.strict, self.region), "measuring each variable from its bounds, which leaves a polynomial of one sign"),
+        ]
+        if self.depth:
+            methods += [
+                (self.by_branches, "cases"),
+                (self.by_factors, "the signs of its factors"),
+                (self.by_increase, "comparing the arguments of an increasing function"),
+                (self.by_ranges, "the ranges of the functions in it"),
+                (self.by_squaring, "squaring"),
+                (self.by_slope, "its value at one point and the sign of its derivative"),
+            ]
+        return next((name for method, name in methods if method()), None)
+
+    def holds(self, expr: sp.Expr, strict: bool, facts: Facts | None = None) -> bool:
+        return bool(positive(expr, strict, facts or self.facts, self.depth - 1))
+
+    def side(self, facts: Facts) -> ranges.Holds:
+        return lambda expr, strict: bool(positive(expr, strict, facts, min(SHALLOW, self.depth - 1)))
+
+    def is_stated(self) -> bool:
+        for condition in (c for c in self.facts.conditions if c.relation in (">", ">=")):
+            if is_evident((self.expr - condition.expr).xreplace(self.facts.assumed), self.strict and not condition.strict):
+                return True
+            if condition in self.region.rest and (condition.strict or not self.strict):
+                ratio = sp.cancel(self.expr / condition.expr).xreplace(self.facts.assumed)
+                if ratio.is_positive:
+                    return True
+        return False
+
+    def by_branches(self) -> bool:
+        calls = ordered(c for c in self.expr.atoms(*ranges.BRANCHING) if c.free_symbols <= self.expr.free_symbols)
+        if not calls:
+            return False
+        options = [(self.expr.xreplace({calls[0]: value}), tests) for value, tests in ranges.branches(calls[0])]
+        # A branch's own conditions can hide simpler bounds, so it is tried without them too.
+        return all(
+            any(positive(sp.S(expr), self.strict, facts, self.depth) for facts in (self.facts, self.facts.plus(*tests)))
+            for expr, tests in options
+        )
+
+    def by_factors(self) -> bool:
+        hidden = {part: sp.Dummy(real=True) for part in ranges.outermost(self.expr)}
+        product = sp.factor(self.expr.xreplace(hidden))
+        factors = [f.as_base_exp() if f.is_Pow and f.exp.is_Integer else (f, 1) for f in sp.Mul.make_args(product)]
+        if sum(1 if power == 1 else 2 for base, power in factors if base.free_symbols) < 2:
+            return False
+        sign = 1
+        for base, power in factors:
+            base, strict = base.xreplace({name: part for part, name in hidden.items()}), self.strict and bool(power > 0)
+            if power % 2 == 0:
+                if strict and not nonzero(base, self.facts):
+                    return False
+            elif not self.holds(base, strict):
+                if not self.holds(-base, strict):
+                    return False
+                sign = -sign
+        return sign > 0
+
+    def by_increase(self) -> bool:
+        terms = [term.as_coeff_Mul() for term in sp.Add.make_args(self.expr)]
+        if all(isinstance(call, sp.log) and weight.is_Integer and abs(weight) < 20 for weight, call in terms):
+            return self.holds(sp.Mul(*(call.args[0] ** weight for weight, call in terms)) - 1, self.strict)
+        if len(terms) != 2 or terms[0][0] != -terms[1][0]:
+            return False
+        (_, low), (_, high) = sorted(terms, key=lambda term: term[0])
+        if low.func == high.func and isinstance(low, ranges.INCREASING):
+            return self.holds(high.args[0] - low.args[0], self.strict)
+        if low.is_Pow and high.is_Pow and low.exp == high.exp and self.holds(low.base, False) and self.holds(low.exp, self.strict):
+            return self.holds(high.base - low.base, self.strict)
+        return False
+
+    def by_ranges(self) -> bool:
+        expr = self.expr
+        for sine in expr.atoms(sp.sin):
+            if expr.has(cosine := sp.cos(sine.args[0])):
+                expr = expr.subs(sine**2, 1 - cosine**2)
+        values = {call: sp.Dummy("value", real=True) for call in ranges.outermost(expr)}
+        known = [c for call, value in values.items() for c in ranges.range_of(call, value, self.side(self.facts), self.facts.integers)]
+        stated = [c.at(values) for c in self.facts.conditions]
+        return bool(values) and self.holds(expr.xreplace(values), self.strict, self.facts.plus(*stated, *known))
+
+    def by_squaring(self) -> bool:
+        roots = [part for part in ranges.outermost(self.expr) if part.is_Pow and part.exp.is_Rational and part.exp.q == 2]
+        if not roots:
+            return False
+        square, root = roots[0].base, sp.Dummy(nonnegative=True)
+        top, bottom = sp.together(self.expr.xreplace({r: root**r.exp.p for r in roots if r.base == square})).as_numer_denom()
+        if not self.holds(bottom.xreplace({root: sp.sqrt(square)}), False):
+            return False
+        terms = sp.Poly(top, root).terms()
+        a, b = (sp.Add(*(c * square ** (k // 2) for (k,), c in terms if k % 2 == parity)) for parity in (0, 1))
+        gap = sp.expand(a**2 - b**2 * square)
+        return (self.holds(a, False) and self.holds(gap, self.strict)) or (self.holds(b, False) and self.holds(-gap, self.strict))
+
+    def by_slope(self) -> bool:
+        """The expression rises away from an anchor at which it is not negative."""
+        calls = sp.Tuple(*ranges.outermost(self.expr))
+        axes = [axis for axis in reversed(self.region.axes) if calls.has(axis.variable)]
+        return any(self._rises_from(anchor, axis) for axis in axes[:2] for anchor in self._anchors(axis))
+
+    def _anchors(self, axis: Axis) -> Iterator[sp.Expr]:
+        found = [*(bound.value for bound in (*axis.lower[:1], *axis.upper[:1])), sp.S.Zero, sp.S.One]
+        yield from dict.fromkeys(found)
+        slope = self.expr.diff(axis.variable)
+        for call in ranges.outermost(slope):
+            if isinstance(call, sp.log | sp.exp) and (outer := linear(slope, call)) and (inner := linear(call.args[0], axis.variable)):
+                inverse = sp.exp if isinstance(call, sp.log) else sp.log
+                if not (root := (inverse(-outer[1] / outer[0]) - inner[1]) / inner[0]).has(axis.variable, sp.I, sp.zoo):
+                    yield root
+        yield from [sp.oo] * (not axis.upper) + [-sp.oo] * (not axis.lower)
+
+    def _rises_from(self, anchor: sp.Expr, axis: Axis) -> bool:
+        x, others = axis.variable, self.facts.without(axis.variable)
+        earlier = self.region.axes[: self.region.axes.index(axis)]
+        others = others.plus(*(c for a in earlier for c in _conditions(a)))
+        low, high = (side[0] if side else Bound(far, True) for side, far in ((axis.lower, -sp.oo), (axis.upper, sp.oo)))
+        excluded = any(end.strict and end.value == anchor for end in (low, high))
+        slope, value = self.expr.diff(x), sp.S(self.expr.xreplace({x: anchor}))
+        sides = [(sign, end) for sign, end in ((1, high), (-1, low)) if end.value != anchor and not (sign * (anchor - end.value)).is_extended_nonnegative]
+        singular = excluded and (anchor.is_infinite or value.has(sp.nan, sp.zoo, sp.oo, -sp.oo))
+        if not sides or (not singular and not self.holds(value, self.strict and not excluded, others)):
+            return False
+        steep = self.strict and excluded and (singular or not self.holds(value, True, others))
+        for sign, end in sides:
+            between = others.plus(Condition(sign * (x - anchor), ">"), Condition(sign * (end.value - x), ">"))
+            closed = others.plus(Condition.positive(sign * (x - anchor), singular), Condition.positive(sign * (end.value - x), end.strict))
+            if not (
+                self.holds(sign * slope, steep, between)
+                and ranges.is_continuous(self.expr, x, self.side(closed))
+                and ranges.is_continuous(slope, x, self.side(between))
+            ):
+                return False
+        if singular:
+            value = sp.limit(self.expr.xreplace({k: v for k, v in others.assumed.items() if k != x}), x, anchor.xreplace(others.assumed), "+" if sides[0][0] > 0 else "-")
+            return not value.has(sp.Limit, sp.AccumBounds) and self.holds(others.plain(value), False, others)
+        return True
+
+
+def _conditions(axis: Axis) -> Iterator[Condition]:
+    for sign, bounds in ((1, axis.lower), (-1, axis.upper)):
+        yield from (Condition.positive(sign * (axis.variable - bound.value), bound.strict) for bound in bounds)
