@@ -9,16 +9,21 @@ from numerics.program import Program
 class Nonlinearity:
     """`pieces[i]` maps x to (phi, phi') between kinks i - 1 and i.
 
-    `closed` maps (q1, q2, q12) to the duals of phi and of phi', where they have a closed form. `homogeneous` says that
-    phi(s*x) = s*phi(x) for s > 0. `parity` is 1 for an even function, -1 for an odd one, and otherwise 0.
+    `closed` maps (q1, q2, q12) to the duals of phi and of phi', where they have a closed form. If phi(s*x) = s*phi(x)
+    for s > 0, `gaps` is the same closed form in y = 1 - c: it maps y to one minus the correlation of phi, and of phi'.
+    `parity` is 1 for an even function, -1 for an odd one, and otherwise 0.
     """
 
     name: str
     kinks: Program
     pieces: tuple[Program, ...]
     closed: Program | None
-    homogeneous: bool
+    gaps: Program | None
     parity: int
+
+    @property
+    def homogeneous(self) -> bool:
+        return self.gaps is not None
 
     @property
     def smooth(self) -> bool:

@@ -14,6 +14,7 @@ from numerics.estimate import precision
 from numerics.gaussian import fixed_points
 from numerics.gaussian.dual import Dual
 from numerics.gaussian.nonlinearity import Nonlinearity
+from numerics.program import Program
 from numerics.tables import FLINT
 from verify.lowering import lower
 
@@ -33,9 +34,21 @@ def lowered(activation: Activation) -> Nonlinearity:
         kinks=lower([], activation.kinks),
         pieces=tuple(lower([X], [piece, piece.diff(X)]) for piece in activation.pieces),
         closed=None if closed is None else lower([Q1, Q2, Q12], [closed, _without_cancelling_poles(closed.diff(Q12))]),
-        homogeneous=activation.slopes is not None,
+        gaps=_in_gaps(closed) if activation.slopes else None,
         parity=activation.parity,
     )
+
+
+def _in_gaps(closed: sp.Expr) -> Program:
+    """The arc-cosine kernel and its derivative in y = 1 - c, with the 1 cancelled exactly and not by rounding."""
+    y, sine, angle = sp.symbols("y sine angle", real=True)
+    value = closed.subs({Q1: 1, Q2: 1})
+    gaps = []
+    for dual, leading in ((value, y), (_without_cancelling_poles(value.diff(Q12)), 0)):
+        by_angle = dual.subs({sp.acos(Q12): angle, sp.sqrt(1 - Q12**2): sine}).subs(Q12, 1 - y)
+        gaps.append(leading + sp.factor_terms(sp.expand(1 - by_angle / dual.subs(Q12, 1) - leading)))
+    root = sp.sqrt(y * (2 - y))
+    return lower([y], [gap.xreplace({sine: root, angle: sp.atan2(root, 1 - y, evaluate=False)}) for gap in gaps])
 
 
 def _without_cancelling_poles(slope: sp.Expr) -> sp.Expr:

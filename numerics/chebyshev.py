@@ -1,0 +1,66 @@
+"""Chebyshev interpolation in float64, in several variables, with the degrees found by trial."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.fft import dct
+
+from numerics.errors import OutOfReach
+
+# Samples from quadrature carry a few roundings each, so coefficients level off a little above machine precision.
+CONVERGED = 4e-15
+_NEGLIGIBLE = 6e-16
+
+
+def points(count: int) -> np.ndarray:
+    """The zeros of T_count, ascending. They avoid the ends, where the functions that we fit are 0/0."""
+    return np.sin(np.pi * (2 * np.arange(count) + 1 - count) / (2 * count))
+
+
+def coefficients(values: np.ndarray, axes: Sequence[int]) -> np.ndarray:
+    """From values at `points` along each of the axes."""
+    for axis in axes:
+        values = dct(np.flip(values, axis), axis=axis) / values.shape[axis]
+        np.moveaxis(values, axis, 0)[0] /= 2
+    return values
+
+
+def basis(x: np.ndarray, count: int) -> np.ndarray:
+    """T_0(x) to T_(count-1)(x) along a new last axis."""
+    return np.polynomial.chebyshev.chebvander(x, count - 1).reshape(*np.shape(x), count)
+
+
+def clenshaw(term: Callable[[int], np.ndarray], count: int, x: np.ndarray) -> np.ndarray:
+    """The sum of term(k) T_k(x), where each term broadcasts against x and is made only when it is needed."""
+    twice, later, now = 2 * x, np.zeros_like(x), np.zeros_like(x)
+    for k in range(count - 1, -1, -1):
+        np.subtract((twice if k else x) * now, later, out=later)
+        later += term(k)
+        later, now = now, later
+    return now
+
+
+def fit(
+    sample: Callable[[int, int], np.ndarray],
+    start: tuple[int, int],
+    most: tuple[int, int],
+    tolerance: float = CONVERGED,
+) -> np.ndarray:
+    """Coefficients of functions f(s, a, b), from `sample(n, k)`: their values, shaped (functions, n, k, k), at `points`.
+
+    The tolerance is relative to each function's largest coefficient, or to 1 if that is larger.
+    """
+    n, k = start
+    while n <= most[0] and k <= most[1]:
+        found = coefficients(sample(n, k), (1, 2, 3))
+        if not np.isfinite(found).all():
+            break
+        sizes = np.abs(found) / np.maximum(np.abs(found).max(axis=(1, 2, 3), keepdims=True), 1)
+        along, across = sizes.max(axis=(0, 2, 3)), sizes.max(axis=(0, 1, 3))
+        short = along[-3:].max() > tolerance, k > 1 and across[-2:].max() > tolerance
+        if not any(short):
+            n, k = (1 + int(np.flatnonzero(size > _NEGLIGIBLE).max(initial=0)) for size in (along, across))
+            return found[:, :n, :k, :k]
+        n, k = (math.ceil(1.5 * count) if more else count for count, more in zip((n, k), short, strict=True))
+    raise OutOfReach("its dual is too rough for a polynomial")

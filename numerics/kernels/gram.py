@@ -1,0 +1,75 @@
+"""A deep kernel in the form of Xiao et al. eq. 123: a limit, plus a big-float scale times a float64 matrix."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from flint import arb
+
+from numerics.kernels.inputs import Inputs
+from numerics.kernels.wide import Wide, split
+
+
+@dataclass
+class Gram:
+    """Between distinct inputs a and b, the kernel is
+
+        unit * root[a] * root[b] * (common + scale * rest[a, b] + own[a] * (a == b))
+
+    and dropout adds `dropped[a]` between an input and itself, but not between it and its duplicate.
+
+    The errors are estimates. `noise` is that of an entry of `rest`. `own_noise` and `root_noise` are relative, and are
+    zero where all inputs share one value. `drift` is relative too, and is shared by all entries.
+    """
+
+    unit: arb
+    root: np.ndarray
+    common: arb
+    scale: arb
+    rest: np.ndarray
+    own: Wide
+    noise: float
+    own_noise: float
+    root_noise: arb
+    drift: float
+    dropped: Wide = field(init=False)
+
+    def rest_size(self) -> arb:
+        return self.scale * float(max(self.rest.max(), -self.rest.min()))
+
+    def entry_error(self) -> float:
+        """Relative to the geometric mean of the two diagonal entries."""
+        size = abs(self.common) + self.own.size() + self.rest_size()
+        return self.drift + (float(self.scale * self.noise / size) if size > 0 else 0)
+
+    def dense(self, inputs: Inputs) -> np.ndarray | Wide:
+        """The kernel between all inputs, as float64 if that can hold it. It may take over the memory of `rest`."""
+        size = max(abs(self.common).mid(), self.rest_size().mid())
+        size = size if size > 0 and (self.common != 0 or self.scale != 1) else arb(1)
+        factor, shift = split(size * self.unit)
+        own = self.own * self.root**2 * self.unit
+        direct = abs(shift) < 400 and own.fits and self.dropped.fits
+        matrix, factor = self.rest, factor * 2.0**shift if direct else 1.0
+        if (weight := float(self.scale / size)) != 1:
+            matrix *= weight
+        if self.common != 0:
+            matrix += float(self.common / size)
+        if factor != 1 or (self.root != 1).any():
+            # The product of the roots comes first, so that the matrix stays symmetric to the last bit.
+            for start in range(0, len(matrix), 64):
+                matrix[start : start + 64] *= factor * np.outer(self.root[start : start + 64], self.root)
+        which, sign = inputs.which, inputs.sign
+        if direct:
+            matrix[np.diag_indices_from(matrix)] += own.array()
+        if len(which) > len(matrix):
+            matrix = matrix[np.ix_(which, which)]
+        if (sign < 0).any():
+            matrix *= sign
+            matrix *= sign[:, None]
+        if direct:
+            matrix[np.diag_indices_from(matrix)] += self.dropped[which].array()
+            return matrix
+        wide = Wide.of(matrix, size * self.unit)
+        a, b = np.nonzero(which[:, None] == which)
+        twins = wide[a, b] + own[which[a]] * (sign[a] * sign[b]) + self.dropped[which[a]] * (a == b).astype(float)
+        wide.mantissa[a, b], wide.exponent[a, b] = twins.mantissa, twins.exponent
+        return wide.array() if wide.fits else wide

@@ -1,0 +1,94 @@
+"""Inputs with their duplicates merged. Two equal inputs sit on an unstable fixed point, so they must be equal exactly."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from numerics.errors import DataError
+from numerics.network import Network
+
+# Variances, and products of two, must stay well inside float64.
+_SMALLEST, _LARGEST = 1e-40, 1e40
+
+
+def rows_named(rows: np.ndarray, train: int) -> str:
+    """Rows as users count them, from 1. Those past the training rows are test rows."""
+    kind, first = ("row", 0) if rows[0] < train else ("test row", train)
+    numbers = [str(row + 1 - first) for row in rows if (row < train) == (rows[0] < train)]
+    if len(numbers) == 1:
+        return f"{kind} {numbers[0]} (counting from 1)"
+    last = numbers[-1] if len(numbers) <= 8 else f"{len(numbers) - 8} more"
+    return f"{kind}s {', '.join(numbers[: min(8, len(numbers) - 1)])} and {last} (counting from 1)"
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """The first `train` of the `given` inputs are for training.
+
+    Input i acts as `sign[i]` times `distinct[which[i]]`. The first `columns` distinct ones are those that training uses.
+    """
+
+    given: np.ndarray
+    train: int
+    distinct: np.ndarray
+    which: np.ndarray
+    sign: np.ndarray
+    normalized: bool
+
+    @classmethod
+    def of(cls, network: Network, x: np.ndarray, train: int, shallowest: int) -> "Inputs":
+        rows = x.reshape(len(x), -1)
+        largest, unbiased = np.abs(rows).max(axis=1), network.sigma_b2().is_zero()
+        if (network.normalize or (network.layer_norm and unbiased)) and not largest.all():
+            raise DataError(
+                f"{rows_named(np.flatnonzero(largest == 0), train)}: an input of zeros cannot be normalised"
+            )
+        if network.normalize:
+            # Division is correctly rounded, so inputs that are exactly parallel become equal.
+            rows = rows / largest[:, None]
+        elif (extreme := (largest > _LARGEST) | ((largest < _SMALLEST) & (largest > 0))).any():
+            named = rows_named(np.flatnonzero(extreme), train)
+            raise DataError(
+                f"{named}: the size is outside the limits of {_SMALLEST} and {_LARGEST}. Rescale the inputs"
+            )
+        parity, flips = network.nonlinearity.parity * unbiased, np.ones(len(x))
+        if parity < 0 or (parity > 0 and shallowest > 0 and not network.residual):
+            flips = np.where(rows[np.arange(len(x)), (rows != 0).argmax(axis=1)] < 0, -1.0, 1.0)
+        rows = rows * flips[:, None] + 0.0  # adding zero turns -0.0 into 0.0
+        seen: dict[bytes, int] = {}
+        which = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows])
+        distinct = rows[np.unique(which, return_index=True)[1]]
+        if network.normalize:
+            distinct /= np.sqrt(np.square(distinct).mean(axis=1, keepdims=True))
+        sign = flips if parity < 0 else np.ones(len(x))
+        return cls(x, train, distinct.reshape(-1, *x.shape[1:]), which, sign, network.normalize)
+
+    @property
+    def columns(self) -> int:
+        return int(self.which[: self.train].max()) + 1
+
+    @property
+    def grid(self) -> tuple[int, ...]:
+        return self.given.shape[1:-1]
+
+    @cached_property
+    def pixels(self) -> np.ndarray:
+        """The distinct inputs, shaped (position, input, channel)."""
+        flat = self.distinct.reshape(len(self.distinct), math.prod(self.grid), -1)
+        return np.ascontiguousarray(flat.transpose(1, 0, 2))
+
+    @cached_property
+    def equal_norms(self) -> bool:
+        """Whether every position of every input has exactly the same norm, and not only to within rounding."""
+        if self.normalized and len(self.pixels) == 1:
+            return True
+        rows = self.pixels.reshape(-1, self.pixels.shape[-1])
+        squares = np.square(rows).sum(axis=1)
+        if np.ptp(squares) > 1e-14 * squares.max():
+            return False
+        exact = (sum(Fraction(value) ** 2 for value in row) for row in np.unique(np.sort(np.abs(rows)), axis=0))
+        first = next(exact)
+        return all(other == first for other in exact)

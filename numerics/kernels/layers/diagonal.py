@@ -1,0 +1,211 @@
+"""Each input's own variance q and NTK p. They need no other input, so they run ahead of the entries between inputs."""
+
+import copy
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from numerics.arrays import NUMPY, in_place
+from numerics.errors import OutOfReach
+from numerics.gaussian.array_quadrature import EPSILON, array_quadrature
+from numerics.gaussian.nonlinearity import Nonlinearity
+from numerics.kernels.inputs import Inputs
+from numerics.kernels.layers.tiles import Tile, shifts
+from numerics.network import Network
+
+# Outside these variances an activation that has slopes at zero, or at infinity, is homogeneous to the last bit.
+_TINY, _HUGE = 1e-36, 1e36
+_NEGLIGIBLE_BIAS = 1e-22
+# Above this variance a closed form cancels at correlation 1.
+_CLOSED_VARIANCE = 30
+
+
+class Moments:
+    """E[phi^2] and E[phi'^2], and the closed forms compiled for arrays."""
+
+    def __init__(self, nonlinearity: Nonlinearity) -> None:
+        self.quadrature = array_quadrature(nonlinearity)
+        self.closed = in_place(nonlinearity.closed) if nonlinearity.closed else None
+        self.gaps = in_place(nonlinearity.gaps) if nonlinearity.gaps else None
+        self.gain = nonlinearity.closed.bind(NUMPY)(1.0, 1.0, 1.0)[1] if nonlinearity.closed and self.gaps else None
+
+    def __call__(self, q: np.ndarray) -> Sequence[np.ndarray]:
+        if self.gain:
+            return self.gain * q, np.full_like(q, self.gain)
+        if self.closed and q.max() < _CLOSED_VARIANCE:
+            return [np.broadcast_to(part, q.shape) for part in self.closed(q, q, q)]
+        return tuple(self.quadrature.moments(np.sqrt(q).ravel()).reshape(2, *q.shape))
+
+
+moments_of = lru_cache(maxsize=16)(Moments)
+
+
+class Block:
+    """The numbers of one block, K -> skip*K + weight*T(K) + bias, as floats."""
+
+    def __init__(self, network: Network) -> None:
+        self.network, self.moments = network, moments_of(network.nonlinearity)
+        self.skip, self.weight, self.bias = map(float, network.block())
+
+    def anchor(self, q: np.ndarray) -> float | None:
+        """If the scale of the variances has stopped mattering for good, a variance that may stand for theirs."""
+        low, high = q[q > 0].min(initial=math.inf), q.max()
+        if self.network.layer_norm or self.bias > _NEGLIGIBLE_BIAS * q.min():
+            return None
+        if self.moments.gain:
+            return 1.0 if not self.bias or self.skip + self.weight * self.moments.gain >= 1 else None
+        if low <= _HUGE and not 0 < high < _TINY:
+            return None
+        value, slope = self.moments(np.array([high]))
+        shrinks = self.skip + self.weight * slope[0] < 1
+        if abs(value[0] - high * slope[0]) < 1e-14 * value[0] and shrinks == (high < 1) and not (shrinks and self.bias):
+            return _TINY / 1e4 if shrinks else _HUGE * 1e4 * high / low
+        return None
+
+
+def ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
+    """Zero where `bottom` is, which is only for an input that is zero in every layer."""
+    return top / np.where(bottom > 0, bottom, np.inf)
+
+
+class Mixture:
+    """A sum of kernels, given by their diagonals. With f the root of each one's share, the gap of the sum is
+
+    sum of (f[a] - f[b])^2 / 2 + f[a] f[b] gap[a, b],
+
+    in which nothing cancels.
+    """
+
+    def __init__(self, *parts: np.ndarray) -> None:
+        self.parts = parts
+        self.total = sum(parts[1:], parts[0])
+
+    @cached_property
+    def shares(self) -> list[np.ndarray]:
+        return [np.sqrt(ratio(part, self.total)) for part in self.parts]
+
+    @cached_property
+    def features(self) -> list[np.ndarray]:
+        return [share * math.sqrt(0.5) for share in self.shares if np.ptp(share) > 0]
+
+    def gap(self, tile: Tile, *gaps: np.ndarray) -> np.ndarray:
+        """Parts after the last of `gaps` are constants, with no gap."""
+        if len(self.parts) == 1:
+            return gaps[0]
+        total = tile.distance(self.features)
+        for share, gap in zip(self.shares, gaps, strict=False):
+            term = tile.outer(share)
+            term *= gap
+            total = np.add(total, term, out=term)
+        return np.asarray(total)
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What one layer does to the diagonals, shaped (position, input).
+
+    `filters` has, for each axis, the positions that it reads and the mixtures that it makes of the NNGP and the NTK.
+    `q` enters the activation, whose moments are `value` and `slope`. The kernels end multiplied by `rescale`.
+    """
+
+    filters: list[tuple[np.ndarray, Mixture, Mixture]]
+    q: np.ndarray
+    value: np.ndarray
+    slope: np.ndarray
+    bias: float
+    branch: Mixture
+    nngp: Mixture
+    ntk: Mixture
+    rescale: np.ndarray | None
+
+
+class Diagonal:
+    """The true values are q * 2^exponent and p * 2^(exponent + lift).
+
+    `gain` is the most by which a small gap can have grown so far. `evened` is the relative change last made in setting
+    variances equal, and `contraction` the rate at which they were meeting.
+    """
+
+    def __init__(self, network: Network, inputs: Inputs) -> None:
+        self.block, self.shifts = Block(network), shifts(network, inputs.grid)
+        squares = np.square(inputs.pixels).mean(axis=-1)
+        if network.normalize and len(squares) == 1:
+            squares = np.ones_like(squares)
+        signal, bias = float(network.sigma_w2()) * squares, float(network.sigma_b2())
+        self.first = Mixture(signal, np.full_like(signal, bias)) if bias else Mixture(signal)
+        self.q = self.p = np.ones_like(signal) if network.layer_norm else self.first.total
+        self.depth = self.exponent = self.lift = 0
+        self.gain, self.evened, self.contraction = 1.0, 0.0, 0.0
+        self.anchor = self.block.anchor(self.q)
+        self.spread = self._ntk_spread = math.inf
+        self._even_out()
+
+    def copy(self) -> "Diagonal":
+        return copy.copy(self)
+
+    @property
+    def bias(self) -> float:
+        return 0.0 if self.anchor else self.block.bias
+
+    def advance(self) -> Layer:
+        block, q, p, filters = self.block, self.q, self.p, []
+        for sources in self.shifts:
+            of_q, of_p = (Mixture(*(values[sources] / len(sources))) for values in (q, p))
+            filters.append((sources, of_q, of_p))
+            q, p = of_q.total, of_p.total
+        value, slope = block.moments(q)
+        bias = self.bias
+        branch = Mixture(block.weight * value, *([np.full_like(q, bias)] if bias else []))
+        nngp = Mixture(branch.total, *([q] if block.skip else []))
+        lowered = branch.total * 2.0 ** -min(self.lift, 1100)
+        ntk = Mixture(lowered, block.weight * slope * p, *([p] if block.skip else []))
+        self.gain = max(
+            1.0, min(1e100, self.gain * float(ratio((block.skip + block.weight * slope) * q, nngp.total).max()))
+        )
+        self.q, self.p, self.depth = nngp.total, ntk.total, self.depth + 1
+        layer = Layer(filters, q, value, slope, bias, branch, nngp, ntk, self._rescale())
+        self._even_out()
+        return layer
+
+    def _rescale(self) -> np.ndarray | None:
+        high = self.q.max()
+        if not self.anchor and not (high == 0 or 1e-140 < high < 1e140):
+            raise OutOfReach(f"the variance leaves the range of float64 in layer {self.depth}, and its scale matters")
+        if self.p.max() > 1e100 * high:
+            self.p, self.lift = self.p * 2.0**-256, self.lift + 256
+        if self.block.network.layer_norm:
+            if not self.q.all():
+                raise OutOfReach("a layer has no variance to normalise")
+            factor = 1 / self.q
+            self.q, self.p = np.ones_like(self.q), self.p * factor
+            return factor
+        self.anchor = self.anchor or self.block.anchor(self.q)
+        if not self.anchor or not high or 1e-3 < high / self.anchor < 1e3:
+            return None
+        shift = 2 * round(math.log2(high / self.anchor) / 2)
+        self.q, self.p, self.exponent = np.ldexp(self.q, -shift), np.ldexp(self.p, -shift), self.exponent + shift
+        return np.full_like(self.q, 2.0**-shift)
+
+    def _even_out(self) -> None:
+        """Values that differ only by rounding are made equal, or the rounding would be taken for a difference of inputs."""
+        before = self.spread
+        self.q, self.spread, change = self._evened(self.q, before)
+        self.p, self._ntk_spread, _ = self._evened(self.p, self._ntk_spread)
+        self.evened = change
+        if 1e-10 < self.spread < before < 1e-2:
+            self.contraction = self.spread / before
+
+    def _evened(self, values: np.ndarray, before: float) -> tuple[np.ndarray, float, float]:
+        """Where scale does not matter, only the positions of each input need to agree, and not the inputs."""
+        live = values if self.anchor or values.all() or not values.any() else np.where(values > 0, values, values.max())
+        # A zero that stays zero is left out. One that a filter or a bias will fill is not.
+        live = live if not self.shifts and not self.bias and self.block.moments.quadrature.vanishes else values
+        axis = 0 if self.anchor else None
+        high, low = live.max(axis=axis), live.min(axis=axis)
+        spread = float(ratio(high - low, high).max())
+        if 0 < spread < 8 * EPSILON or before <= spread < 1e-12:
+            return np.where(values > 0, (high + low) / 2, 0), 0.0, spread
+        return values, spread, 0.0

@@ -1,0 +1,294 @@
+"""The entries between inputs, and the step that takes them through a layer."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from numerics.errors import OutOfReach
+from numerics.gaussian.array_quadrature import EPSILON
+from numerics.kernels.inputs import Inputs
+from numerics.kernels.layers import laws
+from numerics.kernels.layers.diagonal import Diagonal, Layer, ratio
+from numerics.kernels.layers.first import Directions
+from numerics.kernels.layers.tiles import Tile, each, shifted
+from numerics.network import Network
+
+# Plain entries give way to gaps when a typical gap is below this, and so has lost a digit or two.
+COLLAPSED = 0.04
+# Far below rounding, gaps evolve linearly, so they may be multiplied by 2^_LIFT before they underflow.
+_TINY_GAP, _LIFT = 1e-100, 200
+_LOOK_AHEAD = 300
+
+
+class Entries:
+    """The tiles of both kernels at one depth.
+
+    With `precise`, differences between entries keep their relative accuracy, as a solve needs. Without it only the
+    entries do. `gaps` says which of (NNGP, NTK) are held as gaps, and then in units of 2^-shrink. `noise` is the error
+    of each: relative to a gap, or to the root of the product of the two variances.
+    """
+
+    def __init__(
+        self,
+        network: Network,
+        inputs: Inputs,
+        tiles: Sequence[Tile],
+        precise: bool,
+        deepest: int,
+        choices: list[bool] | None = None,
+    ) -> None:
+        self._choices, self._chosen = [] if choices is None else choices, 0
+        self.network, self.inputs, self.tiles, self.precise = network, inputs, tiles, precise
+        self.diagonal = Diagonal(network, inputs)
+        self.block, self.positions = self.diagonal.block, len(self.diagonal.q)
+        self.count = sum(tile.pairs for tile in tiles) * self.positions ** (1 + network.pools)
+        self.shrink, self.noise = [0, 0], [2 * EPSILON, 2 * EPSILON]
+        self.gaps = [False, False]
+        # The smallest gap of the first layer, and the nearest that one comes to 2, where an error may grow from either.
+        self.closest = self.opposed = 1.0
+        if self.block.moments.closed and not self.block.moments.gaps:
+            each(tiles, self._start_plain)
+            if self._choose(precise and self.typical(0) < COLLAPSED):
+                self._start_gaps()
+            elif self._amplifies(deepest):
+                self._measure_edges()
+                if self._choose(self.closest < 1e-3):
+                    self._start_gaps()
+        else:
+            self._start_gaps()
+        self._began_as_gaps = self.gaps[0]
+
+    def _choose(self, wanted: bool) -> bool:
+        """Parts of one kernel must end in the same form, so the later ones repeat the choices of the first."""
+        if self._chosen == len(self._choices):
+            self._choices.append(wanted)
+        self._chosen += 1
+        return self._choices[self._chosen - 1]
+
+    def _start_plain(self, tile: Tile) -> None:
+        pixels = self.inputs.pixels
+        tile.nngp = np.matmul(*tile.factors(pixels))
+        tile.nngp *= self._first[0] / pixels.shape[-1]
+        tile.nngp += self._first[1]
+        if self.network.layer_norm:
+            tile.nngp /= tile.outer(np.sqrt(self.diagonal.first.total))
+        tile.ntk = tile.nngp.copy()
+
+    @property
+    def _first(self) -> tuple[float, float]:
+        step = float(self.network.residual or 1)
+        return self.block.weight / step, self.block.bias / step
+
+    def _start_gaps(self) -> None:
+        directions, root = Directions(self.inputs.pixels), np.sqrt(self.diagonal.q)
+
+        def start(tile: Tile) -> None:
+            tile.nngp = self.diagonal.first.gap(tile, directions.gap(tile))
+            tile.ntk = tile.nngp.copy() if self.precise else (1 - tile.nngp) * tile.outer(root)
+
+        each(self.tiles, start)
+        self.gaps = [True, self.precise]
+        self._measure_edges()
+
+    def _amplifies(self, deepest: int) -> bool:
+        """Whether small gaps will grow. The variances tell that without the entries, and the largest tells enough."""
+        ahead = self.diagonal.copy()
+        ahead.q = ahead.p = np.array([[ahead.q.min(), ahead.q.max()]])
+        ahead.shifts, before = [], 1.0
+        while ahead.depth < min(deepest, _LOOK_AHEAD) and ahead.gain < 30:
+            before = ahead.gain
+            ahead.advance()
+            if not ahead.spread and ahead.gain == 1 and ahead.depth > 20:
+                break
+        return ahead.gain >= 30 or (deepest - ahead.depth) * math.log(ahead.gain / before) > 3
+
+    def _measure_edges(self) -> None:
+        def edges(tile: Tile) -> tuple[float, float]:
+            y = self.gap(tile, 0).copy()
+            y[tile.diagonal(self.positions)] = 1
+            # A gap of exactly 0 or 2 has no error.
+            exact = 0 if self.gaps[0] else -1
+            return y.min(where=y > exact, initial=1), 2 - y.max(where=y < 2 - exact, initial=1)
+
+        self.closest, self.opposed = np.maximum(np.min(each(self.tiles, edges), axis=0), 1e-300)
+
+    def roots(self, kernel: int) -> np.ndarray:
+        return np.sqrt(self.diagonal.p if kernel else self.diagonal.q)
+
+    def gap(self, tile: Tile, kernel: int) -> np.ndarray:
+        entries = tile.ntk if kernel else tile.nngp
+        if self.gaps[kernel]:
+            return entries
+        root = self.roots(kernel)
+        gap = 1 - entries * tile.outer(ratio(np.ones_like(root), root))
+        return gap if root.all() else gap * tile.outer(root > 0)
+
+    def typical(self, kernel: int) -> float:
+        """The mean gap, from a sample of the entries."""
+        total = count = 0.0
+        for tile in self.tiles[:: -max(1, len(self.tiles) // 3)]:
+            part = tile if len(self.tiles) == 1 else _last_rows(tile)
+            with np.errstate(all="ignore"):
+                gaps = np.abs(self.gap(part, kernel))
+            gaps[part.diagonal(self.positions)] = np.nan
+            total, count = total + np.nansum(gaps), count + np.isfinite(gaps).sum()
+        return total / count if count else 1.0
+
+    def advance(self) -> None:
+        if self.precise:
+            self._choose_forms()
+        before = self.diagonal.spread
+        layer = self.diagonal.advance()
+        if layer.filters:
+            each(self.tiles, partial(self._convolve, layer))
+        if self.gaps[0]:
+            errors = self._step_gaps(layer, before)
+        else:
+            each(self.tiles, partial(self._step_plain, layer))
+            # At a large variance the activation looks like a kink, whose slope is sensitive to the correlation.
+            largest = float(layer.q.max())
+            sharp = 1 if largest < 4 else min(largest, 1 / max(self.typical(0), 1e-300))
+            errors = [(2 + math.sqrt(sharp)) * EPSILON + self.diagonal.evened] * 2
+        self.noise = [math.hypot(*pair) for pair in zip(self.noise, errors, strict=True)]
+
+    def _choose_forms(self) -> None:
+        if not self.gaps[0] and self.diagonal.q.max() < 100 and self._choose(self.typical(0) < COLLAPSED):
+            self._convert(0)
+        if self.gaps[0] and not self.diagonal.lift:
+            typical = self.typical(1)
+            if self._choose(typical > 8 * COLLAPSED if self.gaps[1] else typical < COLLAPSED):
+                self._convert(1)
+
+    def _convert(self, kernel: int) -> None:
+        root, typical = self.roots(kernel), max(self.typical(kernel), 1e-300)
+
+        def convert(tile: Tile) -> None:
+            gap = self.gap(tile, kernel)
+            new = (1 - gap) * tile.outer(root) if self.gaps[kernel] else np.clip(gap, 0, 2)
+            if not self.gaps[kernel]:
+                new[tile.diagonal(self.positions)] = 0
+            setattr(tile, "ntk" if kernel else "nngp", new)
+
+        each(self.tiles, convert)
+        self.noise[kernel] *= typical if self.gaps[kernel] else 1 / typical
+        self.gaps[kernel] = not self.gaps[kernel]
+
+    def _convolve(self, layer: Layer, tile: Tile) -> None:
+        for sources, *mixtures in layer.filters:
+            averaged = []
+            for entries, mixture, is_gap in zip((tile.nngp, tile.ntk), mixtures, self.gaps, strict=True):
+                parts = [shifted(entries, source) for source in sources]
+                if is_gap:
+                    averaged.append(mixture.gap(tile, *parts))
+                    continue
+                for part in parts[1:]:
+                    parts[0] += part
+                parts[0] *= 1 / len(parts)
+                averaged.append(parts[0])
+            tile.nngp, tile.ntk = averaged
+
+    def _step_plain(self, layer: Layer, tile: Tile) -> None:
+        block = self.block
+        assert block.moments.closed
+        value, slope = block.moments.closed(tile.left(layer.q), tile.right(layer.q), tile.nngp)
+        value *= block.weight
+        value += layer.bias
+        slope *= block.weight
+        if block.skip:
+            slope += 1
+        tile.ntk *= slope
+        tile.ntk += value
+        tile.nngp = np.add(tile.nngp, value, out=value) if block.skip else value
+        if layer.rescale is not None:
+            factor = tile.outer(np.sqrt(layer.rescale))
+            tile.nngp *= factor
+            tile.ntk *= factor
+
+    def _step_gaps(self, layer: Layer, spread: float) -> list[float]:
+        """Returns the errors that it makes."""
+        if self.block.moments.gaps and not self.precise:
+            law, error, typical = laws.closed(self.block), 2 * EPSILON, 1.0
+        else:
+            widest = float(np.max(each(self.tiles, lambda tile: tile.nngp.max())))
+            if not math.isfinite(widest):
+                raise OutOfReach(f"an entry is not finite in layer {self.diagonal.depth}")
+            widest = self._keep_in_range(widest)
+            law, error = self._law(layer, widest)
+            typical = max(self.typical(0), 1e-300)
+        each(self.tiles, partial(self._apply, layer, law))
+        # A difference of variances feeds its square into the gap, and is known only to within a rounding.
+        fed = (EPSILON * min(spread, math.sqrt(typical)) + self.diagonal.evened**2) / typical
+        error += fed + self.diagonal.evened
+        return [error, error + 2 * EPSILON if self.gaps[1] else (error * typical + 2 * EPSILON) * self.ntk_size()]
+
+    def ntk_size(self) -> float:
+        """The size of an NTK entry, in units of the variances."""
+        tile = _last_rows(self.tiles[-1])
+        with np.errstate(all="ignore"):
+            sizes = np.abs(tile.ntk) * tile.outer(ratio(np.ones_like(self.diagonal.q), self.roots(0)))
+        sizes[tile.diagonal(self.positions)] = 0
+        return max(1.0, float(sizes.mean()))
+
+    def _law(self, layer: Layer, widest: float) -> tuple[laws.Law, float]:
+        try:
+            return laws.fitted(self.block, layer, widest)
+        except OutOfReach:
+            low = np.min(each(self.tiles, lambda tile: tile.nngp.min(where=tile.nngp > 0, initial=2)))
+            return laws.integrated(self.block.moments.quadrature, layer, low, max(widest, 1e-300), self.count)
+
+    def _keep_in_range(self, widest: float) -> float:
+        if self.diagonal.spread or not self._choose(0 < widest < _TINY_GAP):
+            return widest
+        lifts = [_LIFT, self.gaps[1] * (_LIFT // 2 if self.block.moments.quadrature.slope_jumps else _LIFT)]
+        for tile in self.tiles:
+            tile.nngp *= 2.0 ** lifts[0]
+            tile.ntk *= 2.0 ** lifts[1]
+        self.shrink = [old + lift for old, lift in zip(self.shrink, lifts, strict=True)]
+        return widest * 2.0**_LIFT
+
+    def _apply(self, layer: Layer, law: laws.Law, tile: Tile) -> None:
+        y, ntk, skip = tile.nngp, tile.ntk, self.block.skip
+        # Rounding may leave a gap just outside [0, 2]. One that should be 2 must be, or a kink would magnify the error.
+        np.clip(y, 0, 2, out=y)
+        if self.diagonal.depth == 1:
+            y[y > 2 - 8 * EPSILON] = 2
+        value, slope = law(tile, y)
+        branch = layer.branch.gap(tile, value)
+        tile.nngp = layer.nngp.gap(tile, branch, y)
+        if self.gaps[1]:
+            tile.ntk = layer.ntk.gap(tile, branch, ntk + slope * (1 - ntk), ntk)
+            return
+        factor = 1 - slope
+        gain = self.block.moments.gain
+        factor *= self.block.weight * gain if gain else tile.outer(np.sqrt(self.block.weight * layer.slope))
+        if skip:
+            factor += 1
+        ntk *= factor
+        np.subtract(1, branch, out=factor)
+        factor *= tile.outer(np.sqrt(layer.branch.total))
+        ntk += factor
+        if layer.rescale is not None:
+            ntk *= tile.outer(np.sqrt(layer.rescale))
+
+    def edge_error(self, gain: float) -> float:
+        """The relative error that comes from the closest and the most opposed inputs, once gaps have grown by `gain`."""
+        nonlinearity = self.network.nonlinearity
+        error = (
+            min(gain * math.sqrt(self.closest), self.closest**-0.5)
+            if self._began_as_gaps
+            else min(gain, 1 / self.closest)
+        )
+        if nonlinearity.parity and not self.block.bias:
+            error += min(gain, 1 / self.opposed)
+        if self.block.moments.quadrature.slope_jumps and self.opposed > 8 * EPSILON:
+            error += self.opposed**-0.5
+        return EPSILON * error
+
+
+def _last_rows(tile: Tile) -> Tile:
+    height = min(2, tile.rows.stop - tile.rows.start)
+    part = Tile(slice(tile.rows.stop - height, tile.rows.stop), tile.columns, tile.pools)
+    part.nngp, part.ntk = tile.nngp[..., -height:, :], tile.ntk[..., -height:, :]
+    return part

@@ -1,0 +1,117 @@
+"""What the activation does to gaps in one layer. A law maps a tile's gaps to those of phi and of phi'."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from numerics import chebyshev
+from numerics.errors import OutOfReach
+from numerics.gaussian import surface
+from numerics.gaussian.array_quadrature import EPSILON, ArrayQuadrature
+from numerics.kernels.layers.diagonal import Block, Layer, ratio
+from numerics.kernels.layers.tiles import Tile
+
+Law = Callable[[Tile, np.ndarray], Sequence[np.ndarray]]
+
+# A quadrature in the plane takes about a millisecond.
+_FIT_FROM_ENTRIES = 1500
+_MOST_QUADRATURES = 30_000
+# Below this gap, differences of phi are mostly rounding, and the leading power of the gap is the better guide.
+_SMALLEST_GAP = 1e-18
+
+
+def closed(block: Block) -> Law:
+    """For a homogeneous activation. Its error in a gap y is about sqrt(y) roundings, which no entry of a kernel shows."""
+
+    def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
+        assert block.moments.gaps
+        return block.moments.gaps(y)
+
+    return law
+
+
+def fitted(block: Block, layer: Layer, widest: float) -> tuple[Law, float]:
+    """A law that keeps the relative accuracy of the smallest gaps, and that accuracy."""
+    nonlinearity, r = block.network.nonlinearity, np.sqrt(layer.q)
+    if block.moments.quadrature.vanishes and r.any():
+        r = np.where(r > 0, r, r.max())
+    equal = nonlinearity.homogeneous or not np.ptp(r)
+    if not (equal or block.moments.quadrature.shares_nodes):
+        raise OutOfReach("its kinks move with the variance")
+    fit = surface.covering(nonlinearity, r, widest)
+    factor = np.sqrt(ratio(layer.q * layer.slope, layer.value))
+    curves, basis = fit.curves(r.max()), None if equal else fit.basis(r)
+    features = [np.empty(0)] * 2 if equal else fit.features(r)
+
+    def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
+        slope, mean = fit.along(curves, y) if basis is None else fit.between(*tile.factors(basis), y)
+        apart, slope_apart = map(tile.distance, features)
+        return apart + (1 - slope_apart - mean) * y * tile.outer(factor), slope_apart + slope
+
+    return law, 8 * EPSILON * max(1, fit.sharpness)
+
+
+def integrated(quadrature: ArrayQuadrature, layer: Layer, low: float, high: float, entries: int) -> tuple[Law, float]:
+    """The last resort: quadrature of each entry, or of a grid over the gaps from `low` to `high` if that is shorter."""
+    r = np.sqrt(layer.q)
+    powers = np.array([[1], [0.5 if quadrature.slope_jumps else 1]])
+
+    def direct(y: np.ndarray, r1: np.ndarray, r2: np.ndarray) -> np.ndarray:
+        if y.size > _MOST_QUADRATURES:
+            raise OutOfReach(
+                f"{quadrature.nonlinearity.name} needs a quadrature for each entry here, and there are too many"
+            )
+        floored = np.where(r1 == r2, np.maximum(y, _SMALLEST_GAP), y)
+        gaps = np.array([quadrature.gaps(*at) for at in zip(surface.angle(floored), r1, r2, strict=True)])
+        return gaps.reshape(-1, 2).T * np.where(floored > y, ratio(y, floored), 1) ** powers
+
+    grid = _Grid(direct, r, low, high) if entries > _FIT_FROM_ENTRIES else None
+
+    def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
+        gaps, pending = np.zeros((2, *y.shape)), np.ones(y.shape, dtype=bool)
+        if grid:
+            gaps, pending = grid(tile, y), y < grid.low
+        pending[tile.diagonal(len(r))] = False
+        sides = (np.broadcast_to(side(r), y.shape)[pending] for side in (tile.left, tile.right))
+        gaps[:, pending] = direct(y[pending], *sides)
+        return tuple(gaps)
+
+    return law, (_Grid.TOLERANCE if grid else 0) + EPSILON / math.sqrt(max(high, _SMALLEST_GAP))
+
+
+class _Grid:
+    """Polynomials through quadratures, in asinh(r1), asinh(r2) and the log of tan(angle / 4)."""
+
+    TOLERANCE = 1e-12
+
+    def __init__(self, direct: Callable[..., np.ndarray], r: np.ndarray, low: float, high: float) -> None:
+        self.low = min(max(low, 1e-4 * high), high / 1.001)
+        self.ends = self._variable(np.array([self.low, high]))
+        t = np.asinh(r)
+        middle, half = (t.max() + t.min()) / 2, np.ptp(t) / 2
+
+        def sample(count: int, rank: int) -> np.ndarray:
+            y = surface.gap(4 * np.arctan(np.exp(self.ends.mean() + chebyshev.points(count) * np.ptp(self.ends) / 2)))
+            nodes, (a, b) = np.sinh(middle + half * chebyshev.points(rank)), np.triu_indices(rank)
+            values = np.empty((2, count, rank, rank))
+            found = direct(np.repeat(y, len(a)), np.tile(nodes[a], count), np.tile(nodes[b], count))
+            values[:, :, a, b] = values[:, :, b, a] = found.reshape(2, count, -1)
+            self.sizes = np.maximum(values.max(axis=(1, 2, 3), keepdims=True), 1e-300)
+            return values / self.sizes
+
+        rank = 1 if half == 0 else 4 if half < 1e-6 else 8 if half < 0.02 else 12 + int(16 * half)
+        tolerance = self.TOLERANCE + EPSILON / math.sqrt(max(high, _SMALLEST_GAP))
+        self.tables = chebyshev.fit(sample, (18 + int(6 * np.ptp(self.ends)), rank), (120, 60), tolerance) * self.sizes
+        self.basis = chebyshev.basis((t - middle) / (half or 1), self.tables.shape[-1])
+
+    @staticmethod
+    def _variable(y: np.ndarray) -> np.ndarray:
+        return np.log(np.tan(surface.angle(y) / 4))
+
+    def __call__(self, tile: Tile, y: np.ndarray) -> np.ndarray:
+        x = (self._variable(np.maximum(y, self.low)) - self.ends.mean()) * (2 / np.ptp(self.ends))
+        left, right = tile.factors(self.basis)
+        return np.array(
+            [chebyshev.clenshaw(lambda k, t=table: left @ t[k] @ right, len(table), x) for table in self.tables]
+        )  # type: ignore[misc]

@@ -1,0 +1,86 @@
+"""Sum the entries over positions, as the last layer does, and put the kernels into the form of a `Gram`."""
+
+from functools import partial
+
+import numpy as np
+from flint import arb
+
+from numerics.errors import OutOfReach
+from numerics.gaussian.array_quadrature import EPSILON
+from numerics.kernels.gram import Gram
+from numerics.kernels.inputs import Inputs
+from numerics.kernels.layers.diagonal import ratio
+from numerics.kernels.layers.entries import Entries
+from numerics.kernels.layers.tiles import Tile, each
+from numerics.kernels.wide import Wide
+from numerics.network import Network, exactly
+
+# Each layer's rounding of chi_1 or chi_c goes the same way.
+DRIFT_PER_LAYER = 4 * EPSILON
+
+
+def blank(inputs: Inputs) -> np.ndarray:
+    return np.empty((len(inputs.distinct), inputs.columns))
+
+
+def over_positions(entries: np.ndarray) -> np.ndarray:
+    flat = entries.reshape(-1, *entries.shape[-2:])
+    return flat[0] if len(flat) == 1 else flat.mean(axis=0)
+
+
+def finished(gram: Gram, network: Network, diagonal: Wide, positions: int) -> Gram:
+    """Adds dropout (Xiao et al. eq. 143), given the mean over positions of each input's own entries."""
+    if not np.isfinite(gram.rest.sum()):
+        raise OutOfReach("an entry leaves the range of float64")
+    share = (1 / exactly(network.dropout) - 1) / (positions if network.pools else 1)
+    gram.dropped = (diagonal - Wide.of(1, network.block()[2])) * share
+    return gram
+
+
+def read_out(entries: Entries, kernel: int) -> Gram:
+    """The NNGP (0) or the NTK (1). Its matrix is zero outside the entries' tiles."""
+    diagonal, network, positions = entries.diagonal, entries.network, entries.positions
+    own = diagonal.p if kernel else diagonal.q
+    unit, lift = arb(2) ** diagonal.exponent, arb(2) ** (kernel * diagonal.lift)
+    rest = np.zeros((own.shape[1], entries.inputs.columns))
+    noise = entries.noise[kernel] + entries.edge_error(diagonal.gain)
+    if entries.gaps[kernel]:
+        roots = entries.roots(kernel)
+        root = roots.mean(axis=0) if network.pools else np.sqrt(own.mean(axis=0))
+        each(entries.tiles, partial(_store_gaps, rest, kernel, ratio(roots, root)))
+        common, scale, extra = arb(1), arb(2) ** -entries.shrink[kernel], Wide.of(np.zeros_like(root))
+        noise *= entries.typical(kernel)
+    else:
+        root = np.sqrt(diagonal.q.mean(axis=0)) if entries.precise else np.ones(own.shape[1])
+        each(
+            entries.tiles,
+            partial(_store_plain, rest, kernel, ratio(np.ones_like(root), root) if entries.precise else None),
+        )
+        common, scale = arb(0), arb(1)
+        extra = Wide.of(ratio(own.mean(axis=0), root**2) / (positions if network.pools else 1), lift)
+        noise += entries.edge_error(diagonal.gain) * max(rest.max(), -rest.min()) if entries.precise else 0
+        noise *= 1 if entries.precise else float(diagonal.q.max())
+    rounding = 0 if entries.inputs.equal_norms else 2 * EPSILON * (1 + diagonal.depth) ** 0.5
+    gram = Gram(
+        unit, root, common, scale, rest, extra, noise, rounding, arb(rounding), DRIFT_PER_LAYER * (1 + diagonal.depth)
+    )
+    return finished(gram, network, Wide.of(own.mean(axis=0), unit * lift), positions)
+
+
+def _store_plain(rest: np.ndarray, kernel: int, inverse: np.ndarray | None, tile: Tile) -> None:
+    entries = tile.ntk if kernel else tile.nngp
+    # The tile's own diagonal is of no use: it drifts, and may have overflowed.
+    entries[tile.diagonal(len(entries))] = 0
+    mean = over_positions(entries)
+    tile.store(rest, mean if inverse is None else mean * np.outer(inverse[tile.rows], inverse[tile.columns]))
+
+
+def _store_gaps(rest: np.ndarray, kernel: int, shares: np.ndarray, tile: Tile) -> None:
+    """Flattening is a `Mixture` of the positions. Pooling is a weighted mean, since it sums before it squares."""
+    gaps = tile.ntk if kernel else tile.nngp
+    gaps[tile.diagonal(len(gaps))] = 0
+    if len(gaps) > 1:
+        gaps = gaps * tile.outer(shares)
+        if not tile.pools:
+            gaps += tile.distance([shares]) / 2
+    tile.store(rest, -over_positions(gaps))

@@ -1,0 +1,159 @@
+"""Take over the entries from the first layers, and give the kernels at any greater depth."""
+
+import numpy as np
+from flint import arb
+
+from numerics.errors import OutOfReach
+from numerics.gaussian.array_quadrature import EPSILON
+from numerics.kernels.gram import Gram
+from numerics.kernels.layers import readout
+from numerics.kernels.layers.diagonal import ratio
+from numerics.kernels.layers.entries import Entries
+from numerics.kernels.layers.tiles import Tile, each, shifted
+from numerics.kernels.tail.orbits import Deep, Orbits
+from numerics.kernels.tail.table import Table
+from numerics.kernels.wide import Wide
+
+# Positions count as mixed when they differ by no more than this many times the error that the entries have anyway.
+_MIXED = 4
+
+
+def ready(entries: Entries) -> bool:
+    """Whether every entry now follows the same map, on its own."""
+    diagonal = entries.diagonal
+    # A kink makes the first layer singular at opposite inputs. After it there are none.
+    if diagonal.spread or not diagonal.q.any() or (entries.block.moments.quadrature.slope_jumps and not diagonal.depth):
+        return False
+    if entries.positions == 1:
+        return True
+    return diagonal.depth % 4 == 0 and all(_mixed(entries, tile) for tile in reversed(entries.tiles))
+
+
+def _mixed(entries: Entries, tile: Tile) -> bool:
+    for kernel, values in enumerate((tile.nngp, tile.ntk)):
+        values[tile.diagonal(entries.positions)] = 0
+        size = np.abs(values).max() if entries.gaps[kernel] else entries.diagonal.q.max()
+        allowed = _MIXED * entries.noise[kernel] * size
+        if any(
+            not np.abs(shifted(values, source) - values).max() <= allowed
+            for axis in entries.diagonal.shifts
+            for source in axis
+        ):
+            return False
+    return True
+
+
+class Tail:
+    """In units of the variance, an NTK entry is A(y) + B(y) * start, where y and `start` are its values at the handover.
+
+    If the NTK has collapsed, `start` is counted from the diagonal, so that it is small. `offsets` are the diagonal's.
+    """
+
+    def __init__(self, entries: Entries) -> None:
+        self.entries, diagonal = entries, entries.diagonal
+        self.depth, self.gain = diagonal.depth, diagonal.gain
+        if diagonal.lift:
+            raise OutOfReach("the diagonal of the NTK has left the range of float64")
+        q = diagonal.q[0]
+        self.live, self.root = q > 0, np.sqrt(q / q.max())
+        self.own = np.where(self.live, ratio(diagonal.p.mean(axis=0), q), 0)
+        level = float(self.own[self.live][0])
+        self.offsets = np.where(self.live, self.own - level, 0)
+        if entries.gaps[1] and np.abs(self.offsets).max() < 1e-13 * level and entries.typical(1) < 1e-6:
+            self.own, self.offsets = np.full_like(q, level), np.zeros_like(q)
+        low, high = self._range()
+        network = entries.network
+        # Without a bias, an odd activation keeps orthogonal inputs orthogonal, and their entries are exactly zero.
+        self.centred = network.nonlinearity.parity < 0 and not diagonal.bias and (high > 0.1 or not entries.precise)
+        self.from_diagonal = entries.gaps[1] and not self.centred
+        self.table = Table(low, high, 1.0 if self.centred else min(high, 1.0))
+        self.orbits = Orbits(
+            entries.block, float(q.max()), bool(diagonal.anchor), self.table.gaps, level * self.from_diagonal, level
+        )
+
+    def _range(self) -> tuple[float, float]:
+        entries = self.entries
+
+        def extremes(tile: Tile) -> tuple[float, float]:
+            y = entries.gap(tile, 0)
+            counts = np.broadcast_to(np.outer(self.live[tile.rows], self.live[tile.columns]), y.shape).copy()
+            counts[tile.diagonal(entries.positions)] = False
+            return y.min(where=counts, initial=2), y.max(where=counts, initial=0)
+
+        lows, highs = zip(*each(entries.tiles, extremes), strict=True)
+        low, high = float(np.min(lows)), float(np.max(highs))
+        if not np.isfinite(low + high):
+            raise OutOfReach("an entry is not finite")
+        self.touching = low <= 0
+        high = max(high, 1e-100 if entries.gaps[0] and entries.precise else 1e-17)
+        return min(high, max(low, 1e-36 * high, 0 if entries.gaps[0] else 1e-17)), high
+
+    def _start(self, tile: Tile) -> np.ndarray:
+        if not self.entries.gaps[1]:
+            q = self.entries.diagonal.q
+            return tile.ntk * tile.outer(ratio(np.ones_like(q), np.sqrt(q)))
+        root = np.sqrt(self.own)[None]
+        if not self.from_diagonal:
+            return tile.outer(root) * (1 - tile.ntk)
+        halves = self.offsets[None] / 2
+        return tile.left(halves) + tile.right(halves) - tile.distance([root]) / 2 - tile.outer(root) * tile.ntk
+
+    def grams(self, depth: int) -> tuple[Gram, Gram]:
+        entries, table = self.entries, self.table
+        deep = self.orbits.at(depth - self.depth)
+        gain = self.gain * min(float(deep.diagonal_slope), 1e100)
+        if self.touching and deep.diagonal_slope > 1e12:
+            raise OutOfReach("entries that are equal sit on an unstable fixed point")
+        weight = float(deep.slope_scale / deep.rise_scale)
+        functions = [table.integral(-deep.slope), table.integral(deep.rise), table.interpolant(weight * deep.slope)]
+        rests = readout.blank(entries.inputs), readout.blank(entries.inputs)
+
+        def fill(tile: Tile) -> None:
+            nngp, ntk, factor = table.evaluate(functions, entries.gap(tile, 0))
+            ntk += factor * self._start(tile)
+            for rest, values in zip(rests, (nngp, ntk), strict=True):
+                values[tile.diagonal(entries.positions)] = 0
+                tile.store(rest, readout.over_positions(values))
+
+        each(entries.tiles, fill)
+        edge = entries.edge_error(gain)
+        return self._gram(deep, 0, rests[0], edge, depth), self._gram(deep, 1, rests[1], edge, depth)
+
+    def _gram(self, deep: Deep, kernel: int, rest: np.ndarray, edge: float, depth: int) -> Gram:
+        entries, diagonal, ones = self.entries, self.entries.diagonal, np.ones_like(self.root)
+        shrink = arb(2) ** -entries.shrink[kernel]
+        if kernel:
+            common, scale = deep.entry, deep.rise_scale
+            own = Wide.of(ones, deep.below) + Wide.of(self.offsets, deep.diagonal_slope)
+        else:
+            common, scale, own = 1 - deep.gap, deep.slope_scale, Wide.of(ones, deep.gap)
+        common, own = arb(0) if self.centred else common, own * shrink
+        unit = deep.variance * arb(2) ** diagonal.exponent
+        rounding = 0 if entries.inputs.equal_norms else 2 * EPSILON * (1 + self.depth) ** 0.5
+        # Variances that were made equal still differ, by less in each layer.
+        left = arb(1) if diagonal.anchor else arb(diagonal.contraction) ** (depth - self.depth)
+        gram = Gram(
+            unit=unit,
+            root=self.root,
+            common=common.mid(),
+            scale=(scale * shrink).mid(),
+            rest=rest,
+            own=own * (1 / entries.positions if entries.network.pools else 1.0),
+            noise=self._noise(deep, kernel, max(rest.max(), -rest.min()), edge),
+            own_noise=kernel * rounding * min(1, float(deep.diagonal_slope * self.own.max() / (deep.below or 1))),
+            root_noise=rounding * left,
+            drift=readout.DRIFT_PER_LAYER * (1 + depth),
+        )
+        whole = (own + Wide.of(1, common)) * self.root**2 * unit
+        return readout.finished(gram, entries.network, whole, entries.positions)
+
+    def _noise(self, deep: Deep, kernel: int, size: float, edge: float) -> float:
+        """The table's own error, and that of the entries at the handover as the tail carries it on."""
+        entries = self.entries
+        inside = (self.table.gaps >= self.table.low / 1.3) & (self.table.gaps <= self.table.high * 1.3)
+        carried = np.abs(deep.rise if kernel else deep.slope) * (self.table.gaps if entries.gaps[0] else 1)
+        noise = entries.noise[0] * carried[inside].max(initial=0) + (deep.noise + self.table.error + edge) * size
+        if kernel:
+            start = entries.noise[1] * (entries.typical(1) * self.own.max() if entries.gaps[1] else 1)
+            noise += start * float(deep.slope_scale / deep.rise_scale) * np.abs(deep.slope[inside]).max(initial=0)
+        return float(noise)
