@@ -27,7 +27,7 @@ class Integrator:
 
     def __call__(self, time: Fraction, end: Fraction, *state: Any) -> tuple[Any, ...]:
         while time < end:
-            step = min(self.step, end - time)
+            step = Fraction(min(self.step, end - time))
             result, rows = self._try(time, step, state)
             if result is None:
                 self.step = step / 2

@@ -22,7 +22,7 @@ from derivations.formulas.parser import Scope, symbol
 
 FORMAT = 1
 
-_FILE_KEYS = ("format", "title", "paper", "notation", "recursion", "claim", "ledger")
+_FILE_KEYS = ("format", "title", "paper", "labels", "notation", "recursion", "claim", "ledger")
 _CLAIM_KEYS = (
     *KINDS, "of", "as", "unknowns", "erratum", "constants", "parameters", "network", "define",
     "source", "note", "covers", "thorough", *DOMAIN_KEYS,
@@ -52,6 +52,7 @@ def read_file(top: Table, scope: Scope) -> ClaimFile:
         {name: setting.scope for name, (_, setting) in recursions.items()},
         tuple(_ledger_entry(label, ledger.table(label).only(("status", "why"))) for label in ledger.entries),
         {name: notation.text(name) for name in notation.entries},
+        tuple(top.texts("labels")),
     )
 
 
@@ -94,10 +95,15 @@ def _claim(name: str, table: Table, recursions: Recursions, scope: Scope, paper:
         source=table.text("source", ""),
         note=table.text("note", ""),
         paper=paper,
-        covers=tuple(table.texts("covers") if "covers" in table else name.split(".")[:1]),
+        covers=tuple(covered_by(name, table)),
         thorough=table.flag("thorough"),
         file=table.file,
     )  # fmt: skip
+
+
+def covered_by(name: str, table: Table) -> list[str]:
+    """The ledger labels that a claim checks."""
+    return table.texts("covers") if "covers" in table else name.split(".")[:1]
 
 
 def _kind(table: Table) -> str | None:

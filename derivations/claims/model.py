@@ -126,3 +126,4 @@ class ClaimFile:
     scopes: dict[str, Any]
     ledger: tuple[LedgerEntry, ...]
     notation: dict[str, str]
+    labels: tuple[str, ...]

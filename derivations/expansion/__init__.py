@@ -1,0 +1,12 @@
+"""Derive the expansion of an orbit from its recursion alone.
+
+The system is split into blocks that drive one another, and each is solved by Newton's method on series:
+
+    seeds     first guesses by dominant balance: a fixed point, a power law, the linearised flow, a change of variable
+    linear    the Newton step, delta(n+1) - J(n) delta(n) = R(n), and its homogeneous solutions
+    newton    the iteration, which also sets the free constants
+    solver    whole systems, one residue class of n for each point of a cycle
+
+A recursion has several formal solutions, one for each basin. The caller's `Probe` gives a few late points of the
+orbit, which choose among them and fix their free constants. Nothing here iterates.
+"""

@@ -1,0 +1,53 @@
+"""Write an expansion that has a series for each residue class of the index as one formula."""
+
+import itertools
+from collections.abc import Sequence
+from fractions import Fraction
+
+import sympy as sp
+
+from derivations.formulas.printing import to_text
+from derivations.series.evaluation import monomial_to_sympy, sum_text
+from derivations.series.series import Series, larger
+
+
+def head(series: Series, count: int) -> Series:
+    """The first terms, with the next as the remainder."""
+    return series.cut(next(itertools.islice((m for m, _ in series), count, None), None))
+
+
+def merged(classes: Sequence[Series], index: sp.Expr) -> tuple[list[sp.Expr], sp.Expr | None]:
+    """The terms, largest first, and the remainder. Two classes combine through (-1)^n, and more through mod."""
+    ring = classes[0].ring
+    remainder = larger(*(series.remainder for series in classes))
+    classes = [series.cut(remainder) for series in classes]
+    period = next(p for p in range(1, len(classes) + 1) if not any(s - classes[k % p] for k, s in enumerate(classes)))
+    weighted = [(classes[0], sp.S.One)]
+    if period == 2:
+        even, odd = (series.scaled(Fraction(1, 2)) for series in classes[:2])
+        weighted = [(even + odd, sp.S.One), (even - odd, sp.Pow(-1, index))]
+    elif period > 2:
+        weighted = [(classes[k], sp.floor(1 - sp.Mod(index - k, period, evaluate=False) / period, evaluate=False)) for k in range(period)]
+    terms = sorted(((m, c, weight) for series, weight in weighted for m, c in series), key=lambda term: term[0], reverse=True)
+    shown = [ring.domain.to_sympy(c) * weight * monomial_to_sympy(m, index) for m, c, weight in terms]
+    return shown, remainder and monomial_to_sympy(remainder, index)
+
+
+def statement_text(left: str | sp.Expr, classes: Sequence[Series], index: sp.Expr) -> str:
+    return f"{left if isinstance(left, str) else to_text(left)} = {sum_text(*merged(classes, index))}"
+
+
+def regime(series: Series, period: int) -> str:
+    """What kind of behaviour a variable's series has, in words."""
+    ring = series.ring
+    moving = next((m for m, _ in series if m != ring.one), None)
+    cycle = f", with period {period}" if period > 1 else ""
+    if moving is None:
+        return f"stays fixed{cycle}" if series.remainder is None else f"tends to a limit{cycle}"
+    scale = moving.scale
+    if scale.growth:
+        inner = scale.growth[0][0]
+        manner = "doubly exponentially" if inner.scale.growth else "geometrically" if inner == ring.n else "like an exponential"
+    else:
+        manner = "like a power of the logarithm" if scale is ring.one.scale else "like a power"
+    return f"{'grows' if moving > ring.one else 'approaches its limit'} {manner}{cycle}"

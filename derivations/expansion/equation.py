@@ -1,0 +1,94 @@
+"""One scalar equation whose other inputs are already series, and the late points of its orbit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import sympy as sp
+from flint import arb
+
+from derivations.series.evaluation import Evaluator
+from derivations.series.scales import Ring
+from derivations.series.series import Series
+
+
+@lru_cache(maxsize=512)
+def derivative_of(expr: sp.Expr, variable: sp.Symbol) -> sp.Expr:
+    """Away from kinks and jumps, which is all that an expansion sees."""
+    pieces = expr.replace(sp.Abs, lambda a: sp.Piecewise((a, a >= 0), (-a, True), evaluate=False))
+    flat = {part: sp.Dummy(real=True) for part in pieces.atoms(sp.floor, sp.ceiling, sp.sign)}
+    return pieces.xreplace(flat).diff(variable).xreplace({dummy: part for part, dummy in flat.items()})
+
+
+@dataclass(frozen=True)
+class Equation:
+    """x(n + step) = rule, or dx/dn = rule if the step is 0. `inputs` expands everything in the rule but x."""
+
+    unknown: sp.Symbol
+    rule: sp.Expr
+    step: int
+    inputs: Evaluator
+
+    @property
+    def ring(self) -> Ring:
+        return self.inputs.ring
+
+    @cached_property
+    def drift(self) -> sp.Expr:
+        """What x gains in a step. SymPy cancels x here, which spares a cancellation in numbers."""
+        return self.rule - self.unknown if self.step else self.rule
+
+    @cached_property
+    def slope(self) -> sp.Expr:
+        return derivative_of(self.drift, self.unknown)
+
+    @property
+    def is_linear(self) -> bool:
+        return not self.slope.has(self.unknown) and not any(
+            part.has(self.unknown) for part in self.rule.atoms(sp.floor, sp.ceiling, sp.sign)
+        )
+
+    def at(self, series: Series) -> Evaluator:
+        return self.inputs.given({self.unknown: series})
+
+    def in_chart(self, old: sp.Expr, new: sp.Expr, values: dict[sp.Expr, Series]) -> "Equation":
+        """For a new unknown under the same symbol: the old one is `old` of it, and it is `new` of the old one."""
+        x = self.unknown
+        rule = new.xreplace({x: self.rule}) if self.step else new.diff(x) * self.rule
+        return replace(self, rule=rule.xreplace({x: old}), inputs=self.inputs.given(values))
+
+
+@dataclass(frozen=True)
+class Trail:
+    """A variable's values at a few late depths, deepest first, in one residue class. `stride` is the class's period."""
+
+    depths: tuple[int, ...]
+    stride: int
+    value: Callable[[int], arb]
+
+    def change(self, depth: int) -> arb:
+        return self.value(depth + self.stride) - self.value(depth)
+
+    def through(self, function: Callable[[arb], arb]) -> "Trail":
+        return replace(self, value=lambda depth: function(self.value(depth)))
+
+    @property
+    def last(self) -> arb:
+        return self.value(self.depths[0])
+
+    @property
+    def exponent(self) -> float:
+        """r, if the values went like a constant plus n^r. NaN if they do not move."""
+        late, early = self.depths[:2]
+        if early < 1:
+            return float("nan")
+        return float(1 + abs(self.change(late) / self.change(early)).log() / (arb(late) / early).log())
+
+    def limits(self) -> list[arb]:
+        """Where the values seem to be heading: by Aitken's rule, and as a power law."""
+        late = self.depths[0]
+        before, change = self.change(late - self.stride), self.change(late)
+        guesses = [self.last - change * before / (change - before)] if abs(change) < abs(before) else []
+        if self.exponent < 0:
+            guesses.insert(0, self.last - change * late / self.stride / self.exponent)
+        return [guess.mid() for guess in guesses if guess.is_finite()] or [self.last.mid()] * change.contains(0)

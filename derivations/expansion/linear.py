@@ -1,0 +1,118 @@
+"""The linear equation Delta(d) - A(n) d = R(n), where Delta is a forward difference or a derivative."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from derivations.errors import Abstain
+from derivations.series.calculus import derivative, exp, log, shift, step_ratio
+from derivations.series.scales import Monomial, Ring, Scale
+from derivations.series.series import BeyondRemainder, Block, Series
+
+# Scales in one expansion, for each order. Two exponents with no rational relation make very many.
+_SCALES_PER_ORDER = 8
+
+
+class Alternates(Abstain):
+    """A multiplier is negative, so even and odd steps need an expansion each."""
+
+
+def difference(series: Series, step: int, stop: Monomial | None = None) -> Series:
+    """f(n + step) - f(n), or f'(n) if the step is 0."""
+    return shift(series, step, stop) - series if step else derivative(series)
+
+
+def first_surplus(scales: Iterable[Scale]) -> Scale | None:
+    """The first scale past what the ring's order asks for: too many rates of growth, or too many scales."""
+    rates = set()
+    for count, scale in enumerate(scales):
+        rates.add(id(scale.growth))
+        if len(rates) > scale.ring.order + 1 or count > _SCALES_PER_ORDER * (scale.ring.order + 1):
+            return scale
+    return None
+
+
+class Linear:
+    def __init__(self, slope: Series, step: int) -> None:
+        self.ring, self.slope, self.step = slope.ring, slope, step
+
+    @classmethod
+    def summation(cls, ring: Ring, step: int) -> "Linear":
+        return cls(Series(ring, {}), step)
+
+    def solve(self, forcing: Series) -> Series:
+        """The solution that has no term at the head of the homogeneous one. It is found one scale at a time."""
+        blocks: dict[Scale, Block] = {}
+        while forcing:
+            head = forcing.lead[0].scale
+            scale, multiplier, weight = self._leading_operator(head)
+            block = self._solve_block(forcing.blocks[head], multiplier, weight)
+            if first_surplus([*blocks, scale]):
+                break
+            blocks[scale] = block
+            piece = Series(self.ring, {scale: block})
+            image = self.slope.times(piece, forcing.remainder) - difference(piece, self.step, forcing.remainder)
+            forcing = forcing + image
+            if forcing and not forcing.lead[0].scale < head:
+                if forcing.lead[0].scale is not head:
+                    raise Abstain("the linearised recursion has no solution in the supported scales")
+                break  # an infinite series in 1/log(n)
+        return Series(self.ring, blocks, forcing.size and self._response(forcing.size))
+
+    def homogeneous(self) -> Series | None:
+        """The solution with no forcing, with leading coefficient 1; None if the recursion forgets its start."""
+        if not self.step:
+            return exp(Linear.summation(self.ring, 0).solve(self.slope))
+        multiplier = self.slope + 1
+        if not multiplier:
+            return None
+        if multiplier.sign < 0:
+            raise Alternates("a multiplier is negative")
+        return exp(Linear.summation(self.ring, self.step).solve(log(multiplier)))
+
+    def _leading_operator(self, head: Scale) -> tuple[Scale, Block, Any]:
+        """The scale s whose image leads with `head`, and a, w such that s * P(L) -> head * (a(L) P + w P'), L = log n."""
+        ring = self.ring
+        ratio, weight = step_ratio(head, self.step).lead if self.step else (ring.one, ring.domain.number(1))
+        # At this level the power of n and its logarithms start to matter.
+        critical = ratio.times(ring.inverse_n)
+        action = self._action(head, critical)
+        if action and critical.scale < (level := action.lead[0]).scale:
+            return Monomial(head).over(level).scale, action.blocks[level.scale], ring.domain.number(0)
+        if action.remainder and action.remainder >= Monomial(critical.scale, -1):
+            raise BeyondRemainder("the multiplier is not known to enough orders")
+        scale = Monomial(head).over(critical).scale
+        return scale, self._action(scale, critical).blocks.get(critical.scale, {}), weight * ring.domain.number(self.step or 1)
+
+    def _action(self, scale: Scale, critical: Monomial) -> Series:
+        """The first terms of the image of a scale, divided by it."""
+        stop = critical.times(self.ring.inverse_n)
+        change = difference(Series.term(self.ring, 1, Monomial(scale)), self.step, stop.times(Monomial(scale)))
+        return change.scaled(1, Monomial(scale).raised(-1)) - self.slope.cut(stop)
+
+    def _solve_block(self, target: Block, multiplier: Block, weight: Any) -> Block:
+        domain = self.ring.domain
+        top = max(multiplier, default=None)
+        resonant = top is None or (top <= -1 and not domain.is_zero(weight))
+        rest, solution = dict(target), {}
+        for _ in range(int(max(target) - min(min(target), 0)) + self.ring.order + 2):
+            if not rest:
+                break
+            j = max(rest)
+            if domain.is_zero(coefficient := rest.pop(j)):
+                continue
+            k = j + 1 if resonant else j - (top or 0)
+            image = {k + i: c for i, c in multiplier.items()}
+            if k and not domain.is_zero(weight):
+                image[k - 1] = image.get(k - 1, domain.number(0)) + weight * domain.number(k)
+            if j not in image or domain.is_zero(image[j]):
+                raise Abstain("log(log(n)) is not a supported scale")
+            solution[k] = coefficient / image.pop(j)
+            for i, c in image.items():
+                rest[i] = rest.get(i, domain.number(0)) - c * solution[k]
+        return solution
+
+    def _response(self, forcing: Monomial) -> Monomial:
+        """A bound on the solution, given one on the forcing."""
+        scale, multiplier, weight = self._leading_operator(forcing.scale)
+        top = max(multiplier, default=-1)
+        return Monomial(scale, forcing.log - (top if self.ring.domain.is_zero(weight) else max(top, -1)))

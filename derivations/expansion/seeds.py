@@ -1,0 +1,256 @@
+"""First guesses for an expansion, by dominant balance.
+
+The orbit only says where to look. Each guess is built by algebra, in whichever coefficient domain is asked for, and
+counts only if Newton's method then turns it into a solution that the orbit follows.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import sympy as sp
+from flint import arb
+
+from derivations.errors import Abstain
+from derivations.expansion.equation import Equation, Trail, derivative_of
+from derivations.expansion.linear import Linear, difference
+from derivations.expansion.roots import root_near, simple_root
+from derivations.series.calculus import exp, log, power
+from derivations.series.scales import Monomial
+from derivations.series.series import Series
+
+_CENTRE = sp.Dummy("centre", real=True)
+_LARGEST_DENOMINATOR = 12
+
+
+@dataclass(frozen=True)
+class Guess:
+    """`series` nearly solves `equation`, and differs from `centre` by its leading behaviour.
+
+    After a change of variable, `back` gives the original unknown.
+    """
+
+    equation: Equation
+    centre: Series
+    series: Series
+    back: Callable[[Series], Series] = lambda series: series
+
+
+@dataclass(frozen=True)
+class Seed:
+    """`trail` is in the variable of the guess. `limit` is the fixed point that the guess starts from, if any."""
+
+    build: Callable[[Equation], Guess]
+    trail: Trail
+    limit: arb | None = None
+
+
+Centre = Callable[[Equation], Series]
+
+
+def seeds(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) -> Iterator[Seed]:
+    """Guesses in the order of their likelihood. `hints` are constants that may be the limit."""
+    if equation.is_linear:
+        yield Seed(lambda eq: Guess(eq, _zero(eq), _zero(eq)), trail)
+        return
+    for limit, centre in _fixed_points(equation, trail, hints):
+        yield Seed(partial(_at_rest, centre), trail, limit)
+        for seed in _around(centre, limit, trail, equation):
+            yield replace(seed, limit=limit)
+    if trail.limits():
+        yield Seed(lambda eq: Guess(eq, _zero(eq), _free(eq, trail.last, eq.ring.one)), trail)
+    if not trail.exponent < -0.2:
+        yield from _around(_zero, arb(0), trail, equation)
+        if trail.exponent < 0.2:
+            yield from _logarithmic(equation, trail)
+
+
+def _zero(equation: Equation) -> Series:
+    return Series(equation.ring, {})
+
+
+def _at_rest(centre: Centre, equation: Equation) -> Guess:
+    point = centre(equation)
+    return Guess(equation, point, point)
+
+
+def _free(equation: Equation, value: arb, monomial: Monomial) -> Series:
+    domain = equation.ring.domain
+    return Series.term(equation.ring, domain.free_constant(value.mid(), f"C_{equation.unknown}"), monomial)
+
+
+def _around(centre: Centre, limit: arb, trail: Trail, equation: Equation, *, charts: bool = True) -> Iterator[Seed]:
+    gap = trail.last - limit
+    if gap.contains(0) or math.isnan(slope := trail.exponent):
+        return
+    sign = 1 if gap > 0 else -1
+    if abs(slope) < 50:
+        yield Seed(partial(_separable, centre, sign, slope), trail)
+    yield Seed(partial(_nearly_linear, centre, gap, trail), trail)
+    for exponent in nearby_fractions(slope):
+        yield Seed(partial(_power_law, centre, exponent, (gap / arb(trail.depths[0]) ** float(exponent)).mid()), trail)
+    if charts:
+        yield from _superfast(centre, limit, sign, trail, equation)
+
+
+def nearby_fractions(value: float) -> list[Fraction]:
+    if not abs(value) < 50:
+        return []
+    near = dict.fromkeys(Fraction(round(value * q), q) for q in range(1, _LARGEST_DENOMINATOR + 1))
+    return [f for f in near if f and abs(f - value) < 0.15 / f.denominator][:3]
+
+
+def _fixed_points(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) -> Iterator[tuple[arb, Centre]]:
+    """Roots of the drift, and branch points, near where the orbit is heading."""
+    x, ring = equation.unknown, equation.ring
+    branches = [p.base for p in equation.rule.atoms(sp.Pow) if not p.exp.is_Integer] + [a.args[0] for a in equation.rule.atoms(sp.Abs)]
+    found: list[arb] = []
+    for guess in trail.limits():
+        reach = 3 * (abs(guess - trail.last) + abs(trail.change(trail.depths[0]))).abs_upper()
+        simple = sp.Rational(Fraction(float(guess)).limit_denominator(12)) if abs(guess) < 1e9 else sp.S.Zero
+        named = [sp.S.Zero, *hints, simple]
+        for source in (*named, equation.drift, *sorted((b for b in branches if b.has(x)), key=sp.default_sort_key)):
+            try:
+                point = _root_of(equation, source, guess) if source.has(x) else equation.inputs(source)[ring.one]
+                if point is None or abs(point - trail.last) > reach or any(point.overlaps(old) for old in found):
+                    continue
+                if not _is_fixed(equation, point, trail.last):
+                    continue
+            except Abstain:
+                continue
+            found.append(point)
+            yield point, partial(_exact_centre, point, named)
+
+
+def _leading_scale(equation: Equation, expr: sp.Expr, near: arb) -> Monomial:
+    """The size of an expression in n, where x is a constant with nothing special about it."""
+    return equation.at(Series.term(equation.ring, (near * 0.9993 + 0.00007).mid()))(expr).lead[0]
+
+
+def _is_fixed(equation: Equation, point: arb, last: arb) -> bool:
+    """Whether the drift is smaller at the point than around it."""
+    drift = equation.at(Series.term(equation.ring, point))(equation.drift).size
+    try:
+        return drift is None or drift < _leading_scale(equation, equation.drift, last)
+    except Abstain:
+        return drift is None or drift < equation.ring.one
+
+
+def _root_of(equation: Equation, expr: sp.Expr, guess: arb) -> arb | None:
+    scale, derivatives = _leading_scale(equation, expr, guess), [expr]
+
+    def derivative(order: int, point: arb) -> arb:
+        while len(derivatives) <= order:
+            if sp.count_ops(derivatives[-1]) > 2000:
+                raise Abstain("the derivatives grow too long")
+            derivatives.append(derivative_of(derivatives[-1], equation.unknown))
+        return equation.at(Series.term(equation.ring, point))(derivatives[order])[scale]
+
+    return root_near(derivative, guess)
+
+
+def _exact_centre(point: arb, named: Sequence[sp.Expr], equation: Equation) -> Series:
+    ring = equation.ring
+
+    def drift(x: Any) -> Any:
+        return equation.at(Series.term(ring, x))(equation.drift).lead[1]
+
+    hints = (equation.inputs(expr)[ring.one] for expr in named)
+    return Series.term(ring, ring.domain.root(point, drift, f"{equation.unknown}_star", hints))
+
+
+def _separable(centre: Centre, sign: int, slope: float, equation: Equation) -> Guess:
+    """Where the drift is c(n) u^k with k != 1, the deviation u obeys u^(1-k) = (1-k) * sum of c(n)."""
+    ring, point = equation.ring, centre(equation)
+    one = ring.domain.number(1)
+    trial = ring.power_of_n(Fraction(round(slope * 61) or (1 if slope > 0 else -1), 61))
+    at_trial = equation.at(point + Series.term(ring, sign, trial))
+    size, coefficient = at_trial(equation.drift).lead
+    k = at_trial(equation.slope).scaled(sign, trial)[size] / coefficient
+    if ring.domain.is_zero(one - k):
+        raise Abstain("the drift is linear")
+    rate = Series.term(ring, coefficient, size) * power(Series.term(ring, 1, trial), -k)
+    total = Linear.summation(ring, equation.step).solve(rate.scaled(sign).scaled(one - k))
+    monomial, amplitude = power(total, one / (one - k)).lead
+    return Guess(equation, point, point + Series.term(ring, amplitude, monomial).scaled(sign))
+
+
+def _nearly_linear(centre: Centre, gap: arb, trail: Trail, equation: Equation) -> Guess:
+    """Where the drift is linear in the deviation up to smaller terms, the homogeneous solution leads."""
+    ring, point = equation.ring, centre(equation)
+    late = trail.depths[0]
+    if abs(trail.exponent) < 50 and late > 500:
+        trial = Series.term(ring, 1, ring.power_of_n(Fraction(round(trail.exponent * 61), 61)))
+    else:
+        rate = float(abs(trail.change(late) / trail.change(late - trail.stride)).log()) / trail.stride
+        if not math.isfinite(rate):
+            raise Abstain("the orbit has no rate")
+        trial = exp(Series.term(ring, Fraction(f"{rate:.3g}"), ring.n))
+    slope = equation.at(point + trial.scaled(1 if gap > 0 else -1))(equation.slope)
+    homogeneous = Linear(slope, equation.step).homogeneous()
+    if homogeneous is None:
+        raise Abstain("the recursion forgets its start")
+    head = homogeneous.lead[0]
+    return Guess(equation, point, point + _free(equation, gap / Series.term(ring, 1, head).at(arb(late)), head))
+
+
+def _power_law(centre: Centre, exponent: Fraction, guess: arb, equation: Equation) -> Guess:
+    """a * n^exponent, where a cancels the largest term of the residual."""
+    ring, point = equation.ring, centre(equation)
+    domain, monomial = ring.domain, ring.power_of_n(exponent)
+
+    def residual(amplitude: Any) -> Series:
+        series = point + Series.term(ring, amplitude, monomial)
+        return equation.at(series)(equation.drift) - difference(series, equation.step)
+
+    def exactly(value: arb) -> Any:
+        mantissa, twos = value.mid().man_exp()
+        return domain.number(int(mantissa) * Fraction(2) ** int(twos))
+
+    size = residual(exactly(guess * 1.01)).lead[0]
+
+    def slope(amplitude: arb) -> arb:
+        unit = Series.term(ring, 1, monomial)
+        change = equation.at(point + unit.scaled(exactly(amplitude)))(equation.slope) * unit
+        return domain.ball((change - difference(unit, equation.step))[size])
+
+    root = simple_root(lambda a: domain.ball(residual(exactly(a))[size]), slope, guess)
+    if root is None or root.contains(0):
+        raise Abstain("no power law balances the recursion")
+    amplitude = domain.root(root, lambda a: residual(a)[size], f"{equation.unknown}_amplitude", ())
+    return Guess(equation, point, point + Series.term(ring, amplitude, monomial))
+
+
+def _superfast(centre: Centre, limit: arb, sign: int, trail: Trail, equation: Equation) -> Iterator[Seed]:
+    """Doubly exponential growth or decay is plain growth in the logarithm of the deviation."""
+    x = equation.unknown
+
+    def chart(original: Equation) -> tuple[Equation, Callable[[Series], Series]]:
+        point = centre(original)
+        charted = original.in_chart(_CENTRE + sign * sp.exp(x), sp.log(sign * (x - _CENTRE), evaluate=False), {_CENTRE: point})
+        return charted, lambda series: point + exp(series).scaled(sign)
+
+    yield from _charted(chart, equation, trail.through(lambda value: (sign * (value - limit)).log()))
+
+
+def _logarithmic(equation: Equation, trail: Trail) -> Iterator[Seed]:
+    """Growth like log(n) is a power law in exp(x)."""
+    x, sign = equation.unknown, 1 if trail.change(trail.depths[0]) > 0 else -1
+
+    def chart(original: Equation) -> tuple[Equation, Callable[[Series], Series]]:
+        return original.in_chart(sign * sp.log(x), sp.exp(sign * x), {}), lambda series: log(series).scaled(sign)
+
+    yield from _charted(chart, equation, trail.through(lambda value: (sign * value).exp()))
+
+
+def _charted(chart: Callable[[Equation], tuple[Equation, Callable[[Series], Series]]], equation: Equation, trail: Trail) -> Iterator[Seed]:
+    def build(seed: Seed, original: Equation) -> Guess:
+        charted, back = chart(original)
+        return replace(seed.build(charted), back=back)
+
+    if trail.last.is_finite():
+        for seed in _around(_zero, arb(0), trail, chart(equation)[0], charts=False):
+            yield replace(seed, build=partial(build, seed))

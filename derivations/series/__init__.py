@@ -1,0 +1,12 @@
+"""Asymptotic series in a large index n, with terms c * exp(E(n)) * n^r * log(n)^j.
+
+E is a finite sum of large monomials, which covers b^n, n!, exp(-sqrt(n)) and c^(2^n) alike.
+
+    scales      the monomials and their order
+    balls       big-float coefficients, for verdicts and high orders
+    exact       exact coefficients in symbols, for statements
+    series      sums and products that carry their own remainder
+    calculus    shifts, derivatives, exp, log and powers
+    functions   every other function of a series
+    evaluation  a SymPy expression of series, and a series as a SymPy expression
+"""

@@ -1,0 +1,83 @@
+"""Big-float coefficients. A coefficient is zero when its ball holds zero."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, Protocol
+
+import sympy as sp
+from flint import arb, fmpq
+
+from derivations.errors import Abstain
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """The values of a network's constants, and of the k-th derivative of its T, which the caller measures."""
+
+    constant: Callable[[str], arb]
+    dual: Callable[[int, arb], arb]
+
+
+class Domain(Protocol):
+    """Coefficients have + - * /. The domain does the rest."""
+
+    def number(self, value: int | Fraction) -> Any: ...
+    def ball(self, value: Any) -> arb: ...
+    def is_zero(self, value: Any) -> bool: ...
+    def named(self, constant: sp.Expr) -> Any: ...
+    def apply(self, function: str, value: Any) -> Any: ...
+    def power(self, base: Any, exponent: Any) -> Any: ...
+    def dual(self, order: int, point: Any) -> Any: ...
+    def root(self, value: arb, equation: Callable[[Any], Any], name: str, hints: Iterable[Any]) -> Any: ...
+    def free_constant(self, value: arb, name: str) -> Any: ...
+    def to_sympy(self, value: Any) -> sp.Expr: ...
+
+
+def finite(value: arb, what: str) -> arb:
+    if not value.is_finite():
+        raise Abstain(f"{what} is taken outside its real domain")
+    return value
+
+
+class Balls:
+    def __init__(self, numbers: Numbers | None = None, show: Callable[[arb], sp.Expr] | None = None) -> None:
+        self.numbers = numbers
+        self.show = show or (lambda ball: sp.Float(ball.str(12, radius=False), 12))
+
+    def number(self, value: int | Fraction) -> arb:
+        return arb(value) if isinstance(value, int) else arb(fmpq(value.numerator, value.denominator))
+
+    def ball(self, value: arb) -> arb:
+        return value
+
+    def is_zero(self, value: arb) -> bool:
+        return value.contains(0)
+
+    def named(self, constant: sp.Expr) -> arb:
+        known = {sp.pi: arb.pi, sp.E: arb.const_e, sp.EulerGamma: arb.const_euler}
+        if constant in known:
+            return known[constant]()
+        if self.numbers is None or not constant.is_Symbol:
+            raise Abstain(f"{constant} has no value")
+        return self.numbers.constant(constant.name)
+
+    def apply(self, function: str, value: arb) -> arb:
+        method = {"loggamma": "lgamma", "LambertW": "lambertw"}.get(function, function)
+        return finite(getattr(value, method)(), function)
+
+    def power(self, base: arb, exponent: arb) -> arb:
+        return finite(base**exponent, "a power")
+
+    def dual(self, order: int, point: arb) -> arb:
+        assert self.numbers is not None
+        return finite(self.numbers.dual(order, point), "T")
+
+    def root(self, value: arb, equation: Callable[[Any], Any], name: str, hints: Iterable[Any]) -> arb:
+        return value
+
+    def free_constant(self, value: arb, name: str) -> arb:
+        return value
+
+    def to_sympy(self, value: arb) -> sp.Expr:
+        return self.show(value)

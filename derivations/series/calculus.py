@@ -1,0 +1,203 @@
+"""Powers, exp and log of a series, its derivative, and its shift n -> n + h."""
+
+import itertools
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from derivations.errors import Abstain
+from derivations.series.scales import Growth, Monomial, Ring, Scale
+from derivations.series.series import BeyondRemainder, Block, Series, larger
+
+# A very slow scale such as n^-0.01 would need hundreds of terms for each order.
+_TERMS_PER_ORDER = 6
+_LARGEST_EXACT_POWER = 12
+
+
+def cutoff(small: Monomial) -> Monomial:
+    """Where an infinite expansion in `small` stops."""
+    ring = small.scale.ring
+    if small.scale.growth or small.scale is ring.one.scale:
+        return small.raised(ring.order + 2)
+    return max(small.times(ring.power_of_n(-ring.order - 1)), small.raised(_TERMS_PER_ORDER * (ring.order + 1)))
+
+
+def taylor(coefficients: Iterator[Any], small: Series) -> Series:
+    """The sum of coefficients[k] * small^k, for a series that tends to zero. It is exact if the coefficients end."""
+    ring = small.ring
+    parts = [Series.term(ring, next(coefficients))]
+    if (size := small.size) is None:
+        return parts[0]
+    if size >= ring.one:
+        raise BeyondRemainder("the limit of a function's argument is not known")
+    stop = cutoff(size)
+    power = small
+    for coefficient in coefficients:
+        if not ring.domain.is_zero(coefficient):
+            parts.append(power.scaled(coefficient))
+            stop = larger(stop, power.remainder) or stop
+        if not power or power.lead[0].times(size) <= stop:
+            return Series.sum(ring, parts).cut(larger(stop if power else None, power.size and power.size.times(size)))
+        power = power.times(small, stop)
+    return Series.sum(ring, parts)
+
+
+def factored(series: Series) -> tuple[Monomial, Any, Series]:
+    """m, c and the small u with series = c * m * (1 + u)."""
+    monomial, coefficient = series.lead
+    ring = series.ring
+    rest = Series(ring, {**series.blocks, monomial.scale: {j: c for j, c in series.blocks[monomial.scale].items() if j != monomial.log}}, series.remainder)
+    return monomial, coefficient, rest.scaled(ring.domain.number(1) / coefficient, monomial.raised(-1))
+
+
+def power(base: Series, exponent: Any) -> Series:
+    """`exponent` is a fraction or a coefficient."""
+    ring, domain = base.ring, base.ring.domain
+    if isinstance(exponent, int) and 0 < exponent <= _LARGEST_EXACT_POWER:
+        half = power(base, exponent // 2) if exponent > 1 else None
+        return base if half is None else half * half * base if exponent % 2 else half * half
+    value = domain.number(exponent) if isinstance(exponent, int | Fraction) else exponent
+    if not base and domain.ball(value) > 0:
+        return Series(ring, {}, base.remainder and _raised(base.remainder, value))
+    monomial, coefficient, small = factored(base)
+    head = coefficient**exponent if isinstance(exponent, int) else domain.power(coefficient, value)
+    return taylor(_binomials(ring, value), small).scaled(head, _raised(monomial, value))
+
+
+def _raised(monomial: Monomial, exponent: Any) -> Monomial:
+    log: Any = monomial.log and monomial.scale.ring.fraction(exponent)
+    if log is None:
+        raise Abstain("an irrational power of a logarithm is not supported")
+    log *= monomial.log
+    return Monomial(monomial.scale.raised(exponent), int(log) if log.denominator == 1 else log)
+
+
+def _binomials(ring: Ring, exponent: Any) -> Iterator[Any]:
+    number = ring.domain.number
+    coefficient = number(1)
+    for k in itertools.count():
+        yield coefficient
+        coefficient = coefficient * (exponent - number(k)) / number(k + 1)
+
+
+def split(series: Series) -> tuple[Series, Any, Series]:
+    """The large part, the constant, and the small part."""
+    ring = series.ring
+    constant = series[ring.one]
+    small = {s: {j: c for j, c in block.items() if Monomial(s, j) < ring.one} for s, block in series.blocks.items()}
+    return series.above(ring.one), constant, Series(ring, small, series.remainder)
+
+
+def exp(series: Series) -> Series:
+    ring, domain = series.ring, series.ring.domain
+    if series.remainder and series.remainder >= ring.one:
+        if series.sign > 0 or series.lead[0] <= Monomial(ring.one.scale, 1):
+            raise BeyondRemainder("an exponent is not known up to o(1)")
+        # Only the size is known: exp(-x + o(x)) = O(exp(-x/2)).
+        return Series(ring, {}, exp(Series.term(ring, series.lead[1] / domain.number(2), series.lead[0])).size)
+    large, constant, small = split(series)
+    logarithm = Monomial(ring.one.scale, 1)
+    if any(monomial < logarithm for monomial, _ in large):
+        raise Abstain("exp of a power of log(n) below the first is not supported")
+    scale = ring.scale(tuple((m, c) for m, c in large if m > logarithm), large[logarithm])
+    coefficients = itertools.accumulate(itertools.count(1), lambda c, k: c / domain.number(k), initial=domain.number(1))
+    return taylor(coefficients, small).scaled(domain.apply("exp", constant), Monomial(scale))
+
+
+def _sum_of(ring: Ring, growth: Growth) -> Series:
+    return Series.sum(ring, (Series.term(ring, c, m) for m, c in growth))
+
+
+def log_of_scale(scale: Scale) -> Series:
+    ring = scale.ring
+    return _sum_of(ring, (*scale.growth, (Monomial(ring.one.scale, 1), scale.power)))
+
+
+def log(series: Series) -> Series:
+    ring, domain = series.ring, series.ring.domain
+    monomial, coefficient, small = factored(series)
+    if monomial.log:
+        raise Abstain("log(log(n)) is not a supported scale")
+    coefficients = (domain.number(Fraction((-1) ** (k + 1), k)) for k in itertools.count(1))
+    head = domain.number(0) if domain.is_zero(coefficient - domain.number(1)) else domain.apply("log", coefficient)
+    return log_of_scale(monomial.scale) + taylor(itertools.chain([head], coefficients), small)
+
+
+def by_growth(series: Series) -> list[tuple[Monomial, Series]]:
+    """The known terms as a sum of exp(E) * (a series in n and log(n)), one for each E."""
+    ring, zero = series.ring, series.ring.one.scale.power
+    groups = []
+    for _, members in itertools.groupby(series.blocks.items(), key=lambda item: id(item[0].growth)):
+        blocks = dict(members)
+        factor = Monomial(ring.scale(next(iter(blocks)).growth, zero))
+        groups.append((factor, Series(ring, {ring.scale((), s.power) if s.growth else s: b for s, b in blocks.items()})))
+    return groups
+
+
+def _plain_derivative(series: Series, factor: Any) -> dict[Scale, Block]:
+    """Of a series with no exponential factor, times `factor`."""
+    ring, blocks = series.ring, {}
+    for scale, block in series.blocks.items():
+        slope = scale.power * factor
+        result = {j: c * slope for j, c in block.items()}
+        for j, c in block.items():
+            if j:
+                lowered = c * factor * ring.domain.number(j)
+                result[j - 1] = result[j - 1] + lowered if j - 1 in result else lowered
+        blocks[scale * ring.inverse_n.scale] = result
+    return blocks
+
+
+def derivative(series: Series) -> Series:
+    """Of the known terms."""
+    ring, parts = series.ring, []
+    for factor, plain in by_growth(series):
+        part = Series(ring, _plain_derivative(plain, ring.domain.number(1)))
+        if factor.scale.growth:
+            part = (part + plain * derivative(log_of_scale(factor.scale))).scaled(1, factor)
+        parts.append(part)
+    return Series.sum(ring, parts)
+
+
+def shift(series: Series, step: int, stop: Monomial | None = None) -> Series:
+    """The series at n + step. An infinite expansion ends at `stop`, if that is given and within its reach."""
+    ring, parts = series.ring, []
+    for factor, plain in by_growth(series):
+        ratio = step_ratio(factor.scale, step)
+        multiplier = factor.times(ratio.lead[0])
+        part = _plain_shift(plain, step, stop and stop.over(multiplier))
+        parts.append((part * ratio).scaled(1, factor) if factor.scale.growth else part)
+    remainder = series.remainder
+    return Series.sum(ring, parts).cut(remainder and remainder.times(step_ratio(remainder.scale, step).lead[0]))
+
+
+def step_ratio(scale: Scale, step: int) -> Series:
+    """exp(E(n + step) - E(n))."""
+    if not scale.growth:
+        return Series.term(scale.ring, 1)
+    exponent = _sum_of(scale.ring, scale.growth)
+    return exp(shift(exponent, step) - exponent)
+
+
+def _plain_horizon(series: Series) -> Monomial | None:
+    ring = series.ring
+    for scale, block in series.blocks.items():
+        degree = ring.fraction(scale.power) if list(block) == [0] else None
+        if degree is None or degree < 0 or degree.denominator > 1:
+            return Monomial(scale).times(ring.power_of_n(-ring.order - 1))
+    return None
+
+
+def horizon(series: Series) -> Monomial | None:
+    """`order` + 1 powers of n below the first term that is not a polynomial times an exponential."""
+    return larger(*(end.times(factor) for factor, plain in by_growth(series) if (end := _plain_horizon(plain))))
+
+
+def _plain_shift(series: Series, step: int, stop: Monomial | None) -> Series:
+    """By Taylor's formula, which ends for a polynomial."""
+    ring, end = series.ring, _plain_horizon(series)
+    end = end and larger(stop, end.times(ring.inverse_n))
+    parts = [series]
+    while parts[-1]:
+        parts.append(Series(ring, _plain_derivative(parts[-1], ring.domain.number(Fraction(step, len(parts)))), end))
+    return Series.sum(ring, parts)

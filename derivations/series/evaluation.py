@@ -1,0 +1,110 @@
+"""From a SymPy expression to a series, and back."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import reduce
+from operator import mul
+
+import sympy as sp
+
+from derivations.errors import Abstain
+from derivations.formulas.printing import to_text
+from derivations.network import Dual
+from derivations.series.calculus import exp, log, power
+from derivations.series.functions import FUNCTIONS, dual
+from derivations.series.scales import Monomial, Ring
+from derivations.series.series import Series
+
+
+class Evaluator:
+    """Expressions in the given symbols, as series. Each subexpression is expanded once."""
+
+    def __init__(self, ring: Ring, values: Mapping[sp.Expr, Series]) -> None:
+        self.ring, self.values = ring, dict(values)
+        self._known = dict(values)
+
+    def given(self, values: Mapping[sp.Expr, Series]) -> "Evaluator":
+        """With more symbols, or other values for some. What does not involve them is not expanded again."""
+        other = Evaluator(self.ring, {**self.values, **values})
+        other._known = {e: s for e, s in self._known.items() if not e.has_xfree(set(values))} | other.values
+        return other
+
+    def __call__(self, expr: sp.Expr) -> Series:
+        if expr not in self._known:
+            self._known[expr] = self._expand(expr)
+        return self._known[expr]
+
+    def _expand(self, expr: sp.Expr) -> Series:
+        ring = self.ring
+        if expr.is_Rational:
+            return Series.term(ring, _fraction(expr))
+        if expr.is_Atom:
+            return Series.term(ring, ring.domain.named(expr))
+        if expr.is_Add:
+            return Series.sum(ring, map(self, expr.args))
+        if expr.is_Mul:
+            return reduce(mul, map(self, expr.args))
+        if expr.is_Pow:
+            return self._power(*expr.args)
+        if isinstance(expr, Dual):
+            return dual(int(expr.args[0]), self(expr.args[1]))
+        if isinstance(expr, sp.factorial | sp.binomial):
+            return self(expr.rewrite(sp.gamma, piecewise=False))
+        if isinstance(expr, sp.Piecewise):
+            for value, condition in expr.args:
+                if self._holds(condition):
+                    return self(value)
+        if type(expr) in FUNCTIONS:
+            return FUNCTIONS[type(expr)](*map(self, expr.args))
+        raise Abstain(f"{type(expr).__name__} has no series expansion here")
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> Series:
+        if exponent.is_Rational:
+            return power(self(base), _fraction(exponent))
+        series = self(exponent)
+        if series.remainder is None and all(monomial == self.ring.one for monomial, _ in series):
+            value = series[self.ring.one]
+            negative = bool(self(base)) and self(base).sign < 0
+            whole = self.ring.fraction(value) if negative else None
+            return power(self(base), int(whole) if whole is not None and whole.denominator == 1 else value)
+        return exp(series * log(self(base)))
+
+    def _holds(self, condition: sp.Basic) -> bool:
+        if isinstance(condition, sp.And | sp.Or):
+            return (all if isinstance(condition, sp.And) else any)(map(self._holds, condition.args))
+        if isinstance(condition, sp.core.relational.Relational):
+            return bool(condition.func(self(condition.lhs - condition.rhs).sign, 0))
+        return bool(condition)
+
+
+def _fraction(number: sp.Rational) -> int | Fraction:
+    return int(number) if number.is_Integer else Fraction(int(number.p), int(number.q))
+
+
+def monomial_to_sympy(monomial: Monomial, index: sp.Expr) -> sp.Expr:
+    ring = monomial.scale.ring
+    show = ring.domain.to_sympy
+    result = index ** show(monomial.scale.power) * sp.log(index) ** sp.Rational(monomial.log)
+    for inner, coefficient in monomial.scale.growth:
+        exponent = monomial_to_sympy(inner, index)
+        base = show(ring.domain.apply("exp", coefficient)) if inner == ring.n else None
+        if base is None or base.has(sp.exp, sp.E):
+            result *= sp.exp(show(coefficient) * exponent)
+        else:
+            result *= sp.Pow(base, exponent, evaluate=not base.is_Mul and not base.is_Rational)
+    return result
+
+
+def terms_to_sympy(series: Series, index: sp.Expr) -> list[sp.Expr]:
+    """The known terms, largest first."""
+    return [series.ring.domain.to_sympy(c) * monomial_to_sympy(m, index) for m, c in series]
+
+
+def sum_text(terms: list[sp.Expr], remainder: sp.Expr | None = None) -> str:
+    """The terms in the order given, which SymPy's own printing would not keep."""
+    texts = [to_text(term) for term in terms] + ([f"O({to_text(remainder)})"] if remainder is not None else [])
+    return "".join(f" - {t[1:]}" if i and t.startswith("-") else f" + {t}" if i else t for i, t in enumerate(texts)) or "0"
+
+
+def series_text(series: Series, index: sp.Expr) -> str:
+    return sum_text(terms_to_sympy(series, index), series.remainder and monomial_to_sympy(series.remainder, index))

@@ -1,0 +1,235 @@
+"""Exact coefficients: quotients of FLINT polynomials in atoms such as pi, sqrt(2), chi_12 and C.
+
+Each carries its numeric value too. That decides signs, and sees the zeros that the atoms' hidden relations make.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
+from functools import reduce
+from operator import add, mod, mul
+from typing import Any
+
+import sympy as sp
+from flint import arb, fmpq, fmpq_mpoly_ctx
+
+from derivations.errors import Abstain
+from derivations.network import CONSTANTS, Dual
+from derivations.series.balls import Balls, Numbers
+
+_MOST_ATOMS = 48
+# Monomials in one coefficient. Past this it is too long to read, and slow to compute with.
+_MOST_MONOMIALS = 3000
+
+
+class SpecialValues(Abstain):
+    """Something vanishes for these values of the parameters only, so no formula in the parameters is right."""
+
+
+class Exact:
+    __slots__ = ("ball", "bottom", "domain", "top")
+
+    def __init__(self, domain: "Symbolic", top: Any, bottom: Any, ball: arb) -> None:
+        for relation in domain.relations:
+            top, bottom = top % relation, bottom % relation
+        for position in domain.square_roots:
+            if not (part := bottom.derivative(position)).is_zero():  # clear the root from the denominator
+                conjugate = bottom - 2 * part * domain.context.gen(position)
+                top, bottom = (reduce(mod, domain.relations, poly * conjugate) for poly in (top, bottom))
+        if not bottom.is_one():
+            common = top.gcd(bottom) * bottom.leading_coefficient()
+            top, bottom = top / common, bottom / common
+        if len(top) > _MOST_MONOMIALS:
+            raise Abstain("the exact coefficients grow too long")
+        self.domain, self.top, self.bottom, self.ball = domain, top, bottom, ball
+
+    def __add__(self, other: "Exact") -> "Exact":
+        if self.bottom == other.bottom:
+            return Exact(self.domain, self.top + other.top, self.bottom, self.ball + other.ball)
+        top = self.top * other.bottom + other.top * self.bottom
+        return Exact(self.domain, top, self.bottom * other.bottom, self.ball + other.ball)
+
+    def __neg__(self) -> "Exact":
+        return Exact(self.domain, -self.top, self.bottom, -self.ball)
+
+    def __sub__(self, other: "Exact") -> "Exact":
+        return self + -other
+
+    def __mul__(self, other: "Exact") -> "Exact":
+        return Exact(self.domain, self.top * other.top, self.bottom * other.bottom, self.ball * other.ball)
+
+    def __truediv__(self, other: "Exact") -> "Exact":
+        if other.top.is_zero():
+            raise Abstain("a coefficient is divided by zero")
+        return Exact(self.domain, self.top * other.bottom, self.bottom * other.top, self.ball / other.ball)
+
+    def __pow__(self, exponent: int) -> "Exact":
+        top, bottom = (self.top, self.bottom) if exponent >= 0 else (self.bottom, self.top)
+        return Exact(self.domain, top ** abs(exponent), bottom ** abs(exponent), self.ball**exponent)
+
+
+class Symbolic:
+    """`parameters` stay symbols, and are given the values that decide their signs and sizes."""
+
+    def __init__(self, numbers: Numbers | None = None, parameters: Mapping[sp.Symbol, arb] | None = None) -> None:
+        self.balls = Balls(numbers)
+        self.context = fmpq_mpoly_ctx.get(("a", _MOST_ATOMS), "lex")
+        self.atoms: dict[sp.Expr, Exact] = {}
+        self.relations: list[Any] = []
+        self.square_roots: list[int] = []
+        self.parameters = {name: self.symbol(name.name, value) for name, value in (parameters or {}).items()}
+        self.parameter_atoms = list(self.atoms)
+        # Fixed points with no closed form: the symbol, its value, and the expression that vanishes there.
+        self.roots: dict[str, tuple[arb, sp.Expr]] = {}
+
+    def number(self, value: int | Fraction) -> Exact:
+        constant = self.context.constant(fmpq(value.numerator, value.denominator))
+        return Exact(self, constant, self.context.constant(1), self.balls.number(value))
+
+    def ball(self, value: Exact) -> arb:
+        return value.ball
+
+    def is_zero(self, value: Exact) -> bool:
+        if value.top.is_zero() or not value.ball.contains(0):
+            return bool(value.top.is_zero())
+        if self.parameter_atoms and (expr := self.to_sympy(value)).has(*self.parameter_atoms):
+            known = {s: sp.Float(self.atoms[s].ball.str(60, radius=False), 60) for s in expr.free_symbols}
+            moved = {s: known[s] * (1 + sp.Rational(1, 53 + 7 * i)) for i, s in enumerate(self.parameter_atoms) if s in known}
+            if abs(expr.xreplace(known | moved).n(30)) > 1e-20:
+                raise SpecialValues("the expansion changes form at these values of the parameters")
+        return True
+
+    def symbol(self, name: str, value: arb) -> Exact:
+        sign = {"positive": True} if value > 0 else {"negative": True} if value < 0 else {"real": True}
+        return self._atom(sp.Symbol(name, **sign), value)
+
+    def named(self, constant: sp.Expr) -> Exact:
+        if constant in self.parameters:
+            return self.parameters[constant]
+        value = self.balls.named(constant)
+        if not constant.is_Symbol:
+            return self._atom(constant, value)
+        if constant.name in ("chi_1", "c_star", "chi_c") and (value - 1).contains(0):
+            return self.number(1)
+        if constant.name.startswith("chi_c") and (self.balls.named(CONSTANTS["c_star"]) - 1).contains(0):
+            return self.named(CONSTANTS[f"chi_1{constant.name[5:]}"])
+        return self.number(0) if value.is_zero() else self.symbol(constant.name, value)
+
+    def apply(self, function: str, value: Exact) -> Exact:
+        result = getattr(sp, function)(sp.factor(self.to_sympy(value)) if function == "log" else self.to_sympy(value))
+        return self.from_sympy(sp.expand_log(result, factor=True) if function == "log" else sp.expand_power_exp(result))
+
+    def power(self, base: Exact, exponent: Exact) -> Exact:
+        inner, outer = self.to_sympy(base), self.to_sympy(exponent)
+        if inner.is_number and outer.is_Rational and outer.q == 2:
+            return self.from_sympy(sp.sqrtdenest(sp.sqrt(sp.expand(inner)))) ** int(outer.p)
+        return self.from_sympy(sp.expand_power_base(sp.factor(inner) ** outer))
+
+    def dual(self, order: int, point: Exact) -> Exact:
+        """At a fixed point T and its derivatives have the paper's names: sigma_w2 * T''(q*) is chi_12."""
+        weight, q_star = self.named(CONSTANTS["sigma_w2"]), self.named(CONSTANTS["q_star"])
+        value = self.balls.dual(order, point.ball)
+        for letter in "1c":
+            fixed = q_star if letter == "1" else q_star * self.named(CONSTANTS["c_star"])
+            if not (point.ball - fixed.ball).contains(0):
+                continue
+            if order == 0:
+                return (fixed - self.named(CONSTANTS["sigma_b2"])) / weight
+            if order == 1:
+                return self.named(CONSTANTS[f"chi_{letter}"]) / weight
+            return self.number(0) if value.contains(0) else self.symbol(f"chi_{letter}{order}", value * weight.ball) / weight
+        return self._atom(Dual(order, self.to_sympy(point)), value)
+
+    def root(self, value: arb, equation: Callable[[Any], Any], name: str, hints: Iterable[Any]) -> Exact:
+        """The zero of `equation` at `value`: one of the hints, a closed form, or else a new symbol."""
+        hinted = [hint for hint in hints if (hint.ball - value).contains(0)]
+        if hinted and not self.parameters:
+            return hinted[0]
+        probe = self.symbol(f"_{name}_{len(self.atoms)}", (value * 1.01 + 0.001).mid())
+        unknown, vanishing = self.to_sympy(probe), self.to_sympy(equation(probe))
+        for form in _closed_roots(vanishing, unknown):
+            try:
+                if ((candidate := self.from_sympy(form)).ball - value).contains(0):
+                    return candidate
+            except Abstain:
+                continue
+        if hinted:
+            return hinted[0]
+        result = self.symbol(name, value)
+        self.roots[name] = (value, vanishing.xreplace({unknown: self.to_sympy(result)}))
+        return result
+
+    def free_constant(self, value: arb, name: str) -> Exact:
+        # A value with no special arithmetic, so that no term drops out by chance.
+        return self.number(0) if value.contains(0) else self.symbol(name, (value * (1 + arb.pi() / 257)).mid())
+
+    def to_sympy(self, value: Exact) -> sp.Expr:
+        atoms = list(self.atoms)
+
+        def polynomial(poly: Any) -> sp.Expr:
+            return sp.Add(*(
+                sp.Mul(sp.Rational(int(c.p), int(c.q)), *(a ** int(k) for a, k in zip(atoms, reversed(powers), strict=False) if k))
+                for powers, c in poly.terms()
+            ))  # fmt: skip
+
+        def factored(poly: Any) -> sp.Expr:
+            content, factors = poly.factor()
+            return sp.Mul(sp.Rational(int(content.p), int(content.q)), *(polynomial(f) ** int(k) for f, k in factors))
+
+        return factored(value.top) / factored(value.bottom)
+
+    def from_sympy(self, expr: sp.Expr) -> Exact:
+        if expr in self.atoms:
+            return self.atoms[expr]
+        if expr.is_Rational:
+            return self.number(Fraction(int(expr.p), int(expr.q)))
+        if expr.is_Add or expr.is_Mul:
+            return reduce(add if expr.is_Add else mul, map(self.from_sympy, expr.args))
+        if expr.is_Pow:
+            return self._power(*expr.args)
+        if isinstance(expr, sp.Abs):
+            return -inner if (inner := self.from_sympy(expr.args[0])).ball < 0 else inner
+        if isinstance(expr, sp.exp):
+            multiple, rest = expr.args[0].as_coeff_Mul()
+            return self._atom(sp.exp(rest / multiple.q), self.from_sympy(rest / multiple.q).ball.exp()) ** int(multiple.p)
+        if expr.is_Function and len(expr.args) == 1:
+            return self._atom(expr, self.balls.apply(type(expr).__name__, self.from_sympy(expr.args[0]).ball))
+        return self.named(expr)
+
+    def _power(self, base: sp.Expr, exponent: sp.Expr) -> Exact:
+        if exponent.is_Integer:
+            return self.from_sympy(base) ** int(exponent)
+        if base.is_Integer and len(primes := sp.factorint(base, limit=1000)) > 1 and base > 0:
+            return reduce(mul, (self.from_sympy(sp.Integer(p) ** (k * exponent)) for p, k in primes.items()))
+        inner = self.from_sympy(base)
+        multiple, rest = exponent.as_coeff_Mul()
+        unit = rest / multiple.q
+        is_new = base**unit not in self.atoms
+        atom = self._atom(base**unit, self.balls.power(inner.ball, self.from_sympy(unit).ball))
+        if is_new and rest == 1 and inner.bottom.is_one():
+            self.relations.append(atom.top ** int(multiple.q) - inner.top)
+            self.square_roots += [_MOST_ATOMS - len(self.atoms)] * (multiple.q == 2 and base.is_Rational)
+        return atom ** int(multiple.p)
+
+    def _atom(self, expr: sp.Expr, value: arb) -> Exact:
+        if expr not in self.atoms:
+            if len(self.atoms) == _MOST_ATOMS:
+                raise Abstain("the exact coefficients need too many constants")
+            # Later atoms come first in the order, so that a root's relation reduces its own powers.
+            generator = self.context.gen(_MOST_ATOMS - 1 - len(self.atoms))
+            self.atoms[expr] = Exact(self, generator, self.context.constant(1), value)
+        return self.atoms[expr]
+
+
+def _closed_roots(expr: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:
+    """Candidates from factors of degree one or two and from binomials. Longer radicals say less than a symbol."""
+    from sympy.solvers.solvers import unrad
+
+    top = sp.numer(sp.together(expr))
+    try:
+        if not top.is_polynomial(unknown) and top.is_algebraic_expr(unknown) and (plain := unrad(top, unknown)) and not plain[1]:
+            top = plain[0]
+        factors = [f for f, _ in sp.factor_list(top)[1] if f.has(unknown) and f.is_polynomial(unknown)]
+    except (NotImplementedError, sp.PolynomialError):
+        return []
+    simple = [p for f in factors if (p := sp.Poly(f, unknown)).degree() <= 2 or len(p.terms()) == 2]
+    return [root for poly in simple for root in sp.roots(poly) if not root.has(sp.I)]

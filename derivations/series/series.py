@@ -1,0 +1,204 @@
+"""A series that carries its own remainder: every stored term is right, and asking past them raises."""
+
+from collections.abc import Iterable, Iterator
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, arb_poly
+
+from derivations.errors import Abstain
+from derivations.series.balls import Balls
+from derivations.series.scales import Log, Monomial, Ring, Scale
+
+Block = dict[Log, Any]
+
+# A coefficient with fewer bits than the first is not known to be nonzero, and ends the series. One with fewer than
+# the second (8 digits) is the last that is kept, so that whatever cancels later does so to at least that accuracy.
+_NONZERO_BITS = 6
+_TRUSTED_BITS = 27
+
+
+class BeyondRemainder(Abstain):
+    """The answer lies inside the remainder. A higher order may reach it."""
+
+
+def larger(*remainders: Monomial | None) -> Monomial | None:
+    return max((m for m in remainders if m is not None), default=None)
+
+
+class Series:
+    """The sum of `blocks[scale][j] * scale * log(n)^j`, plus O(`remainder`). With no remainder it is exact.
+
+    Blocks are stored from the largest scale down.
+    """
+
+    __slots__ = ("blocks", "remainder", "ring")
+
+    def __init__(self, ring: Ring, blocks: dict[Scale, Block], remainder: Monomial | None = None) -> None:
+        self.ring, self.remainder = ring, remainder
+        self.blocks: dict[Scale, Block] = {}
+        is_zero, ball = ring.domain.is_zero, ring.domain.ball
+        for scale in sorted(blocks, reverse=True):
+            if remainder and scale < remainder.scale:
+                return
+            block = blocks[scale]
+            for log in sorted(block, reverse=True):
+                if remainder and scale is remainder.scale and log <= remainder.log:
+                    return
+                coefficient = block[log]
+                bits = ball(coefficient).rel_accuracy_bits()
+                if bits < _NONZERO_BITS or ball(coefficient).is_zero():
+                    if ball(coefficient).is_finite() and is_zero(coefficient):
+                        continue
+                    self.remainder = Monomial(scale, log)
+                    return
+                self.blocks.setdefault(scale, {})[log] = coefficient
+                if bits < _TRUSTED_BITS:
+                    self.remainder = larger(remainder, Monomial(scale, log - Fraction(1, 100)))
+                    return
+
+    @classmethod
+    def term(cls, ring: Ring, coefficient: Any, monomial: Monomial | None = None) -> "Series":
+        scale, log = monomial or ring.one
+        value = ring.domain.number(coefficient) if isinstance(coefficient, int | Fraction) else coefficient
+        return cls(ring, {scale: {log: value}})
+
+    @classmethod
+    def sum(cls, ring: Ring, parts: Iterable["Series"]) -> "Series":
+        total: dict[Scale, Block] = {}
+        remainder = None
+        for part in parts:
+            remainder = larger(remainder, part.remainder)
+            for scale, block in part.blocks.items():
+                into = total.setdefault(scale, {})
+                for log, coefficient in block.items():
+                    into[log] = into[log] + coefficient if log in into else coefficient
+        return cls(ring, total, remainder)
+
+    def __iter__(self) -> Iterator[tuple[Monomial, Any]]:
+        return ((Monomial(scale, log), c) for scale, block in self.blocks.items() for log, c in block.items())
+
+    def __bool__(self) -> bool:
+        """Whether any term is known."""
+        return bool(self.blocks)
+
+    def __getitem__(self, monomial: Monomial) -> Any:
+        if self.remainder and monomial <= self.remainder:
+            raise BeyondRemainder("a term that is needed lies inside the remainder")
+        block = self.blocks.get(monomial.scale, {})
+        return block[monomial.log] if monomial.log in block else self.ring.domain.number(0)
+
+    @property
+    def is_zero(self) -> bool:
+        return not self.blocks and self.remainder is None
+
+    @property
+    def lead(self) -> tuple[Monomial, Any]:
+        if self.is_zero:
+            raise Abstain("an expression that must be nonzero vanishes")
+        if not self.blocks:
+            raise BeyondRemainder("all known terms of an expression cancel")
+        return next(iter(self))
+
+    @property
+    def size(self) -> Monomial | None:
+        """A monomial that bounds the series; None if the series is zero."""
+        return self.lead[0] if self.blocks else self.remainder
+
+    @property
+    def sign(self) -> int:
+        return 0 if self.is_zero else 1 if self.ring.domain.ball(self.lead[1]) > 0 else -1
+
+    def cut(self, remainder: Monomial | None) -> "Series":
+        return self if remainder is None else Series(self.ring, self.blocks, larger(self.remainder, remainder))
+
+    def known(self) -> "Series":
+        """The known terms, as an exact sum."""
+        return Series(self.ring, self.blocks)
+
+    def above(self, monomial: Monomial) -> "Series":
+        """The exact sum of the terms larger than `monomial`, all of which must be known."""
+        if self.remainder and self.remainder > monomial:
+            raise BeyondRemainder("a term that is needed lies inside the remainder")
+        return Series(self.ring, self.blocks, monomial).known()
+
+    def scaled(self, coefficient: Any, monomial: Monomial | None = None) -> "Series":
+        scale, shift = by = monomial or self.ring.one
+        factor = self.ring.domain.number(coefficient) if isinstance(coefficient, int | Fraction) else coefficient
+        blocks = {s * scale: {j + shift: c * factor for j, c in block.items()} for s, block in self.blocks.items()}
+        return Series(self.ring, blocks, self.remainder and self.remainder.times(by))
+
+    def _lift(self, other: "Series | int | Fraction") -> "Series":
+        return other if isinstance(other, Series) else Series.term(self.ring, other)
+
+    def __add__(self, other: "Series | int | Fraction") -> "Series":
+        return Series.sum(self.ring, (self, self._lift(other)))
+
+    def __neg__(self) -> "Series":
+        return self.scaled(-1)
+
+    def __sub__(self, other: "Series | int | Fraction") -> "Series":
+        return self + -self._lift(other)
+
+    def __mul__(self, other: "Series") -> "Series":
+        return self.times(other)
+
+    def times(self, other: "Series", cutoff: Monomial | None = None) -> "Series":
+        """The product, less what lies below `cutoff`."""
+        mine, theirs = self.size, other.size
+        if mine is None or theirs is None:
+            return Series(self.ring, {})
+        remainder = larger(self.remainder and self.remainder.times(theirs), other.remainder and other.remainder.times(mine), cutoff)
+        dense = isinstance(self.ring.domain, Balls) and self._is_dense() and other._is_dense()
+        wrap: Any = _as_polynomial if dense else _Sparse
+        right = [(scale, wrap(block)) for scale, block in other.blocks.items()]
+        total: dict[Scale, Any] = {}
+        for first, block in self.blocks.items():
+            left = wrap(block)
+            for second, factor in right:
+                scale = first * second
+                if remainder and scale < remainder.scale:
+                    break
+                total[scale] = total[scale] + left * factor if scale in total else left * factor
+        return Series(self.ring, {s: dict(enumerate(p.coeffs())) if dense else p for s, p in total.items()}, remainder)
+
+    def _is_dense(self) -> bool:
+        """Whether each block is a polynomial in log(n), which FLINT multiplies far faster."""
+        return all(isinstance(j, int) and 0 <= j < 1000 for block in self.blocks.values() for j in block)
+
+    def at(self, n: arb) -> arb:
+        """The known terms' value."""
+        return sum((value_of(scale, n) * _block_at(self.ring, block, n.log()) for scale, block in self.blocks.items()), arb(0))
+
+
+def value_of(scale: Scale, n: arb) -> arb:
+    ball = scale.ring.domain.ball
+    exponent = sum((ball(c) * monomial_at(m, n) for m, c in scale.growth), ball(scale.power) * n.log())
+    return exponent.exp()
+
+
+def monomial_at(monomial: Monomial, n: arb) -> arb:
+    return value_of(monomial.scale, n) * n.log() ** Balls().number(monomial.log)
+
+
+def _block_at(ring: Ring, block: Block, log: arb) -> arb:
+    return sum((ring.domain.ball(c) * log ** Balls().number(j) for j, c in block.items()), arb(0))
+
+
+def _as_polynomial(block: Block) -> arb_poly:
+    return arb_poly([block.get(j, 0) for j in range(int(max(block)) + 1)])
+
+
+class _Sparse(dict):  # type: ignore[type-arg]
+    """A block with any powers of the logarithm, over any domain."""
+
+    def __add__(self, other: "_Sparse") -> "_Sparse":
+        for j, c in other.items():
+            self[j] = self[j] + c if j in self else c
+        return self
+
+    def __mul__(self, other: "_Sparse") -> "_Sparse":
+        product = _Sparse()
+        for i, a in self.items():
+            product += _Sparse({i + j: a * b for j, b in other.items()})
+        return product

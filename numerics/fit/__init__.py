@@ -1,0 +1,11 @@
+"""The blind fit: the law of a sequence from its values alone.
+
+It sees no formula and no predicted coefficient. Every number is fitted twice, on different depths and with a
+different number of terms, and has earned only the digits on which the two fits agree.
+
+    samples    how deep a sequence is worth reading, and its period
+    law        what a fit returns
+    lattice    sums of n^r * log(n)^j, times an exponential factor if there is one
+    geometric  sums of polynomials times b^n, by Prony's method
+    blind      which of these describes the sequence
+"""

@@ -1,0 +1,67 @@
+"""Find which family of laws describes a sequence, and fit it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from flint import arb
+
+from numerics.errors import OutOfReach
+from numerics.estimate import earned_digits, log10_size
+from numerics.fit.geometric import fit_geometric
+from numerics.fit.lattice import Stretch, fit_lattice
+from numerics.fit.law import Law, Shape
+from numerics.fit.samples import Samples
+
+# A law this accurate is not worth a search among the other families.
+_CONVINCING_DIGITS = 15
+
+
+def blind_fit(samples: Samples, residue: int = 0, period: int = 1, terms: int = 60) -> Law:
+    """The law of the values at the depths n = residue (mod period), with at most `terms` terms in a lattice."""
+    last = samples.horizon(period) + period
+    last -= (last - residue) % period
+    stretch = Stretch(samples, residue, period, last)
+    if all(stretch.change(last - k * period).contains(0) for k in range(2)):
+        value = samples.at(last)
+        return Law(() if value.contains(0) else ((Shape(), value),), None, f"the values stop changing by depth {last}")
+    families: list[Callable[[], Law]] = [lambda: fit_lattice(stretch, terms), lambda: fit_geometric(stretch, samples.at)]
+    bend = _bend(stretch)
+    if bend > 1.7:
+        families.reverse()
+    if bend > 3:
+        families.insert(0, lambda: _doubly_exponential(stretch))
+    laws = []
+    for family in families:
+        try:
+            laws.append(family())
+        except OutOfReach:
+            continue
+        if _merit(laws[-1]) >= _CONVINCING_DIGITS:
+            break
+    if not laws or not max(map(_merit, laws)):
+        raise OutOfReach("the values fit no sum of powers, logarithms and exponentials")
+    return max(laws, key=_merit)
+
+
+def _merit(law: Law) -> float:
+    moving = any(shape != Shape() for shape, _ in law.terms)
+    if not law.terms:
+        return 1 if law.remainder and law.remainder.growth else 0
+    return law.digits if moving else min(earned_digits(law.terms[0][1]), _CONVINCING_DIGITS) / 4
+
+
+def _bend(stretch: Stretch) -> float:
+    """How log|change| grows as the depth doubles: 1 for a power, 2 for an exponential, and more for a double one."""
+    span = (stretch.last - stretch.samples.first) // stretch.period
+    if span < 4:
+        return 1
+    deep, middle, shallow = (log10_size(stretch.change(stretch.last - k * stretch.period)) for k in (0, span // 2, 3 * span // 4))
+    return (deep - middle) / (middle - shallow) if abs(middle - shallow) > 1e-300 else 1
+
+
+def _doubly_exponential(stretch: Stretch) -> Law:
+    at = stretch.samples.at
+    law = fit_geometric(stretch, lambda n: abs(at(n)).log())
+    if not law.terms or not law.terms[0][0].growth or not law.terms[0][0].growth[0][2] > 0:
+        raise OutOfReach("the logarithm of the values does not grow geometrically")
+    return replace(law, sign=1 if at(stretch.last) > arb(0) else -1, method=f"{law.method}, on the logarithm")

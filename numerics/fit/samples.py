@@ -1,0 +1,99 @@
+"""A sequence that is read on demand: how deep it is worth reading, and its period."""
+
+import itertools
+from collections.abc import Callable, Iterator
+from functools import cache
+
+from flint import arb
+
+from numerics.errors import OutOfReach
+from numerics.estimate import BITS_PER_DIGIT
+
+PERIODS = (1, 2, 3, 4, 5, 6, 8, 12)
+# A sequence is read no further once its size has an exponent of this many bits: each step then costs a digit.
+_LARGEST_EXPONENT_BITS = 100
+
+
+class Samples:
+    """`at(n)` is a ball, for `first` <= n <= `deepest`. `digits` is the accuracy to expect of a value."""
+
+    def __init__(self, at: Callable[[int], arb], first: int, deepest: int, digits: int) -> None:
+        self.at, self.first, self.deepest, self.digits = cache(at), first, deepest, digits
+        self.horizon = cache(self._horizon)
+        self.lost_at: int | None = None
+
+    def ladder(self, last: int) -> Iterator[int]:
+        span = last - self.first
+        offsets = {round(span * 2 ** (-k / 2)) for k in range(2 * span.bit_length() + 2)} | set(range(min(span, 12)))
+        return (self.first + offset for offset in sorted(offsets))
+
+    def _bits(self, ball: arb) -> float:
+        return -1 if not ball.is_finite() else ball.rel_accuracy_bits() / (self.digits * BITS_PER_DIGIT)
+
+    def _horizon(self, period: int) -> int:
+        """The deepest depth at which a period's change still has a quarter of the digits, with room for a few more."""
+        resolved, quiet, size = None, 0, arb(0)
+        for n in self.ladder(self.deepest - 2 * period):
+            value, later = self.at(n), self.at(n + period)
+            size = size.max(abs(value).abs_upper()) if value.is_finite() else size
+            if not later.is_finite() or later.rad() > size.max(abs(later.mid())) * arb(10) ** (-self.digits // 2):
+                self.lost_at = n
+                break
+            if abs(later.mid().man_exp()[1]).bit_length() > _LARGEST_EXPONENT_BITS:
+                break
+            if not (later - value).contains(0) and self._bits(later - value) > 0.25:
+                resolved, quiet = n, 0
+            elif (quiet := quiet + 1) > 4 and n > self.first + 24:
+                break
+        if resolved is None or (quiet and self._lands(resolved, period)):
+            return (self.first if resolved is None else self._next_rung(resolved, period)) + 4 * period + 4
+        return resolved
+
+    def _next_rung(self, depth: int, period: int) -> int:
+        return next(n for n in self.ladder(self.deepest - 2 * period) if n > depth)
+
+    def _lands(self, resolved: int, period: int) -> bool:
+        """Whether the sequence stops dead after this depth, rather than fading into its rounding error."""
+        for n in range(resolved, self._next_rung(resolved, period) + 1):
+            if (self.at(n + 1 + period) - self.at(n + 1)).contains(0):
+                return self._bits(self.at(n + period) - self.at(n)) > 0.94
+        return False
+
+    def is_constant(self, period: int) -> bool:
+        n = self.horizon(period)
+        return all((self.at(n - k + period) - self.at(n - k)).contains(0) for k in range(period + 1))
+
+    def period(self) -> int:
+        """The shortest period for which each residue class ends up smooth: its differences keep their signs."""
+        for period in PERIODS:
+            if self.deepest - self.first >= 8 * period and self._is_smooth(period):
+                return period
+        if self.lost_at is not None:
+            raise OutOfReach(f"the values lose their digits by depth {self.lost_at}, as those of a chaotic orbit do")
+        raise OutOfReach(f"the values oscillate with no period up to {PERIODS[-1]}")
+
+    def _is_smooth(self, period: int) -> bool:
+        last = self.horizon(period) + period
+        if self.is_constant(period):
+            return True
+        count = min(16, max(3, (last - self.first) // (2 * period)))
+        if last - count * period < self.first - 1:
+            return True
+        for end in range(last, last - period, -1):
+            row = [self.at(end - k * period) for k in range(count)]
+            for _ in range(min(6, count - 2)):
+                row = [a - b for a, b in itertools.pairwise(row)]
+                if any(d > 0 for d in row) and any(d < 0 for d in row):
+                    return False
+        return True
+
+    def nodes(self, count: int, low: int, high: int, residue: int, period: int) -> list[int]:
+        """Distinct depths of one class in [low, high], evenly spread in log(n). Different fits share most of them."""
+        low = max(low, self.first, 2)
+        for per_octave in (8, 16, 32, 64, 128, 256, 1024):
+            rungs = (round(self.deepest * 2 ** (-k / per_octave)) for k in itertools.count())
+            grid = {n - (n - residue) % period for n in itertools.takewhile(lambda n: n >= low, rungs)}
+            inside = sorted(n for n in grid if low <= n <= high)
+            if len(inside) >= count:
+                return [inside[round(i * (len(inside) - 1) / max(1, count - 1))] for i in range(count)]
+        raise OutOfReach("the sequence is too short to fit")

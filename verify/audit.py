@@ -1,0 +1,150 @@
+"""Check claims: a user's files, or the built-in papers."""
+
+import builtins
+import os
+import platform
+import shlex
+from collections.abc import Iterable, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+
+from derivations import limits
+from derivations.claims.loader import load
+from derivations.claims.model import KINDS, Claim
+from derivations.errors import InputError, suggestion
+from verify.options import PathLike, whole_number
+from verify.quantities import quantity_scope
+from verify.results import Document, Result, Run
+from verify.running.papers import check_patterns, matches, papers
+
+DEFAULT_DIGITS = 32
+DEFAULT_TIMEOUT = 60.0
+
+
+def _flat(items: Iterable[Any]) -> builtins.list[Any]:
+    """Arguments may come one by one or as a list."""
+    return [item for entry in items for item in ([entry] if isinstance(entry, str | os.PathLike) else entry)]
+
+
+def _run(
+    claims: Sequence[Claim], command: Sequence[str], *, strict: bool, engine: str, jobs: int | None, digits: int, timeout: float, progress: Any
+) -> Run:
+    from numerics.tables import ENGINES
+    from verify.running.claim import Settings
+    from verify.running.pool import judge_all
+
+    if engine not in ENGINES:
+        raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
+    if not 0 < timeout < 1e7:
+        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
+    settings = Settings(engine, whole_number("digits", digits, 1, limits.DIGITS))
+    workers = whole_number("jobs", (os.cpu_count() or 1) if jobs is None else jobs, 1, 1024)
+    # Hundreds of digits take longer by request, not by accident.
+    budget = timeout * max(1, settings.digits / 50) ** 2
+    results = judge_all(claims, settings, jobs=workers, budget=budget, progress=progress or (lambda *_: None))
+    options = ["--strict"] * strict + ["--engine", engine] * (engine != "flint") + ["--digits", str(digits)] * (digits != DEFAULT_DIGITS)
+    return Run(
+        tuple(results),
+        constants=tuple(constant for result in results for constant in result.constants),
+        versions={"python": platform.python_version(), **{n: version(n) for n in ("deeplimit", "sympy", "mpmath", "python-flint", "numpy")}},
+        command=shlex.join(["verify", *command, *options]),
+        strict=strict,
+    )
+
+
+def _reported(run: Run, report: PathLike | None) -> Run:
+    if report is not None:
+        from verify.reports.api import write_report
+
+        return write_report(run, Path(report))
+    return run
+
+
+def check(
+    *files: PathLike | Iterable[PathLike],
+    only: Sequence[str] = (),
+    strict: bool = False,
+    report: PathLike | None = None,
+    engine: str = "flint",
+    jobs: int | None = None,
+    digits: int = DEFAULT_DIGITS,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Any = None,
+) -> Run:
+    """Judge every claim in the claim files, or those whose ids match a pattern in `only`.
+
+    A wrong claim is a result. A malformed file raises `InputError`. Unknowns get `digits` digits, and each claim
+    `timeout` seconds. `report` is a folder for the report. `progress(done, total, id)` is called as claims start.
+    """
+    loaded = [load(Path(path), quantity_scope()) for path in _flat(files)]
+    if not loaded:
+        raise InputError("no claim file was given")
+    for file in loaded:
+        if not file.claims:
+            raise InputError(f'{file.path}: it has no claims. Add a table such as [claim.rate] with of = "..." and asymptotic = "..."')
+    claims, only = [claim for file in loaded for claim in file.claims], _flat([only])
+    for pattern in only:
+        if not any(matches(claim.id, [pattern]) for claim in claims):
+            raise InputError(f"no claim matches '{pattern}'.{suggestion(pattern, [claim.id for claim in claims])}")
+    run = _run(
+        [claim for claim in claims if matches(claim.id, only)], ["check", *(file.path for file in loaded)],
+        strict=strict, engine=engine, jobs=jobs, digits=digits, timeout=timeout, progress=progress,
+    )  # fmt: skip
+    documents = {file.paper or file.path: Document(file.paper or file.path, file.title or Path(file.path).name, file.notation) for file in loaded}
+    return _reported(replace(run, documents=tuple(documents.values())), report)
+
+
+def check_all(
+    *patterns: str | Iterable[str],
+    thorough: bool = False,
+    strict: bool = False,
+    report: PathLike | None = None,
+    engine: str = "flint",
+    jobs: int | None = None,
+    digits: int = DEFAULT_DIGITS,
+    timeout: float = DEFAULT_TIMEOUT,
+    progress: Any = None,
+) -> Run:
+    """Audit the built-in papers, or the claims whose ids match a pattern such as "xiao*". See `check` for options.
+
+    `thorough` adds the experiments that take minutes.
+    """
+    wanted, known = _flat(patterns), papers()
+    check_patterns(wanted, known)
+    chosen = [(paper, claims) for paper in known if (claims := paper.claims(wanted, thorough=thorough))]
+    if not chosen:
+        raise InputError("only slow claims match. Add --thorough")
+    run = _run(
+        [claim for _, claims in chosen for claim in claims], ["all", *wanted, *["--thorough"] * thorough],
+        strict=strict, engine=engine, jobs=jobs, digits=digits, timeout=timeout, progress=progress,
+    )  # fmt: skip
+    ran = {result.id for result in run.claims}
+    # A line counts as checked only by the claims of this run.
+    coverage = [replace(line, claims=tuple(i for i in line.claims if i in ran)) for paper, _ in chosen for line in paper.coverage()]
+    documents = tuple(Document(paper.front.paper, paper.front.title, paper.front.notation) for paper, _ in chosen)
+    return _reported(replace(run, coverage=tuple(c for c in coverage if c.claims or c.status != "checked"), documents=documents), report)
+
+
+def list(*patterns: str) -> builtins.list[dict[str, Any]]:
+    """The built-in claims, unjudged: id, source, kind and statements, and whether each has an erratum or is slow."""
+    known = papers()
+    check_patterns(patterns, known)
+    return [
+        {"id": claim_id, "source": table.text("source", ""), "kind": kind, "statements": table.texts(kind),
+         "erratum": "erratum" in table, "thorough": table.flag("thorough")}
+        for paper in known for claim_id, table in paper.entries() if matches(claim_id, patterns)
+        for kind in KINDS if kind in table
+    ]  # fmt: skip
+
+
+def show(claim_id: str, *, file: PathLike | None = None, engine: str = "flint", digits: int = DEFAULT_DIGITS) -> Result:
+    """Judge one claim, built in or in `file`. The result has its derivation and its evidence."""
+    ids = [c.id for c in load(Path(file), quantity_scope()).claims] if file else [entry["id"] for entry in list()]
+    found = [i for i in ids if i.lower() == claim_id.lower()] or [i for i in ids if matches(i, [claim_id])]
+    if len(found) != 1:
+        raise InputError(f"'{claim_id}' names {len(found)} claims: {', '.join(found)}" if found else f"there is no claim '{claim_id}'.{suggestion(claim_id, ids)}")
+    run = check(file, only=found, engine=engine, digits=digits) if file else check_all(found, engine=engine, digits=digits)
+    return run[found[0]]

@@ -1,0 +1,42 @@
+"""What `verify all` and `verify check` share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from verify.commands.common import json_option, print_json, progress
+
+engine_option = click.option(
+    "--engine", type=click.Choice(["flint", "mpmath"], case_sensitive=False), default="flint", show_default=True,
+    help="The arithmetic that iterates orbits.",
+)  # fmt: skip
+digits_option = click.option("--digits", type=int, default=32, show_default=True, help="Digits of each unknown.")
+
+_OPTIONS = (
+    click.option("--strict", is_flag=True, help="Exit 1 for a corrected claim too."),
+    click.option("--report", type=click.Path(file_okay=False), metavar="DIR", help="Write the report to this folder."),
+    engine_option,
+    click.option("--jobs", type=int, help="Worker processes.  [default: one for each core]"),
+    digits_option,
+    click.option("--timeout", type=float, default=60, show_default=True, help="Seconds for each claim."),
+    json_option,
+)
+
+
+def audit_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+def run_audit(function: Callable[..., Any], arguments: tuple[str, ...], as_json: bool, options: dict[str, Any]) -> None:
+    with progress("Judging") as update:
+        run = function(*arguments, progress=update, **options)
+    if as_json:
+        print_json(run)
+    else:
+        from verify.commands.terminal import print_run
+
+        print_run(run)
+    click.get_current_context().exit(run.exit_code)

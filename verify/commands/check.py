@@ -1,0 +1,15 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.commands.audit import audit_options, run_audit
+
+
+@click.command("check")
+@click.argument("files", nargs=-1, required=True)
+@click.option("--only", multiple=True, metavar="PATTERN", help="Judge only the claims with such ids.")
+@audit_options
+def command(files: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Judge the claims in your own claim files."""
+    run_audit(verify.check, files, as_json, options)

@@ -1,0 +1,19 @@
+import click
+
+import verify
+from verify.commands.common import json_option, print_json
+
+
+@click.command("list")
+@click.argument("patterns", nargs=-1)
+@json_option
+def command(patterns: tuple[str, ...], as_json: bool) -> None:
+    """List the built-in claims without judging them."""
+    claims = verify.list(*patterns)
+    if as_json:
+        print_json({"claims": claims})
+        return
+    width = max(len(claim["id"]) for claim in claims)
+    for claim in claims:
+        marks = "".join(f"  [{mark}]" for mark in ("erratum", "thorough") if claim[mark])
+        click.echo(f"{claim['id']:{width}}  {' '.join('; '.join(claim['statements']).split())}{marks}")

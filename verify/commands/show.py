@@ -1,0 +1,31 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.commands.audit import digits_option, engine_option
+from verify.commands.common import json_option, print_json
+
+
+@click.command("show")
+@click.argument("claim_id", metavar="ID")
+@click.option("--file", metavar="FILE", help="Take the claim from this claim file.")
+@click.option("--latex", is_flag=True, help="Print a snippet to paste into a paper.")
+@engine_option
+@digits_option
+@json_option
+def command(claim_id: str, latex: bool, as_json: bool, **options: Any) -> None:
+    """Judge one claim, and show its derivation beside its numeric evidence."""
+    result = verify.show(claim_id, **options)
+    if latex:
+        from verify.reports.api import snippet
+
+        text = snippet(result)
+        print_json({"id": result.id, "verdict": result.verdict, "latex": text}) if as_json else click.echo(text)
+    elif as_json:
+        print_json(result)
+    else:
+        from verify.commands.terminal import print_result
+
+        print_result(result)
+    click.get_current_context().exit(verify.Run((result,)).exit_code)

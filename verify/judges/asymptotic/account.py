@@ -1,0 +1,162 @@
+"""The derivation, the numeric evidence and the plot of an asymptotic claim, for readers."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import sympy as sp
+from flint import arb
+
+from derivations.errors import Abstain
+from derivations.expansion.display import head, merged, regime
+from derivations.expansion.solver import Expansion, constant_value
+from derivations.formulas.printing import to_text
+from derivations.series.evaluation import monomial_to_sympy, sum_text
+from derivations.series.exact import Symbolic
+from derivations.series.series import Series
+from numerics.errors import OutOfReach
+from numerics.estimate import decimal, earned_digits
+from numerics.fit.law import Law
+from verify.judges.asymptotic import formal, measured
+from verify.judges.asymptotic.ruling import Ruling, residual_of
+from verify.judges.asymptotic.witnesses import Subject
+from verify.results import Curve, Plot, Step
+
+_SHOWN_TERMS = 4
+_SHOWN_DIGITS = 12
+_SHOWN_ORDER = 2
+
+
+def in_own_variable(subject: Subject, expr: sp.Expr) -> sp.Expr:
+    """For a claim about x -> a, in terms of x rather than of the index that stands for 1/|x - a|."""
+    index = subject.recursion.index
+    if not index.name.startswith("_"):
+        return expr
+    (variable, path), gap = subject.recursion.measured[0], sp.Dummy(positive=True)
+    point, side = path.as_independent(index, as_Add=True)
+    distance = -1 / variable if side == -index else (variable - point) * (side * index)
+    return sp.expand_log(expr.xreplace({index: 1 / gap})).xreplace({gap: distance})
+
+
+def term_text(subject: Subject, series: Series) -> str:
+    monomial, coefficient = series.lead
+    return to_text(in_own_variable(subject, series.ring.domain.to_sympy(coefficient) * monomial_to_sympy(monomial, subject.recursion.index)))
+
+
+def _law_text(subject: Subject, expr: sp.Expr, classes: list[Series]) -> str:
+    terms, remainder = merged([head(series, _SHOWN_TERMS) for series in classes], subject.recursion.index)
+    own = [in_own_variable(subject, term) for term in terms]
+    return f"{to_text(expr)} = {sum_text(own, None if remainder is None else in_own_variable(subject, remainder))}"
+
+
+def support(derived: bool, modelled: bool, digits: int | None) -> str:
+    fit = f"a blind fit agrees to {digits} digits"
+    if not derived:
+        return f"{fit[0].upper()}{fit[1:]}."
+    source = "Derived for the simplified model" if modelled else "Derived from the recursion"
+    return f"{source}, and {fit}." if digits is not None else f"{source}, whose orbit follows the expansion at held-out depths."
+
+
+def derivation(subject: Subject, expansion: Expansion | None, doubt: str) -> tuple[Step, ...]:
+    steps: list[Step] = []
+    if expansion is not None:
+        for build in (_exact, lambda _, model: model):
+            try:
+                steps = list(_derivation(subject, expansion, build(subject, expansion)))
+                break
+            except Abstain:
+                continue
+    return (*steps, *([Step(f"The symbolic side abstains: {doubt}.")] if doubt else ()))
+
+
+def _exact(subject: Subject, model: Expansion) -> Expansion:
+    return formal.exact_expansion(subject.context, _SHOWN_ORDER, frozenset(name for name, _ in subject.context.case.values))
+
+
+def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterator[Step]:
+    exact = isinstance(shown.ring.domain, Symbolic)
+    views = subject.derived(shown, None if exact else subject.ring(shown.ring.order))
+    if isinstance(shown.ring.domain, Symbolic):
+        for name, (value, equation) in shown.ring.domain.roots.items():
+            yield Step(f"The constant `{name}` = {decimal(value, _SHOWN_DIGITS)} has no simple closed form. It solves", f"{to_text(equation)} = 0")
+    used = sp.Tuple(*subject.observables).xreplace(subject.models).free_symbols
+    solved = list(model.classes[0])
+    for x in solved[: 1 + max((solved.index(s) for s in used if s in solved), default=-1)]:
+        classes = [view(x) for view in views]
+        yield Step(f"`{x}` {regime(classes[0], model.period)}. Cancelling the recursion's terms order by order gives", _law_text(subject, x, classes))
+        if exact and x in shown.constants and (value := constant_value(model, x)) is not None and earned_digits(value):
+            if f"C_{x}" in _law_text(subject, x, classes):
+                yield Step(f"The recursion leaves `C_{x}` free. This start gives `C_{x}` = {decimal(value, _SHOWN_DIGITS)}.")
+    for name in subject.observables:
+        if name in subject.models and subject.is_modelled:
+            yield Step(f"The model for the measured `{name}` is", f"{name} = {to_text(subject.models[name])}")
+    for statement in subject.statements:
+        if statement.left not in solved:
+            try:
+                yield Step("So the left side is", _law_text(subject, statement.left, [view(statement.left) for view in views]))
+            except Abstain:
+                continue
+
+
+def evidence(subject: Subject, laws: dict[sp.Expr, list[Law]] | None, doubt: str) -> tuple[Step, ...]:
+    steps = []
+    try:
+        views = subject.fitted(laws) if laws else []
+        for expr, own in (laws or {}).items():
+            classes = [view(expr) for view in views]
+            digits = ", ".join(str(earned_digits(c)) for _, c in head(classes[0], _SHOWN_TERMS))
+            earned = f" Its coefficients earn {digits} digits." if digits else ""
+            steps.append(Step(f"Blind fit of `{to_text(expr)}`: {own[0].method}.{earned}", _law_text(subject, expr, classes)))
+    except Abstain:
+        pass
+    return (*steps, *([Step(f"The numeric side abstains: {doubt}.")] if doubt else ()))
+
+
+def along_orbit(subject: Subject, ruling: Ruling, expr: sp.Expr) -> tuple[Callable[[int], arb], list[int]]:
+    """An expression's values with the unknowns filled in, and the depths of one class at which they are known well."""
+    names, view = subject.observables, ruling.view
+    stand_ins = {name: sp.Dummy(real=True) for name in names}
+    unknowns = sorted(expr.free_symbols & (set(view.evaluate.values) - set(names) - {subject.recursion.index}), key=str)
+    function = subject.context.function((subject.recursion.index, *stand_ins.values(), *unknowns), (expr.xreplace(stand_ins),))
+    constants = [view(name)[view.ring.one] for name in unknowns]
+    efforts = {name: subject.effort(0, name) for name in names or [subject.recursion.index]}
+    sequences = [measured.samples(*measured.observed(subject.context, name), e.depth, e.digits) for name, e in efforts.items()]
+
+    def value(n: int) -> arb:
+        return function(arb(n), *(sequence.at(n) for sequence in sequences[: len(names)]), *constants)[0]
+
+    last = min(max(sequence.horizon(view.period), sequence.first + 64 * sequence.is_constant(view.period)) for sequence in sequences)
+    rungs = {n - (n - view.residue) % view.period for n in sequences[0].ladder(sequences[0].deepest - 2 * view.period)}
+    first = max(2, *(sequence.first for sequence in sequences))
+    depths = sorted(n for n in rungs if first <= n <= last)
+    if not depths:
+        raise OutOfReach("the orbit is too short")
+    return value, depths
+
+
+def plot(subject: Subject, ruling: Ruling) -> Plot | None:
+    """The residual over the stated bound, which stays bounded exactly if an O statement is true."""
+    statement = next(s for s in subject.statements if s.text == ruling.statement.text)
+    bound = sp.S.One if statement.right.is_infinite else sp.Add(*(abs(r.bound) for r in statement.remainders))
+    try:
+        value, depths = along_orbit(subject, ruling, residual_of(statement) / bound)
+        points = [(float(n), float(v)) for n in depths if (v := value(n)).is_finite() and (earned_digits(v) > 2 or abs(v) < 1e-9)]
+    except (Abstain, OutOfReach):
+        return None
+    points = [(n, float(f"{y:.4g}") if abs(y) > 1e-40 else 0.0) for n, y in points if math.isfinite(y)]
+    if len(points) < 3:
+        return None
+    x, y = zip(*points, strict=True)
+    shown = " + ".join(to_text(r.bound) for r in statement.remainders)
+    label = "left side" if statement.right.is_infinite else "left - right" if bound == 1 else f"(left - right) / `{shown}`"
+    index = to_text(in_own_variable(subject, subject.recursion.index))
+    return Plot("The scaled remainder", f"`{index}`", label, (Curve("iterated", x, y),), log_x=x[-1] > 50 * x[0])
+
+
+def growth(scaled: Plot | None) -> str:
+    """The same failure in plain numbers."""
+    if scaled is None:
+        return ""
+    curve = scaled.curves[0]
+    picks = sorted({len(curve.x) - 1 - 4 * k for k in range(3) if 4 * k < len(curve.x)})
+    values = ", ".join(f"{curve.y[i]:.3g} at {curve.x[i]:.0f}" for i in picks)
+    return f" By plain iteration, {scaled.y_label} is {values}."

@@ -1,0 +1,172 @@
+"""For a refuted statement: the first wrong term, the statement that is true, and the depth from which it is useful."""
+
+import bisect
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from flint import arb
+
+from derivations.errors import Abstain
+from derivations.expansion.display import head, merged
+from derivations.expansion.solver import Expansion
+from derivations.formulas.printing import to_text
+from derivations.network import CONSTANTS
+from derivations.series.evaluation import monomial_to_sympy, sum_text
+from derivations.series.series import BeyondRemainder, Series
+from numerics.errors import OutOfReach
+from verify.judges.asymptotic import account, formal
+from verify.judges.asymptotic.ruling import Ruling, allowance, residual_of
+from verify.judges.asymptotic.witnesses import Subject
+
+# A correction lists this many terms from the first wrong one on, and then states a remainder of its own.
+_MOST_NEW_TERMS = 4
+_HIGHEST_EXACT_ORDER = 8
+
+
+@dataclass(frozen=True)
+class Correction:
+    reason: str
+    witness: str
+    term: str
+    statement: str = ""
+    unknowns: tuple[str, ...] = ()
+    good_from: str = ""
+
+
+def correction(subject: Subject, ruling: Ruling, expansion: Expansion | None) -> Correction:
+    """In exact terms if the expansion can be had in them, and otherwise in the big floats of the ruling."""
+    for candidate in itertools.chain(_exactly(subject, ruling, expansion), [ruling]):
+        try:
+            text, unknowns = _true_statement(subject, candidate)
+        except Abstain:
+            continue
+        return replace(_described(subject, candidate), statement=text, unknowns=unknowns, good_from=_good_from(subject, ruling))
+    return _described(subject, ruling)
+
+
+def _exactly(subject: Subject, ruling: Ruling, expansion: Expansion | None) -> Iterator[Ruling]:
+    statement, case = ruling.statement, subject.context.case
+    if expansion is None or sp.Tuple(*statement.expressions).has(*(set(ruling.view.evaluate.values) - set(subject.views(ruling.view.ring, [{}])[0].evaluate.values) - set(subject.recursion.variables) - set(subject.observables))):
+        return
+    parameters = frozenset(name for name, _ in case.values)
+    for order in range(1, min(expansion.ring.order + 2, _HIGHEST_EXACT_ORDER) + 1):
+        try:
+            views = subject.derived(formal.exact_expansion(subject.context, order, parameters))
+            view = views[ruling.view.residue % len(views)]
+            residual = view(residual_of(statement))
+        except BeyondRemainder:
+            continue
+        except Abstain:
+            return
+        if residual or not ruling.residual:
+            yield replace(ruling, views=views, view=view, residual=residual)
+
+
+def _described(subject: Subject, ruling: Ruling) -> Correction:
+    statement, residual = ruling.statement, ruling.residual
+    where = f" at depths {ruling.view.residue} mod {ruling.view.period}" if ruling.view.period > 1 else ""
+    if not residual:
+        size = f"O({to_text(account.in_own_variable(subject, monomial_to_sympy(residual.remainder, subject.recursion.index)))})" if residual.remainder else "0"
+        return Correction(f"The two sides differ by {size}{where}, which does not match the statement.", "Left minus right is", size)
+    term = account.term_text(subject, residual)
+    if statement.right.is_infinite:
+        return Correction(f"The left side goes like {term}{where}.", "The left side leads with", term)
+    return Correction(f"The first wrong term{where} is {term}.", f"Left minus right{where} leads with this term.", term)
+
+
+def _true_statement(subject: Subject, ruling: Ruling) -> tuple[str, tuple[str, ...]]:
+    statement, index = ruling.statement, subject.recursion.index
+    left = statement.left_text
+    symbol = "o" if statement.right.is_infinite else allowance(statement, ruling.view)[0]
+    if symbol in ("Omega", "Theta"):
+        sizes = {view(residual_of(statement)).lead[0] for view in ruling.views}
+        bound = to_text(account.in_own_variable(subject, monomial_to_sympy(max(sizes), index)))
+        main = f"{to_text(statement.right)} + " if statement.right != 0 else ""
+        return _checked(subject, f"{left} = {main}{'Theta' if len(sizes) == 1 else 'O'}({bound})", [], ruling)
+    # A right side that mentions the orbit is kept, and what it lacks is added.
+    kept = statement.right if statement.right.has(*subject.observables) else sp.S.Zero
+    classes = _true_terms(ruling, statement.left - kept)
+    terms, remainder = merged(classes, index)
+    terms = [account.in_own_variable(subject, term) for term in terms]
+    if statement.relation != "=" and kept == 0:
+        if not terms:
+            return _checked(subject, f"{left} -> 0", [], ruling)
+        terms = _with_unknowns(subject, terms, ruling)
+        return _checked(subject, f"{left} {'~' if terms[0].has(index, *subject.observables) or len(terms) > 1 else '->'} {sum_text(terms)}", terms, ruling)
+    terms = [kept] * (kept != 0) + _with_unknowns(subject, terms, ruling)
+    tail = f"O({to_text(account.in_own_variable(subject, remainder))})" if remainder is not None else f"O({to_text(statement.remainders[0].bound)})"
+    return _checked(subject, f"{left} = {f'{sum_text(terms)} + ' if terms else ''}{tail}", terms, ruling)
+
+
+def _true_terms(ruling: Ruling, expr: sp.Expr) -> list[Series]:
+    """The expression in each class, as far as the statement meant to go."""
+    statement, classes = ruling.statement, []
+    for view in ruling.views:
+        series = view(expr)
+        if statement.relation != "=":
+            if not series and (statement.relation == "~" or (series.remainder and series.remainder >= view.ring.one)):
+                raise BeyondRemainder("the leading term is not known")
+            classes.append(head(series, 1))
+            continue
+        symbol, bound = allowance(statement, view)
+        wrong = ruling.residual.size
+        right_so_far = sum(wrong is None or m > wrong for m, _ in series)
+        enough = right_so_far + _MOST_NEW_TERMS
+        if bound is not None:
+            enough = min(enough, sum(m > bound or (m == bound and symbol == "o") for m, _ in series))
+        cut = head(series, enough)
+        if bound is not None and symbol == "O":
+            cut = cut.cut(bound)
+        if cut.remainder and cut.remainder == series.remainder and not (bound and cut.remainder <= bound):
+            if not isinstance(view.ring.domain.number(1), arb):
+                raise BeyondRemainder("a higher order would give more of the correction")
+        classes.append(cut)
+    return classes
+
+
+def _with_unknowns(subject: Subject, terms: list[sp.Expr], ruling: Ruling) -> list[sp.Expr]:
+    """A coefficient that is only known in decimals becomes an unknown, since no decimal would be exactly right."""
+    names = (sp.Symbol(f"K_{k}") for k in itertools.count(1))
+    return [next(names) * rest if number.is_Float else term for term in terms for number, rest in [term.as_coeff_Mul()]]
+
+
+def _checked(subject: Subject, text: str, terms: list[sp.Expr], ruling: Ruling) -> tuple[str, tuple[str, ...]]:
+    if sp.Tuple(*terms).has(sp.Float) or "." in text.replace(ruling.statement.left_text, ""):
+        raise Abstain("an exponent is known only in decimals")
+    declared = {s.name for s in (subject.recursion.index, *subject.expressions.free_symbols)} | set(CONSTANTS)
+    declared |= {name.name for name, _ in subject.context.case.values}
+    new = sorted({s.name for s in sp.Tuple(*terms).free_symbols} - declared)
+    return text, (*(name.name for name in ruling.unknowns if ruling.statement.left.has(name)), *new)
+
+
+def _good_from(subject: Subject, ruling: Ruling) -> str:
+    """The depth from which the corrected law's error stays under 1% of its part that changes with depth."""
+    statement, view = ruling.statement, ruling.view
+    try:
+        if statement.right.has(*subject.observables):
+            return ""
+        whole = view(statement.left)
+        law = _true_terms(ruling, statement.left)[view.residue] if allowance(statement, view)[0] in ("O", "o") else whole
+        law = law if law else head(whole, 1)
+        moving = law - Series.term(view.ring, law.known()[view.ring.one])
+        values, depths = account.along_orbit(subject, ruling, statement.left)
+    except (Abstain, OutOfReach):
+        return ""
+
+    def is_good(n: int) -> bool:
+        n += (view.residue - n) % view.period
+        value = values(n) if n <= depths[-1] else whole.at(arb(n))
+        return bool(abs(value - law.at(arb(n))) < abs((moving if moving else law).at(arb(n))) / 100)
+
+    rungs = [*depths, *(depths[-1] * 4**k for k in range(1, 60) if not is_good(depths[-1]))]
+    if not law or not is_good(rungs[-1]):
+        return ""
+    last_bad = max((i for i, n in enumerate(rungs) if not is_good(n)), default=None)
+    if last_bad is None:
+        return str(rungs[0])
+    low, high = rungs[last_bad], rungs[last_bad + 1]
+    if high > depths[-1] or subject.is_modelled:
+        return f"{float(high):.1g}".replace("e+", "e").replace("e0", "e")
+    return str(low + bisect.bisect(range(low, high), False, key=is_good))

@@ -1,0 +1,106 @@
+"""The symbolic witness: hand the solver a few late points of the orbit, and keep the expansions that it derives."""
+
+import math
+from dataclasses import dataclass, replace
+
+import sympy as sp
+
+from derivations import limits
+from derivations.errors import Abstain
+from derivations.expansion.newton import OffOrbit
+from derivations.expansion.solver import Expansion, Probe, expand, expand_exactly
+from derivations.series.balls import Numbers
+from derivations.series.scales import Monomial, Ring
+from derivations.series.series import Series
+from numerics.estimate import precision
+from numerics.orbit import GUARD_DIGITS
+from verify.context import Context
+from verify.judges.asymptotic.effort import Effort, affordable, effort, fine_digits
+from verify.judges.asymptotic.measured import period, remembered, samples
+
+FIRST_ORDER = 3
+# An orbit that is not yet on any law is followed this many times further, once.
+_PATIENCE = 32
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The order of an expansion, the orbit that fixes its constants, and the digits that its algebra carries."""
+
+    order: int
+    orbit: Effort
+    digits: int
+
+
+def plan(context: Context, order: int, digits: int = 0) -> Plan:
+    """`digits` is how many are wanted of the free constants, beyond what a verdict needs."""
+    orbit = effort(context, 0)
+    assert context.case.recursion is not None
+    if digits and context.most_digits() is None:
+        continuous = context.case.recursion.continuous
+        needed = (digits + 25 if continuous else digits * 3 // 2 + 30) + 2 * fine_digits(context.dynamics)
+        deeper = 64 if continuous else 4 if digits < 100 else 32
+        orbit = replace(orbit, depth=orbit.depth * deeper, digits=max(orbit.digits, needed))
+    # Solving for an order costs the balls some four digits.
+    return Plan(order, orbit, affordable(context, max(orbit.digits, 100) + 4 * order + GUARD_DIGITS))
+
+
+def next_order(order: int, earned: int, wanted: int) -> int:
+    """The order at which a constant that has `earned` digits should have `wanted`. Each order adds about as many."""
+    return min(3 * limits.ORDER, 4 * order, max(order + 2, math.ceil(order * (wanted + 6) / (earned + 3))))
+
+
+def numbers(context: Context) -> Numbers | None:
+    if context.case.network is None:
+        return None
+    return Numbers(context.field.constant, lambda order, point: context.field.dual(order)(point))
+
+
+@remembered
+def expansion(context: Context, plan: Plan) -> Expansion:
+    """Over big floats. `context` holds the dynamics alone."""
+    try:
+        return _expansion(context, plan)
+    except OffOrbit:
+        if context.most_digits() is not None or plan.orbit.depth > 20_000:
+            raise
+        return _expansion(context, replace(plan, orbit=replace(plan.orbit, depth=plan.orbit.depth * _PATIENCE)))
+
+
+def _expansion(context: Context, plan: Plan) -> Expansion:
+    recursion, orbit = context.case.recursion, plan.orbit
+    assert recursion is not None
+    values = {x: samples(context, x, orbit.depth, orbit.digits) for x in recursion.variables}
+    cycle = math.lcm(*(period(context, x, orbit) for x in values))
+    with precision(plan.digits):
+        probe = Probe(cycle, lambda x: values[x].horizon(cycle), lambda x, n: values[x].at(n))
+        return expand(context.case, probe, numbers(context), plan.order, min(20, orbit.digits // 4) + fine_digits(context))
+
+
+@remembered
+def exact_expansion(context: Context, order: int, symbols: frozenset[sp.Symbol]) -> Expansion:
+    chosen = plan(context, FIRST_ORDER)
+    if order > FIRST_ORDER and not _has_all_constants(context, chosen):
+        chosen = plan(context, min(order, 8))
+    with precision(plan(context, order).digits):
+        return expand_exactly(expansion(context, chosen), order, symbols)
+
+
+def _has_all_constants(context: Context, chosen: Plan) -> bool:
+    assert context.case.recursion is not None
+    try:
+        return len(expansion(context, chosen).constants) == len(context.case.recursion.variables)
+    except Abstain:
+        return False
+
+
+def moved(series: Series, ring: Ring) -> Series:
+    """The same big-float series in another ring."""
+
+    def monomial(old: Monomial) -> Monomial:
+        return Monomial(ring.scale(tuple((monomial(m), c) for m, c in old.scale.growth), old.scale.power), old.log)
+
+    parts = [Series(ring, {monomial(Monomial(scale)).scale: block}) for scale, block in series.blocks.items()]
+    return Series.sum(ring, parts).cut(series.remainder and monomial(series.remainder))
+
+

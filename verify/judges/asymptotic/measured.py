@@ -1,0 +1,100 @@
+"""The numeric witness: iterate, fit blind, and only then turn the fitted laws into series."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache, wraps
+from typing import Any, TypeVar
+
+import sympy as sp
+from flint import arb
+
+from derivations.errors import Abstain
+from derivations.series.calculus import exp
+from derivations.series.scales import Monomial, Ring
+from derivations.series.series import Series
+from numerics.errors import OutOfReach
+from numerics.estimate import precision
+from numerics.fit.blind import blind_fit
+from numerics.fit.law import Law, Shape
+from numerics.fit.samples import Samples
+from numerics.orbit import GUARD_DIGITS
+from verify.context import Context
+from verify.judges.asymptotic.effort import Effort
+
+T = TypeVar("T")
+
+
+def remembered(compute: Callable[..., T]) -> Callable[..., T]:
+    """A cache that remembers abstentions too, since many claims ask about one recursion."""
+
+    @lru_cache(maxsize=1024)
+    def outcome(*arguments: Any) -> tuple[Any, Exception | None]:
+        try:
+            return compute(*arguments), None
+        except (Abstain, OutOfReach) as error:
+            return None, error
+
+    @wraps(compute)
+    def recall(*arguments: Any) -> T:
+        value, error = outcome(*arguments)
+        if error:
+            raise error
+        return value
+
+    return recall
+
+
+def observed(context: Context, expr: sp.Expr) -> tuple[Context, sp.Expr]:
+    """The least that determines an expression's values, so that cases which agree on it share the work."""
+    recursion = context.case.recursion
+    assert recursion is not None
+    return context.dynamics, expr.xreplace(dict(recursion.measured)).xreplace(dict(context.case.values))
+
+
+@remembered
+def samples(context: Context, expr: sp.Expr, depth: int, digits: int) -> Samples:
+    """The values of an expression in the index, the variables and quantities."""
+    recursion = context.case.recursion
+    assert recursion is not None
+    variables = recursion.variables if expr.has(*recursion.variables) else ()
+    with precision(digits + GUARD_DIGITS):
+        function = context.function((recursion.index, *variables), (expr,))
+
+    def at(n: int) -> arb:
+        with precision(digits + GUARD_DIGITS):
+            value = function(arb(n), *(context.orbit(digits).at(n) if variables else ()))[0]
+            return value + value * arb(0, arb(10) ** -digits)
+
+    first = int(sp.ceiling(recursion.first))
+    # A formula may have no value at the first few depths, as 1/log(n) has none at 1.
+    while first < recursion.first + 8 and not all(at(n).is_finite() for n in (first, first + 1)):
+        first += 1
+    return Samples(at, first, max(first, 0) * 16 + depth if first > 64 else depth, digits)
+
+
+@remembered
+def period(context: Context, expr: sp.Expr, effort: Effort) -> int:
+    recursion = context.case.recursion
+    assert recursion is not None
+    with precision(effort.digits + GUARD_DIGITS):
+        return 1 if recursion.continuous else samples(context, expr, effort.depth, effort.digits).period()
+
+
+@remembered
+def law(context: Context, expr: sp.Expr, effort: Effort, residue: int) -> Law:
+    """`residue` counts modulo the expression's own period."""
+    with precision(effort.digits + GUARD_DIGITS):
+        return blind_fit(samples(context, expr, effort.depth, effort.digits), residue, period(context, expr, effort), effort.terms)
+
+
+def as_series(fitted: Law, ring: Ring) -> Series:
+    def number(value: Fraction | arb) -> arb:
+        return ring.domain.number(value) if isinstance(value, Fraction) else value
+
+    def monomial(shape: Shape) -> Monomial:
+        growth = tuple((Monomial(ring.power_of_n(s).scale, k), c) for s, k, c in shape.growth)
+        return Monomial(ring.scale(growth, number(shape.power)), shape.log)
+
+    series = Series.sum(ring, [Series.term(ring, c, monomial(shape)) for shape, c in fitted.terms])
+    series = series.cut(fitted.remainder and monomial(fitted.remainder))
+    return exp(series).scaled(fitted.sign) if fitted.sign else series

@@ -1,0 +1,135 @@
+"""What one witness's series say about a statement, remainder included."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import sympy as sp
+from flint import arb
+
+from derivations.claims.asymptotic import Asymptotic
+from derivations.claims.model import Case
+from derivations.errors import Abstain
+from derivations.expansion.solver import generic, in_residue_class
+from derivations.series.evaluation import Evaluator
+from derivations.series.scales import Monomial, Ring
+from derivations.series.series import BeyondRemainder, Series
+from numerics.estimate import earned_digits
+
+
+@dataclass(frozen=True)
+class View:
+    """One witness's series in one residue class of the index."""
+
+    case: Case
+    evaluate: Evaluator
+    residue: int
+    period: int
+
+    @property
+    def ring(self) -> Ring:
+        return self.evaluate.ring
+
+    def prepared(self, expr: sp.Expr) -> sp.Expr:
+        assert self.case.recursion is not None
+        expr = generic(self.case, expr)
+        return expr if self.case.recursion.continuous else in_residue_class(expr, self.case.recursion.index, self.residue, self.period)
+
+    def __call__(self, expr: sp.Expr) -> Series:
+        return self.evaluate(self.prepared(expr))
+
+    def given(self, values: dict[sp.Symbol, arb]) -> "View":
+        return replace(self, evaluate=self.evaluate.given({s: Series.term(self.ring, v) for s, v in values.items()}))
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """If it does not hold, `statement` fails in `view`, where left - right is `residual`."""
+
+    holds: bool
+    digits: int
+    views: Sequence[View]
+    statement: Asymptotic
+    view: View
+    residual: Series
+    unknowns: dict[sp.Symbol, arb] = field(default_factory=dict)
+
+
+def residual_of(statement: Asymptotic) -> sp.Expr:
+    """What must be small. A size is all that matters of it, so abs is dropped."""
+    if statement.right.is_infinite:
+        return statement.left
+    if statement.right == 0:
+        return sp.Mul(*(f.args[0] if isinstance(f, sp.Abs) else f for f in sp.Mul.make_args(statement.left)))
+    return statement.left - statement.right
+
+
+def allowance(statement: Asymptotic, view: View) -> tuple[str, Monomial | None]:
+    """The remainder that absorbs the others: its symbol, and its size, which is None for a bound that vanishes."""
+    sized = []
+    for remainder in statement.remainders:
+        bound = view(remainder.bound)
+        if not bound.is_zero:
+            sized.append((bound.lead[0], remainder.symbol != "o", remainder.symbol))
+            if (second := view(remainder.curvature).size) and second >= bound.lead[0]:
+                raise Abstain("a remainder inside a function is not small. Write it as a = b + O(g)")
+    if not sized:
+        return "O" if statement.relation != "~" else "o", None
+    size, _, symbol = max(sized)
+    return symbol, size
+
+
+def _satisfies(statement: Asymptotic, view: View, residual: Series) -> bool:
+    if statement.right.is_infinite:
+        if residual.size is None or residual.size <= view.ring.one:
+            return False
+        return residual.sign == (1 if statement.right > 0 else -1)
+    symbol, bound = allowance(statement, view)
+    if bound is None:
+        if not residual and residual.remainder:
+            raise BeyondRemainder("both sides are smaller than every known term")
+        return residual.is_zero and symbol == "O"
+    size = residual.size
+    if size is None or size < bound:
+        return symbol in ("O", "o")
+    if size == bound and symbol == "O":
+        return True
+    if not residual:
+        raise BeyondRemainder("the two sides agree in every known term, but the remainder asks for more")
+    return {"O": False, "o": False, "Omega": True, "Theta": size == bound}[symbol]
+
+
+def _accuracies(statement: Asymptotic, view: View) -> Iterator[int]:
+    """Digits of each number that decides the statement: coefficients down to the remainder, and their exponents."""
+    ball = view.ring.domain.ball
+    bound = None if statement.right.is_infinite else allowance(statement, view)[1]
+    for part in sp.Add.make_args(view.prepared(residual_of(statement))):
+        series = view.evaluate(part)
+        if not series and series.remainder:  # it cancelled inside, so any digit of its inputs may have counted
+            yield from (earned_digits(ball(c)) for s in view.evaluate.values.values() for _, c in list(s)[:4])
+        for position, (monomial, coefficient) in enumerate(series):
+            if position and (bound is None or monomial <= bound):
+                break
+            yield earned_digits(ball(coefficient))
+            exponents = [monomial.scale.power, *(c for _, c in monomial.scale.growth)]
+            yield from (earned_digits(ball(e)) for e in exponents if not ball(e).contains(0))
+
+
+def rule(statements: Sequence[Asymptotic], views: Sequence[View], values: dict[sp.Symbol, arb]) -> Ruling:
+    """One failure refutes, even if other parts cannot be decided."""
+    views = [view.given(values) for view in views]
+    rulings, doubt = [], None
+    for statement in statements:
+        for view in views:
+            try:
+                residual = view(residual_of(statement))
+                holds = _satisfies(statement, view, residual)
+                digits = min(_accuracies(statement, view), default=earned_digits(arb(1)))
+            except Abstain as error:
+                doubt = error
+                continue
+            rulings.append(Ruling(holds, digits, views, statement, view, residual, values))
+            if not holds:
+                return rulings[-1]
+    if doubt:
+        raise doubt
+    return replace(rulings[0], digits=min(ruling.digits for ruling in rulings))

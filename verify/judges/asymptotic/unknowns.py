@@ -1,0 +1,228 @@
+"""Find the unknowns that make a statement true, by cancelling its largest terms one after another.
+
+An unknown in an exponent, as in c^(2^n), is found first, by matching the growth of two terms.
+"""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+import sympy as sp
+from flint import arb, arb_mat
+
+from derivations.claims.asymptotic import Asymptotic
+from derivations.errors import Abstain
+from derivations.expansion.equation import derivative_of
+from derivations.series.calculus import log_of_scale
+from derivations.series.scales import Monomial
+from derivations.series.series import BeyondRemainder, Series, larger
+from verify.judges.asymptotic.ruling import Ruling, View, allowance, residual_of, rule
+
+Values = dict[sp.Symbol, arb]
+# An expression, where to expand it, and which of its terms must vanish.
+Target = tuple[sp.Expr, View, Callable[[View], Callable[[Monomial], bool]]]
+
+_STARTS = (1.1, -1.3, 0.37, -0.41, 7.3)
+_MOST_STEPS = 80
+
+
+def rule_with_unknowns(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], views: Sequence[View]) -> Ruling:
+    """Holds if some values work. Refuted only if every way to cancel the largest terms fails further down."""
+    unknowns = [u for u in unknowns if any(expr.has(u) for s in statements for expr in s.expressions)]
+    if not unknowns:
+        return rule(statements, views, {})
+    refutation, doubt = None, None
+    for values, determined in _candidates(statements, unknowns, views):
+        try:
+            ruling = replace(rule(statements, views, values), unknowns={u: values[u] for u in determined})
+        except Abstain as error:
+            doubt = error
+            continue
+        if ruling.holds:
+            return ruling
+        refutation = refutation or ruling
+    if doubt or refutation is None:
+        raise doubt or Abstain("no value of the unknowns was found that cancels the largest terms")
+    if _may_cancel_inside(statements, unknowns, views[0]):
+        raise Abstain("an unknown stands inside a function of the orbit, so a special value might work. Move it to the right side")
+    return refutation
+
+
+def _candidates(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], views: Sequence[View]) -> Iterator[tuple[Values, list[sp.Symbol]]]:
+    targets: list[Target] = [(view.prepared(residual_of(s)), view, _beyond_allowance(s)) for s in statements for view in views]
+    for fixed in _exponents(statements, unknowns, views[0]):
+        rest = [u for u in unknowns if u not in fixed]
+        linear = not any(derivative_of(expr, u).has(*rest) for expr, _, _ in targets for u in rest)
+        for start in _STARTS[: 1 if linear else None]:
+            try:
+                values, solved = _solve(targets, rest, fixed, start)
+            except BeyondRemainder:
+                raise
+            except Abstain:
+                continue
+            yield values, [*fixed, *solved]
+
+
+def _beyond_allowance(statement: Asymptotic) -> Callable[[View], Callable[[Monomial], bool]]:
+    def test(view: View) -> Callable[[Monomial], bool]:
+        if statement.right.is_infinite:
+            return lambda _: False
+        symbol, bound = allowance(statement, view)
+        return lambda m: symbol != "Omega" and (bound is None or m > bound or (m == bound and symbol == "o"))
+
+    return test
+
+
+def _moving(view: View) -> set[sp.Expr]:
+    """The symbols that change with depth."""
+    one = view.ring.one
+    return {s for s, series in view.evaluate.values.items() if series.remainder or any(m != one for m, _ in series)}
+
+
+def _summands(expr: sp.Expr, unknowns: Sequence[sp.Symbol]) -> list[sp.Expr]:
+    """With products multiplied out where an unknown would otherwise cancel inside them."""
+    if expr.is_Add:
+        return [part for term in expr.args for part in _summands(term, unknowns)]
+    inner = next((f for f in sp.Mul.make_args(expr) if f.is_Add and f.has(*unknowns)), None) if expr.is_Mul else None
+    if inner is None:
+        return [expr]
+    others = sp.Mul(*(f for f in expr.args if f is not inner))
+    return [part for term in inner.args for part in _summands(others * term, unknowns)]
+
+
+def _may_cancel_inside(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], view: View) -> bool:
+    assert view.case.recursion is not None
+    orbit = _moving(view) - {view.case.recursion.index}
+    return any(
+        inner.has(*unknowns) and inner.has(*orbit)
+        for s in statements
+        for term in _summands(residual_of(s), unknowns)
+        for inner in term.atoms(sp.Add)
+    )
+
+
+def _exponents(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], view: View) -> Iterator[Values]:
+    """Values for the unknowns that set a rate of growth: one set for each pair of terms that could balance."""
+    moving = _moving(view)
+
+    def sets_growth(factor: sp.Expr) -> bool:
+        base, exponent = factor.as_base_exp()
+        if not (exponent.has(*moving) and factor.has(*unknowns)) and not (exponent.has(*unknowns) and base.has(*moving)):
+            return False
+        trial = view.given({u: arb(_STARTS[0]) for u in unknowns})
+        slopes = (trial(derivative_of(exponent * sp.log(base), u)).size for u in unknowns)
+        return any(size and size > view.ring.one for size in slopes)
+
+    for statement in statements:
+        groups: dict[sp.Expr, sp.Expr] = {}
+        terms = _summands(view.prepared(residual_of(statement)), unknowns)
+        for term in terms:
+            growth = sp.Mul(*filter(sets_growth, sp.Mul.make_args(term)))
+            groups[growth] = groups.get(growth, 0) + term / growth
+        members = list(groups.items())
+        for remainder in statement.remainders if statement.relation == "=" else ():
+            growth = sp.Mul(*filter(sets_growth, sp.Mul.make_args(view.prepared(remainder.bound))))
+            members += [(growth, view.prepared(remainder.bound) / growth)] * (growth != 1 and growth not in groups)
+        rates = [u for u in unknowns if any(growth.has(u) for growth, _ in members)]
+        if rates:
+            yield from _balances(members, rates, [u for u in unknowns if u not in rates], view)
+            return
+    yield {}
+
+
+def _balances(members: list[tuple[sp.Expr, sp.Expr]], rates: list[sp.Symbol], others: list[sp.Symbol], view: View) -> Iterator[Values]:
+    one, gap = view.ring.one, sp.Dummy(real=True)
+    trial = view.given({u: arb(_STARTS[0]) for u in (*rates, *others)})
+    found = False
+    for (first, a), (second, b) in itertools.combinations(members, 2):
+        # A constant that another unknown can cancel is not what has to balance.
+        for left, right in itertools.product(*(_heads(part, others, trial) for part in (a, b))):
+            logs = sum(sign * e * sp.log(base) for sign, g in ((1, first), (-1, second)) for base, e in (f.as_base_exp() for f in sp.Mul.make_args(g)))
+            balanced = replace(view, evaluate=view.evaluate.given({gap: log_of_scale(left.over(right).scale)}))
+            try:
+                values, solved = _solve([(logs + gap, balanced, lambda _: lambda m: m > one)], rates, {}, _STARTS[0])
+            except Abstain:
+                continue
+            if len(solved) == len(rates):
+                found = True
+                yield values
+    if not found or len({growth for growth, _ in members if growth != 1}) > 1:
+        raise Abstain("the unknown rates cannot be matched to the orbit. State one unknown rate in a claim")
+
+
+def _heads(expr: sp.Expr, others: list[sp.Symbol], view: View) -> list[Monomial]:
+    series = view.evaluate(expr)
+    cancellable = {m for u in others for m, _ in view.evaluate(derivative_of(expr, u))}
+    return list(dict.fromkeys([*itertools.islice((m for m, _ in series if m not in cancellable), 1), series.lead[0]]))
+
+
+def _solve(targets: Sequence[Target], unknowns: Sequence[sp.Symbol], fixed: Values, start: float) -> tuple[Values, list[sp.Symbol]]:
+    """Newton's method on the first equations that are independent. Returns all values, and the unknowns that count."""
+    values = {u: arb(start * (1 + i / 17)) for i, u in enumerate(unknowns)}
+    if not unknowns:
+        return fixed, []
+    last_good: Values | None = None
+    chosen: list[tuple[int, Monomial]] | None = None
+    for _ in range(_MOST_STEPS):
+        try:
+            rows = _equations(targets, unknowns, fixed | values, chosen)
+        except BeyondRemainder:
+            raise
+        except Abstain:
+            if last_good is None:
+                raise
+            values = {u: ((values[u] + last_good[u]) / 2).mid() for u in unknowns}  # the step left the domain
+            continue
+        if chosen is None:
+            chosen, columns = _pivots(rows)
+        if not chosen:
+            return fixed | values, []
+        jacobian = arb_mat([[rows[key][1][c] for c in columns] for key in chosen])
+        steps = jacobian.solve(arb_mat([[rows[key][0]] for key in chosen]), nonstop=True).entries()
+        if not all(step.is_finite() for step in steps):
+            break
+        moved = {unknowns[c]: values[unknowns[c]] - step for c, step in zip(columns, steps, strict=True)}
+        if all(step.contains(0) for step in steps):
+            return fixed | values | {u: v + arb(0, v.rad()) for u, v in moved.items()}, list(moved)
+        last_good, values = values, values | {u: v.mid() for u, v in moved.items()}
+    raise Abstain("the equations for the unknowns have no solution nearby")
+
+
+Rows = dict[tuple[int, Monomial], tuple[arb, list[arb]]]
+
+
+def _equations(targets: Sequence[Target], unknowns: Sequence[sp.Symbol], values: Values, chosen: list[tuple[int, Monomial]] | None) -> Rows:
+    """Each term that must vanish, largest first: its coefficient, and the coefficient's derivatives."""
+    rows: Rows = {}
+    for number, (expr, view, test) in enumerate(targets):
+        view = view.given(values)
+        # The summands are added here, since a series would drop a sum near zero and with it the sum's error.
+        parts = [view.evaluate(part) for part in _summands(expr, unknowns)]
+        slopes = [view.evaluate(derivative_of(expr, u)) for u in unknowns]
+        if chosen is None:
+            unknown_from, must_vanish = larger(*(s.remainder for s in (*parts, *slopes))), test(view)
+            wanted = sorted({m for slope in slopes for m, _ in slope if must_vanish(m)}, reverse=True)
+            monomials = [m for m in wanted if unknown_from is None or m > unknown_from]
+            if wanted and not monomials:
+                raise BeyondRemainder("the term that fixes an unknown lies inside the remainder")
+        else:
+            monomials = [m for target, m in chosen if target == number]
+        rows |= {(number, m): (_total(parts, m), [slope[m] for slope in slopes]) for m in monomials}
+    return rows
+
+
+def _total(parts: Sequence[Series], monomial: Monomial) -> arb:
+    return sum((part[monomial] for part in parts), arb(0))
+
+
+def _pivots(rows: Rows) -> tuple[list[tuple[int, Monomial]], list[int]]:
+    """The first rows that are independent, and the unknown that each settles."""
+    chosen, reduced = [], {}  # type: ignore[var-annotated]
+    for key, (_, slopes) in rows.items():
+        for column, pivot in reduced.items():
+            slopes = [s - p * slopes[column] / pivot[column] for s, p in zip(slopes, pivot, strict=True)]
+        column = next((c for c, slope in enumerate(slopes) if c not in reduced and not slope.contains(0)), None)
+        if column is not None:
+            chosen.append(key)
+            reduced[column] = slopes
+    return chosen, list(reduced)

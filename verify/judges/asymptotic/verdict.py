@@ -1,0 +1,208 @@
+"""Hear both witnesses, and join what they say."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import sympy as sp
+from flint import arb
+
+from derivations.claims.asymptotic import Asymptotic, Remainder
+from derivations.errors import Abstain
+from derivations.expansion.solver import Expansion
+from derivations.series.calculus import derivative, shift
+from derivations.series.series import BeyondRemainder
+from numerics.errors import OutOfReach
+from numerics.estimate import decimal, earned_digits, log10_size, precision
+from numerics.fit.law import TRUSTED_DIGITS, Law
+from numerics.orbit import GUARD_DIGITS, LeavesDomain
+from verify.closed_form import closed_form_text
+from verify.context import Context
+from verify.judges.asymptotic import account, formal
+from verify.judges.asymptotic.correction import correction
+from verify.judges.asymptotic.effort import LEVELS, affordable, fine_digits
+from verify.judges.asymptotic.ruling import Ruling, residual_of
+from verify.judges.asymptotic.unknowns import rule_with_unknowns
+from verify.judges.asymptotic.witnesses import Subject
+from verify.results import Finding, Step, Strength, Verdict
+
+_HIGHEST_ORDER_FOR_A_VERDICT = 16
+_NOT_SMOOTH = (sp.Min, sp.Max, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.Abs)
+
+
+@dataclass(frozen=True)
+class Testimony:
+    """A witness's ruling, or why it has none, and what it rests on."""
+
+    ruling: Ruling | None = None
+    doubt: str = ""
+    expansion: Expansion | None = None
+    laws: dict[sp.Expr, list[Law]] | None = None
+
+
+def judge(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], domain: Any, context: Context) -> Finding:
+    subject = Subject(tuple(statements), context)
+    fine = fine_digits(context, *(e for e in subject.expressions if not e.is_infinite))
+    symbolic = _symbolic(subject, unknowns, fine)
+    with precision(subject.effort(0).digits + GUARD_DIGITS + 2 * fine):
+        numeric = _numeric(subject, unknowns, alone=symbolic.ruling is None or subject.is_modelled)
+        return _joined(subject, symbolic, numeric)
+
+
+def known_digits(value: arb) -> int:
+    """Significant digits, or decimal places for a number that cannot be told from zero."""
+    return earned_digits(value) if not value.contains(0) else int(min(1e4, -log10_size(value.rad())))
+
+
+def _symbolic(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int) -> Testimony:
+    """At the lowest order that decides, and then at whatever order gives the unknowns their digits."""
+    context, wanted = subject.context, 0 if subject.is_modelled else subject.context.digits
+    best, order, digits = Testimony(), formal.FIRST_ORDER, fine
+    earned = -1
+    while True:
+        plan = formal.plan(context.dynamics, order, digits)
+        try:
+            expansion = formal.expansion(context.dynamics, plan)
+            best = best if best.ruling else Testimony(expansion=expansion)
+            with precision(affordable(context, plan.digits + 2 * fine)):
+                ruling = rule_with_unknowns(subject.statements, unknowns, subject.derived(expansion, subject.ring(order)))
+        except LeavesDomain:
+            raise
+        except (Abstain, OutOfReach) as error:
+            if best.ruling:
+                return best
+            if order >= _HIGHEST_ORDER_FOR_A_VERDICT or not isinstance(error, BeyondRemainder):
+                return replace(best, doubt=str(error))
+            order = min(2 * order + 1, _HIGHEST_ORDER_FOR_A_VERDICT)
+            continue
+        # A verdict too needs digits, if a constant of the orbit decides it.
+        before, earned = earned, min([ruling.digits + max(0, wanted - 20 - fine), *map(known_digits, ruling.unknowns.values())])
+        if best.ruling and earned <= before:
+            return best
+        best = Testimony(ruling, expansion=expansion)
+        if not ruling.holds or earned >= wanted:
+            return best
+        order, digits = formal.next_order(order, earned + 2 * (digits < wanted), wanted), max(wanted, fine)
+
+
+def _numeric(subject: Subject, unknowns: Sequence[sp.Symbol], *, alone: bool) -> Testimony:
+    """A witness that stands alone tries harder: deeper fits, and fits of the statement's own sides."""
+    best = Testimony()
+    for level, (statements, exprs) in _attempts(subject, unknowns, alone):
+        laws = None
+        try:
+            laws = subject.laws(level, exprs)
+            ruling = rule_with_unknowns(statements, unknowns, subject.fitted(laws))
+            if ruling.digits < TRUSTED_DIGITS and ruling.holds:
+                raise Abstain(f"the fit has only {ruling.digits} digits")
+            if alone and not subject.is_modelled:
+                _rule_out_transients(subject, level, ruling)
+        except LeavesDomain:
+            raise
+        except (Abstain, OutOfReach) as error:
+            best = best if best.ruling or best.doubt else Testimony(doubt=str(error), laws=laws)
+            continue
+        best = Testimony(ruling, laws=laws)
+        short = any(known_digits(value) < subject.context.digits for value in ruling.unknowns.values())
+        if subject.is_modelled or not ruling.holds or not short:
+            break
+    return best
+
+
+def _attempts(subject: Subject, unknowns: Sequence[sp.Symbol], alone: bool) -> Iterator[tuple[int, tuple[Sequence[Asymptotic], Sequence[sp.Expr]]]]:
+    """What to fit: the observables, or each left side, or each residual over its bound."""
+    statements, ways = subject.statements, []
+    if subject.recursion.variables or subject.is_modelled:
+        ways.append((statements, subject.observables))
+    if not any(s.left.has(*unknowns) or s.right.has(*subject.observables) for s in statements):
+        lefts = [s.left for s in statements]
+        ways.append((statements, [*lefts, *(x for x in subject.observables if any(r.bound.has(x) for s in statements for r in s.remainders))]))
+    if not subject.expressions.has(*unknowns) and all(len(s.remainders) == 1 and not s.right.is_infinite for s in statements):
+        scaled = [
+            Asymptotic(s.text, residual_of(s) / s.remainders[0].bound, "=", sp.S.Zero, (Remainder(s.remainders[0].symbol, sp.S.One),))
+            for s in statements
+        ]
+        ways.append((tuple(scaled), [s.left for s in scaled]))
+    for level in range(LEVELS - 1 if alone else 1):
+        yield from ((level, way) for way in ways[: None if alone and not level else 1])
+
+
+def _rule_out_transients(subject: Subject, level: int, ruling: Ruling) -> None:
+    """A fit sees only finite depths. With no derivation behind it, it must at least be a law the recursion allows."""
+    recursion, fine = subject.recursion, fine_digits(subject.context.dynamics)
+    if fine and fine + 5 > ruling.digits:
+        raise Abstain(f"the recursion has detail at {fine} digits, so what the fit sees may be a transient")
+    contradiction = None
+    try:
+        views = subject.fitted(subject.laws(level, recursion.variables))
+        for view, following in zip(views, [*views[1:], views[0]], strict=True):
+            for x, step in zip(recursion.variables, recursion.rules, strict=True):
+                known = following(x)
+                change = derivative(known).cut(known.remainder) if recursion.continuous else shift(known, 1)
+                contradiction = contradiction or (x if view(step) - change else None)
+    except (Abstain, OutOfReach):
+        if sp.Tuple(*recursion.rules).has(*_NOT_SMOOTH) or ruling.digits < 2 * TRUSTED_DIGITS:
+            raise Abstain("the fitted law cannot be checked against the recursion, so it may be a transient") from None
+    if contradiction is not None:
+        raise Abstain(f"the law that {contradiction} follows so far does not solve its recursion, so it is a transient")
+
+
+def _disagreement(subject: Subject, symbolic: Testimony, numeric: Testimony) -> str:
+    """Where the two sides differ by more than their errors, if they do."""
+    if symbolic.expansion and numeric.laws and not subject.is_modelled:
+        try:
+            fitted = subject.fitted(numeric.laws)
+            derived = subject.derived(symbolic.expansion, fitted[0].ring)
+            for k in range(max(len(fitted), len(derived))):
+                for expr in numeric.laws:
+                    if gap := fitted[k % len(fitted)](expr) - derived[k % len(derived)](expr):
+                        return f"the fitted and the derived {expr} differ by {account.term_text(subject, gap)}"
+        except Abstain:
+            pass
+    if symbolic.ruling and numeric.ruling and symbolic.ruling.holds != numeric.ruling.holds:
+        # An error finer than the fit's digits is one that only the derivation can see.
+        residual = symbolic.ruling.residual
+        if symbolic.ruling.holds or (subject.is_modelled and (not residual or abs(residual.lead[1]) > 10.0 ** (3 - numeric.ruling.digits))):
+            return "one side finds that it holds, and the other refutes it"
+    return ""
+
+
+def _verdict(ruling: Ruling) -> Verdict:
+    return Verdict.HOLDS if ruling.holds else Verdict.REFUTED
+
+
+def _joined(subject: Subject, symbolic: Testimony, numeric: Testimony) -> Finding:
+    rulings = {side: t.ruling for side, t in (("symbolic", symbolic), ("numeric", numeric)) if t.ruling}
+    common: dict[str, Any] = {
+        "sides": {side: _verdict(ruling) for side, ruling in rulings.items()},
+        "derivation": account.derivation(subject, symbolic.expansion, symbolic.doubt),
+        "evidence": account.evidence(subject, numeric.laws, numeric.doubt),
+    }
+    if conflict := _disagreement(subject, symbolic, numeric):
+        return Finding(Verdict.CONFLICT, f"The two sides disagree: {conflict}. The fault is ours.", **common)
+    # A model stands in for what is measured only as long as the measurement bears it out.
+    deciding = (symbolic.ruling if numeric.ruling or not subject.is_modelled else None) or numeric.ruling
+    if deciding is None:
+        reasons = f"Symbolic side: {symbolic.doubt or 'it has only a model'}. Numeric side: {numeric.doubt}."
+        return Finding(Verdict.UNDECIDED, reasons if symbolic.doubt != numeric.doubt else f"{numeric.doubt.capitalize()}.", **common)
+    strength = Strength.FORMAL if deciding is symbolic.ruling and not subject.is_modelled else Strength.NUMERIC
+    digits = numeric.ruling.digits if numeric.ruling and numeric.ruling.holds == deciding.holds else None
+    shown = numeric.ruling if numeric.ruling and subject.is_modelled and digits is not None else deciding
+    common |= {"strength": strength, "digits": digits, "plot": account.plot(subject, shown)}
+    if not deciding.holds:
+        fix = correction(subject, deciding, symbolic.expansion if deciding is symbolic.ruling else None)
+        return Finding(
+            Verdict.REFUTED, fix.reason, witness=Step(f"{fix.witness}{account.growth(common['plot'])}", fix.term),
+            suggestion=fix.statement, suggestion_unknowns=fix.unknowns, good_from=fix.good_from, **common,
+        )  # fmt: skip
+    values = dict(shown.unknowns)
+    for name, value in numeric.ruling.unknowns.items() if numeric.ruling else ():
+        if name in values and value.overlaps(values[name]) and known_digits(value) > known_digits(values[name]):
+            values[name] = value
+    return Finding(
+        Verdict.HOLDS,
+        account.support(symbolic.ruling is not None, subject.is_modelled, digits),
+        unknowns={name.name: decimal(value, subject.context.digits) for name, value in values.items()},
+        closed_forms={name.name: form for name, value in values.items() if (form := closed_form_text(value))},
+        **common,
+    )

@@ -1,0 +1,110 @@
+"""Each witness's view of a claim: a series for every name in it, in each residue class of the index."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy as sp
+from sympy.core.function import AppliedUndef
+
+from derivations.claims.asymptotic import Asymptotic
+from derivations.claims.model import Recursion
+from derivations.errors import Abstain
+from derivations.expansion.solver import Expansion, parameter_series, period_of
+from derivations.series.balls import Balls
+from derivations.series.evaluation import Evaluator
+from derivations.series.scales import Ring
+from derivations.series.series import Series
+from numerics.fit.law import Law
+from verify.closed_form import show_ball
+from verify.context import Context
+from verify.judges.asymptotic import measured
+from verify.judges.asymptotic.effort import Effort, effort
+from verify.judges.asymptotic.formal import moved, numbers
+from verify.judges.asymptotic.ruling import View
+
+# A fit has more terms than this, but no more that are worth multiplying.
+FITTED_ORDER = 10
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The statements of a claim in one case."""
+
+    statements: tuple[Asymptotic, ...]
+    context: Context
+
+    @property
+    def recursion(self) -> Recursion:
+        assert self.context.case.recursion is not None
+        return self.context.case.recursion
+
+    @cached_property
+    def expressions(self) -> sp.Tuple:
+        return sp.Tuple(*(expr for statement in self.statements for expr in statement.expressions))
+
+    @cached_property
+    def models(self) -> dict[sp.Symbol, sp.Expr]:
+        """What the symbolic side expands for a measured name. A formula with no quantity in it is its own model."""
+        own = {name: expr for name, expr in self.recursion.measured if not self.context.quantities(expr)}
+        return own | dict(self.recursion.models)
+
+    @cached_property
+    def observables(self) -> list[sp.Expr]:
+        """What changes with depth, apart from the index itself."""
+        names = [*self.recursion.variables, *(name for name, _ in self.recursion.measured)]
+        calls = sorted(self.expressions.atoms(AppliedUndef), key=str)
+        moving = [call for call in calls if call.has(self.recursion.index, *names)]
+        outside = self.expressions.xreplace(dict.fromkeys(moving, sp.S.One))
+        return [*(name for name in names if outside.has(name)), *moving]
+
+    @property
+    def is_modelled(self) -> bool:
+        """Whether the symbolic side sees only a simplified stand-in for something that is measured."""
+        return bool(self.context.quantities(*self.observables))
+
+    def views(self, ring: Ring, classes: Sequence[Mapping[sp.Expr, Series]]) -> list[View]:
+        index, case = self.recursion.index, self.context.case
+        own = 1 if self.recursion.continuous else period_of(self.expressions, index)
+        period = math.lcm(len(classes), own)
+        fixed = parameter_series(case, ring).values | {index: Series.term(ring, 1, ring.n)}
+        for call in self.expressions.atoms(AppliedUndef).difference(self.observables):
+            if not isinstance(ring.domain, Balls):
+                raise Abstain(f"{call} has no exact value")
+            fixed[call] = Series.term(ring, self.context.value(call))
+        return [View(case, Evaluator(ring, {**fixed, **classes[k % len(classes)]}), k, period) for k in range(period)]
+
+    def ring(self, order: int) -> Ring:
+        return Ring(Balls(numbers(self.context), show_ball), order)
+
+    def derived(self, expansion: Expansion, ring: Ring | None = None) -> list[View]:
+        """In the expansion's own ring, or moved to a fresh one, which leaves the shared one as it is."""
+        classes: list[dict[sp.Expr, Series]] = []
+        for residue in range(expansion.period):
+            known = expansion.in_class(residue)
+            classes.append({x: moved(series, ring) for x, series in known.items()} if ring else dict(known))
+        ring = ring or expansion.ring
+        for view, known in zip(self.views(ring, classes), classes, strict=False):
+            for name in self.observables:
+                if name not in known and name not in self.models:
+                    raise Abstain(f"{name} is measured, and has no formula to expand")
+                known[name] = known[name] if name in known else view(self.models[name])
+        return self.views(ring, classes)
+
+    def laws(self, level: int, exprs: Sequence[sp.Expr]) -> dict[sp.Expr, list[Law]]:
+        """Each expression's law in each of its own residue classes."""
+        found = {}
+        for expr in exprs:
+            key = (*measured.observed(self.context, expr), self.effort(level, expr))
+            found[expr] = [measured.law(*key, residue) for residue in range(measured.period(*key))]
+        return found
+
+    def effort(self, level: int, *exprs: sp.Expr) -> Effort:
+        return effort(self.context, level, *exprs)
+
+    def fitted(self, laws: Mapping[sp.Expr, list[Law]]) -> list[View]:
+        ring = self.ring(FITTED_ORDER)
+        period = math.lcm(*map(len, laws.values()))
+        classes = [{expr: measured.as_series(own[k % len(own)], ring) for expr, own in laws.items()} for k in range(period)]
+        return self.views(ring, classes)

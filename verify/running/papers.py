@@ -1,0 +1,73 @@
+"""The built-in papers: their claim files, and the ledger of what is covered."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from importlib.resources import files
+from pathlib import Path
+
+from derivations.claims.loader import covered_by, read_file
+from derivations.claims.model import Claim, ClaimFile
+from derivations.claims.tables import Table
+from derivations.errors import InputError, suggestion
+from verify.quantities import quantity_scope
+from verify.results import Coverage
+
+
+def matches(claim_id: str, patterns: Sequence[str]) -> bool:
+    """A pattern is an id, a shell-style pattern, or the start of ids up to a dot: xiao.92 has xiao.92.ntk-kappa."""
+    return not patterns or any(fnmatchcase(claim_id.lower(), p.lower()) or fnmatchcase(claim_id.lower(), f"{p.lower()}.*") for p in patterns)
+
+
+@dataclass(frozen=True)
+class Paper:
+    """A folder of claim files. Its paper.toml has the title, the notation, and the labels in the paper's order."""
+
+    front: ClaimFile
+    tables: tuple[Table, ...]
+
+    def entries(self) -> list[tuple[str, Table]]:
+        """Each claim's id and table in the paper's order, without the cost of reading its formulas."""
+        found = [(name, top.table("claim").table(name)) for top in self.tables for name in top.table("claim").entries]
+        position = {label: i for i, label in enumerate(self.front.labels)}
+        found.sort(key=lambda entry: position.get(next(iter(covered_by(*entry)), ""), len(position)))
+        return [(f"{self.front.paper}.{name}", table) for name, table in found]
+
+    def claims(self, patterns: Sequence[str], *, thorough: bool) -> list[Claim]:
+        """A slow claim is taken only with `thorough`, or when it is asked for by its id."""
+        ids = [i for i, table in self.entries() if matches(i, patterns) and (thorough or not table.flag("thorough") or i in patterns)]
+        read = {}
+        for top in self.tables:
+            chosen = {name: entry for name, entry in top.table("claim").entries.items() if f"{self.front.paper}.{name}" in ids}
+            if chosen:
+                read |= {c.id: c for c in read_file(Table(top.entries | {"claim": chosen}, top.file), quantity_scope()).claims}
+        return [read[claim_id] for claim_id in ids]
+
+    def coverage(self) -> list[Coverage]:
+        """A line for each label that a claim or the ledger accounts for."""
+        ledger = {entry.label: entry for entry in self.front.ledger}
+        covering = [(i, covered_by(i.partition(".")[2], table)) for i, table in self.entries()]
+        lines = []
+        for label in self.front.labels:
+            ids = tuple(claim_id for claim_id, labels in covering if label in labels)
+            if label in ledger:
+                lines.append(Coverage(self.front.paper, label, ledger[label].status, ids, ledger[label].why))
+            elif ids:
+                lines.append(Coverage(self.front.paper, label, "checked", ids))
+        return lines
+
+
+def papers() -> list[Paper]:
+    root = Path(str(files("derivations") / "papers"))
+    found = []
+    for front in sorted(root.glob("*/paper.toml"), reverse=True):
+        tables = [Table(Table.read(path).entries, path.relative_to(root).as_posix()) for path in sorted(front.parent.glob("*.toml")) if path != front]
+        found.append(Paper(read_file(Table.read(front), quantity_scope()), tuple(tables)))
+    return found
+
+
+def check_patterns(patterns: Sequence[str], known: Sequence[Paper]) -> None:
+    ids = [claim_id for paper in known for claim_id, _ in paper.entries()]
+    for pattern in patterns:
+        if not any(matches(claim_id, [pattern]) for claim_id in ids):
+            raise InputError(f"no built-in claim matches '{pattern}'.{suggestion(pattern, ids)} See them all with: verify list")
