@@ -64,6 +64,11 @@ class Kernel:
         return _piecewise(_tables(self)[1], angles)
 
     @property
+    def safe_rate(self) -> float:
+        """1/k(0). The eigenvalues sum to k(0), so no density makes gradient descent overshoot at this rate."""
+        return 1 / float(self.at(arb(0)))
+
+    @property
     def panels(self) -> list[float]:
         """Edges, in units of pi, of intervals on which the kernel is smooth. A deep one has a peak 1/depth wide."""
         halvings = 0 if self.depth is None else math.ceil(math.log2(self.depth))
@@ -80,7 +85,7 @@ class Kernel:
     def rounding(self) -> float:
         """Of an eigenvalue computed from the tables. At low frequencies, spike and curvature nearly cancel.
 
-        Against 30-digit values, the error stays below half of this at every depth.
+        The factor is empirical: against high-precision shooting, the worst of 1000 two-layer errors was 0.7 of this.
         """
         return 7e-15 * (1 + self.spikes[0] / float(self.fourier(np.ones(1))[0]))
 

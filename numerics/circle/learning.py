@@ -90,8 +90,10 @@ def learning_times(
         if not 0 <= frequency <= HIGHEST_FREQUENCY:
             raise DataError(f"the frequency is {frequency}. Give a whole number from 0 to {HIGHEST_FREQUENCY}")
     # Near a jump, the residual on the denser side has shorter waves than the target, hence the extra eigenfunctions.
-    sizes = {"frequency": max(frequencies), "count": min(2 * max(frequencies), 32), "cuts": regions}
-    coarse, fine = (_Descent(Galerkin(mesh(density, kernel, n, **sizes), kernel), regions, rate) for n in (0, 2))
+    cells = partial(
+        mesh, density, kernel, count=min(2 * max(frequencies), 32), frequency=max(frequencies), cuts=regions
+    )
+    coarse, fine = (_Descent(Galerkin(cells(level), kernel), regions, rate) for level in (0, 2))
     coefficients = kernel.fourier(np.array(frequencies))
     coefficients[coefficients * (1 + np.square(frequencies)) < kernel.rounding] = 0
     times = []

@@ -66,7 +66,7 @@ def mesh(
     order = (count + min(len(density.degrees), 16) + 1) / 2 if count else 0
     rate = order / density.root_mean
     steady = frequency + 1 + (kernel.depth or 0) / 2
-    arcs = []
+    arcs: list[tuple[Fraction, Fraction, int]] = []
     for start, end in pairwise(edges):
         sides = [(start + turn, end + turn) for turn in (0, HALF)]
         degree = max(density.degrees[density.piece_at(side[0])] for side in sides)
@@ -81,7 +81,7 @@ def mesh(
                 f"it needs more than the limit of {MOST_NODES} nodes. Ask for fewer eigenvalues or lower frequencies, "
                 "or give a density with fewer pieces"
             )
-        arcs += [(*ends, size) for ends in pairwise(start + (end - start) * j / parts for j in range(parts + 1))]
+        arcs += [(a, b, size) for a, b in pairwise(start + (end - start) * j / parts for j in range(parts + 1))]
     return [
         Cell(start + turn, end + turn, density(start + turn, end + turn, gauss(size)[0]))
         for turn in (0, HALF)

@@ -16,7 +16,7 @@ from numerics.errors import DataError, OutOfReach
 from numerics.estimate import precision
 
 # The function must be bound at this precision, which tells apart the nodes of the narrowest arc.
-DIGITS = 60
+DIGITS = 100
 
 _NODES = 32
 _HALVINGS = 110
@@ -117,8 +117,9 @@ class _Sampled:
         if degree >= _NODES - 4:
             return None
         inside = slice(bisect_right(self.probes, start), bisect_left(self.probes, end))
-        inset = (end - start) / 2**70
-        rims = self(start + inset, end - inset, np.array([-1.0, 1.0]))
+        # A jump may lie exactly on an end. What the inset hides must be negligible even at the greatest height.
+        inset = min((end - start) / 2**70, Fraction(self.negligible or 1))
+        rims = [float(self._checked(_angle(rim)) / self.scale) for rim in (start + inset, end - inset)]
         points = np.array(
             [-1.0, 1.0, *(float(2 * (probe - start) / (end - start) - 1) for probe in self.probes[inside])]
         )

@@ -8,7 +8,6 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from flint import arb
 
 from derivations.errors import InputError
 from numerics.circle.density import MOST_PIECES, Density, equal_arcs, region_at
@@ -57,7 +56,7 @@ def frequencies(
     """
     _check_files(output, plot, force)
     kernel, count = Kernel(None if depth is None else read_whole(depth, "depth")), read_whole(count, "count")
-    rate = 1 / float(kernel.at(arb(0))) if learning_rate is None else float(learning_rate)
+    rate = kernel.safe_rate if learning_rate is None else float(learning_rate)
     if not _SMALLEST_RESIDUAL <= residual < 1:
         raise InputError(
             f"the residual is {residual:g}. Give a share of the target from {_SMALLEST_RESIDUAL:g} to below 1"

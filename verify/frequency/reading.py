@@ -128,4 +128,4 @@ def _turns(angle: Fraction) -> Fraction:
         )
     with precision(_DIGITS):
         scaled = arb(angle.numerator * _GRID) / (2 * arb.pi() * angle.denominator)
-        return Fraction(int((scaled + 0.5).mid().floor().unique_fmpz()), _GRID)
+        return Fraction(int((scaled + 0.5).mid().floor().unique_fmpz() or 0), _GRID)

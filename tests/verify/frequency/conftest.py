@@ -1,0 +1,9 @@
+import pytest
+
+from numerics.circle.threads import one_thread
+
+
+@pytest.fixture(autouse=True)
+def single_threaded():
+    with one_thread():
+        yield

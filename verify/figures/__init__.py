@@ -1,0 +1,1 @@
+"""The data of the figures in each built-in paper's report."""

@@ -1,0 +1,135 @@
+"""Eigenvalues and eigenfunctions of Basri's NTKs on the circle. Unless it is named deep, the kernel has two layers.
+
+`density` is the values on equal pieces from -pi, in any scale. Pieces and eigenfunctions are counted from 0, so that
+eigenfunctions 2q - 1 and 2q have the order q. They are orthonormal in L2(p).
+"""
+
+from flint import arb
+
+from verify.quantities import quantity
+
+Number = int | arb
+
+
+@quantity(most_digits=15)
+def circle_eigenvalue(_: object, i: Number, *density: Number) -> arb:
+    from verify.frequency.measuring import eigenvalue
+
+    return eigenvalue(i, density)
+
+
+@quantity(most_digits=15)
+def deep_circle_eigenvalue(_: object, depth: Number, i: Number, *density: Number) -> arb:
+    from verify.frequency.measuring import eigenvalue
+
+    return eigenvalue(i, density, depth)
+
+
+@quantity(most_digits=15)
+def cosine_density_eigenvalue(_: object, i: Number, amplitude: Number, waves: Number) -> arb:
+    """Under the density proportional to 1 + amplitude cos(waves x)."""
+    from verify.frequency.measuring import cosine_eigenvalue
+
+    return cosine_eigenvalue(i, amplitude, waves)
+
+
+@quantity(most_digits=15)
+def circle_ode_residual(_: object, i: Number, *density: Number) -> arb:
+    """|pi lambda f'' + p f| / |p f| in L2(dx)."""
+    from verify.frequency.measuring import of_eigenfunction
+
+    return of_eigenfunction(lambda shapes, i: shapes.ode_residual(i), i, density)
+
+
+@quantity(most_digits=15)
+def circle_harmonic_share(_: object, i: Number, frequency: Number, *density: Number) -> arb:
+    """The share of |p f|^2 that lies at one frequency."""
+    from verify.frequency.measuring import harmonic, of_eigenfunction
+
+    return of_eigenfunction(lambda shapes, i: shapes.harmonic_share(i, harmonic(frequency)), i, density)
+
+
+@quantity(most_digits=15)
+def circle_half_turn(_: object, i: Number, *density: Number) -> arb:
+    """The integral of f(x) f(x + pi) p(x): 1 if f has period pi, and -1 if half a turn changes its sign."""
+    from verify.frequency.measuring import of_eigenfunction
+
+    return of_eigenfunction(lambda shapes, i: shapes.half_turn(i), i, density)
+
+
+@quantity(most_digits=15)
+def circle_square_integral(_: object, i: Number, *density: Number) -> arb:
+    """The integral of f^2, with no weight."""
+    from verify.frequency.measuring import of_eigenfunction
+
+    return of_eigenfunction(lambda shapes, i: shapes.square_integral(i), i, density)
+
+
+@quantity(most_digits=15)
+def circle_amplitude(_: object, i: Number, piece: Number, *density: Number) -> arb:
+    """Of the sinusoid of frequency sqrt(p/(pi lambda)) that is nearest to f on a piece."""
+    from verify.frequency.measuring import of_eigenfunction, piece_of
+
+    return of_eigenfunction(lambda shapes, i: shapes.amplitude(i, piece_of(piece, density)), i, density)
+
+
+@quantity(most_digits=15)
+def circle_local_frequency(_: object, i: Number, piece: Number, *density: Number) -> arb:
+    """Of the sinusoid that is nearest to f on a piece."""
+    from verify.frequency.measuring import of_eigenfunction, piece_of
+
+    return of_eigenfunction(lambda shapes, i: shapes.local_frequency(i, piece_of(piece, density)), i, density)
+
+
+@quantity(most_digits=15)
+def deep_circle_local_frequency(_: object, depth: Number, i: Number, piece: Number, *density: Number) -> arb:
+    from verify.frequency.measuring import of_eigenfunction, piece_of
+
+    return of_eigenfunction(lambda shapes, i: shapes.local_frequency(i, piece_of(piece, density)), i, density, depth)
+
+
+@quantity(most_digits=15)
+def circle_wave_residual(_: object, order: Number, phase: Number, power: Number, *density: Number) -> arb:
+    """How far f = p^-power cos(order Psi(x)/Z + phase) is from an eigenfunction: |K f - mu f| / |mu f| at the best mu.
+
+    Psi is the integral of sqrt(p) from 0, and Z is the mean of sqrt(p).
+    """
+    from verify.frequency.measuring import between, of_eigenfunction, whole
+
+    q, shift, exponent = whole(order, "order", 1, 490), between(phase, "phase", -7, 7), between(power, "power", -2, 2)
+    return of_eigenfunction(lambda shapes, _: shapes.wave_residual(q, shift, exponent), 2 * q, density)
+
+
+@quantity(most_digits=15)
+def circle_target_weight(_: object, i: Number, frequency: Number, *density: Number) -> arb:
+    """The square of the inner product of f and cos(frequency x) in L2(p)."""
+    from verify.frequency.measuring import harmonic, of_eigenfunction
+
+    size = of_eigenfunction(lambda shapes, i: abs(shapes.projections(harmonic(frequency))[i]), i, density)
+    return size * size
+
+
+@quantity(most_digits=15)
+def circle_target_tail(_: object, count: Number, frequency: Number, *density: Number) -> arb:
+    """The sum of those squares over all but the first `count` eigenfunctions."""
+    from verify.frequency.measuring import harmonic, of_eigenfunction
+
+    size = of_eigenfunction(lambda shapes, count: shapes.distance_from_span(count, harmonic(frequency)), count, density)
+    return size * size
+
+
+@quantity(most_digits=15)
+def gram_eigenvalue(_: object, i: Number, points: Number, *density: Number) -> arb:
+    """Of the Gram matrix, over `points`, on that many quantiles of the density."""
+    from verify.frequency.measuring import gram_pair
+
+    return arb(gram_pair(i, points, density)[0], 1e-14)
+
+
+@quantity(most_digits=15)
+def gram_alignment(_: object, i: Number, points: Number, *density: Number) -> arb:
+    """The cosine, in size, between eigenvector i of that matrix and eigenfunction i at its points."""
+    from verify.frequency.measuring import gram_pair, of_eigenfunction
+
+    _, x, vector = gram_pair(i, points, density)
+    return of_eigenfunction(lambda shapes, i: shapes.alignment(i, x, vector), i, density)
