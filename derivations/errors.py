@@ -12,6 +12,11 @@ class Abstain(Exception):
     """The question is out of this method's reach. The message says why."""
 
 
+def sentence(reason: object) -> str:
+    text = str(reason)
+    return f"{text[:1].upper()}{text[1:]}".rstrip(".") + "."
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or nothing when none is near."""
     by_lower = {name.lower(): name for name in known}

@@ -55,7 +55,7 @@ def test_a_formula_with_a_piece_between_all_samples_equals_its_pieces():
 
 
 def test_a_narrow_bump_has_the_same_spectrum_wherever_it_is():
-    here, there = (eigenvalues(f"1e-6 + exp(-((x - {centre})/1e-6)^2)") for centre in (0, 1.234))
+    here, there = (eigenvalues(f"1e-6 + 1/(1 + ((x - {centre})/1e-6)^8)") for centre in (0, 1.234))
     assert here == pytest.approx(there, 2e-14, 0)
     assert here[0] > 1.1 * eigenvalues(1)[0]
 
