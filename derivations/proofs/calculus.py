@@ -1,6 +1,7 @@
 """Carry out derivatives, gather sums and integrals over one range, and put them in closed form."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -22,13 +23,13 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
     """`rates[t]` has the derivative in t of each variable that moves with it."""
 
     def derivative(body: sp.Expr, x: sp.Symbol, order: sp.Integer) -> sp.Expr:
-        body = body.replace(lambda e: isinstance(e, sp.Integral), lambda e: _split_at_kinks(e, facts))
+        body = _without_kinks(body, facts)
         for _ in range(order):
             moving = {x: sp.S.One, **rates.get(x, {})}
             jumps = [call for part in body.atoms(sp.Integral) for call in part.atoms(sp.Piecewise, sp.sign) if call.has(*moving)]
             if jumps or any(part.has(*moving) for part in body.atoms(Matrix, Limit)):
                 raise Abstain(f"the derivative of {written(body)} is out of reach")
-            body = sp.Add(*(body.diff(name) * rate for name, rate in moving.items()))
+            body = sp.Add(*(_slope(body, name) * rate for name, rate in moving.items()))
             # Away from its kink, a function has its ordinary derivative.
             body = body.replace(sp.DiracDelta, lambda *_: sp.S.Zero)
             if body.has(sp.Derivative, sp.nan) or sum(1 for _ in sp.preorder_traversal(body)) > _MOST_NODES:
@@ -41,13 +42,35 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
     return expr.replace(lambda e: isinstance(e, Diff | sp.Subs), step)
 
 
+@lru_cache(maxsize=4096)
+def _slope(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
+    """The derivative. Sums, products and Leibniz's rule are done here, which is many times quicker than in SymPy."""
+    if not expr.has(x):
+        return sp.S.Zero
+    if expr.is_Add:
+        return sp.Add(*(_slope(term, x) for term in expr.args))
+    if expr.is_Mul:
+        return sp.Add(*(sp.Mul(*expr.args[:i], _slope(factor, x), *expr.args[i + 1 :]) for i, factor in enumerate(expr.args)))
+    if isinstance(expr, sp.Integral):
+        body, (z, a, b) = innermost_first(expr)
+        ends = (sign * body.xreplace({z: end}) * _slope(end, x) for sign, end in ((-1, a), (1, b)) if end.has(x))
+        return sp.Add(*ends) + (sp.Integral(inside, (z, a, b)) if (inside := _slope(body, x)) != 0 else 0)
+    if isinstance(expr, Unknown):
+        return sp.Add(*(expr.fdiff(i) * _slope(argument, x) for i, argument in enumerate(expr.args[2:], 3)))
+    return expr.fdiff() * _slope(expr.args[0], x) if isinstance(expr, sp.sin | sp.cos | sp.exp) else expr.diff(x)
+
+
+def _without_kinks(expr: sp.Expr, facts: Facts) -> sp.Expr:
+    return expr.replace(lambda e: isinstance(e, sp.Integral), lambda e: _split_at_kinks(e, facts))
+
+
 def _split_at_kinks(integral: sp.Integral, facts: Facts) -> sp.Expr:
     if len(integral.limits) > 1:
         return integral
     body, (z, a, b) = integral.function, integral.limits[0]
-    for size in ordered(body.atoms(sp.Abs)):
+    for size in ordered(body.atoms(sp.Abs, sp.sign)):
         if (line := linear(size.args[0], z)) and line[0].is_Number:
-            root, rising = -line[1] / line[0], sp.sign(line[0]) * size.args[0]
+            root, rising = -line[1] / line[0], sp.sign(line[0]) * (size.args[0] if isinstance(size, sp.Abs) else 1)
             if positive(root - a, False, facts) and positive(b - root, False, facts):
                 parts = (sp.Integral(body.xreplace({size: -rising}), (z, a, root)), sp.Integral(body.xreplace({size: rising}), (z, root, b)))
                 return sp.Add(*(_split_at_kinks(part, facts) for part in parts))
@@ -74,8 +97,9 @@ def unrolled(expr: sp.Expr, facts: Facts) -> sp.Expr:
         if (last - first).is_Integer and last - first < _MOST_TERMS:
             return join(*(unrolled(body.xreplace({k: first + i}), facts) for i in range(last - first + 1)))
         extra, end = last.as_coeff_Add()
-        if extra.is_Integer and 0 < extra < _MOST_TERMS and end != 0 and _is_forward(first, end, facts):
-            return join(node.func(body, (k, first, end)), *(body.xreplace({k: end + i}) for i in range(1, extra + 1)))
+        for kept in range(extra if extra.is_Integer and extra < _MOST_TERMS and end != 0 else 0):
+            if _is_forward(first, end + kept, facts):
+                return join(node.func(body, (k, first, end + kept)), *(body.xreplace({k: end + i}) for i in range(kept + 1, extra + 1)))
         return node
 
     return expr.replace(lambda e: isinstance(e, sp.Sum | sp.Product), terms)
@@ -85,7 +109,7 @@ def gathered(expr: sp.Expr, facts: Facts) -> tuple[sp.Expr, list[Any]]:
     """The part outside all sums and integrals, and one sum or integral for each range, unless its body vanishes."""
     if not expr.has(sp.Sum, sp.Integral):
         return expr, []
-    expr = expr.replace(lambda e: isinstance(e, sp.Integral), lambda e: _split_at_kinks(e, facts))
+    expr = _without_kinks(expr, facts)
     names = {node: sp.Dummy(real=True) for node in ordered(expr.atoms(sp.Sum, sp.Integral))}
     hidden = expr.xreplace(names)
     bodies: dict[tuple[Any, ...], sp.Expr] = defaultdict(lambda: sp.S.Zero)
@@ -97,8 +121,16 @@ def gathered(expr: sp.Expr, facts: Facts) -> tuple[sp.Expr, list[Any]]:
         body, (z, a, b) = innermost_first(node)
         key = (node.func, sp.expand(a), sp.expand(b))
         bodies[key] += weight * body.xreplace({z: variables.setdefault(key, z)})
-    left = [key[0](body, (variables[key], *key[1:])) for key, body in bodies.items() if not vanishes(body.xreplace(facts.assumed))]
-    return sp.S(hidden.xreplace(dict.fromkeys(names.values(), sp.S.Zero))), left
+    outside, left = sp.S(hidden.xreplace(dict.fromkeys(names.values(), sp.S.Zero))), []
+    for (kind, a, b), body in bodies.items():
+        z = variables[kind, a, b]
+        if vanishes(body.xreplace(facts.assumed)):
+            continue
+        if kind is sp.Sum and (b - a).is_finite and not (constant := sp.expand(body)).has(z) and _is_forward(a, b, facts):
+            outside += (b - a + 1) * constant
+        else:
+            left.append(kind(body, (z, a, b)))
+    return outside, left
 
 
 def within(node: Any, facts: Facts) -> Facts | None:
@@ -130,7 +162,7 @@ def in_closed_form(expr: sp.Expr, facts: Facts) -> sp.Expr:
             return node
         return resolved(facts.plain(result), facts)
 
-    return expr.replace(lambda e: isinstance(e, OPERATORS), value)
+    return _without_kinks(expr, facts).replace(lambda e: isinstance(e, OPERATORS), value)
 
 
 def _of_waves(integral: sp.Integral, facts: Facts) -> sp.Expr | None:

@@ -10,7 +10,7 @@ from derivations.proofs import calculus
 from derivations.proofs.effort import BRIEF, LONG, attempt
 from derivations.proofs.entries import by_entries
 from derivations.proofs.normal import vanishes
-from derivations.proofs.regions import Condition, Facts, ordered, regions
+from derivations.proofs.regions import Condition, Facts, linear, ordered, regions
 from derivations.proofs.signs import DEEP, positive, resolved
 from derivations.proofs.words import Algebra
 
@@ -27,7 +27,7 @@ Proof = list[Line]
 
 def prove(goal: Condition, facts: Facts, *, thorough: bool = True) -> Proof | None:
     """Without `thorough`, only the quick methods are tried."""
-    for method, calls in ((_directly, LONG), *((slow, LONG) for slow in (_in_closed_form, _by_induction, _at_length) if thorough)):
+    for method, calls in ((_directly, LONG), *((slow, LONG) for slow in (_by_induction, _in_closed_form, _at_length) if thorough)):
         if proof := attempt(calls if thorough else BRIEF, method, goal, facts):
             return proof
     return None
@@ -112,12 +112,13 @@ def _by_induction(goal: Condition, facts: Facts) -> Proof | None:
     """On a whole number at which a sum ends."""
     ends = sp.Tuple(*(limits[2] for node in goal.expr.atoms(sp.Sum) for limits in node.limits))
     for n in ordered(ends.free_symbols & facts.integers):
-        own = Facts(tuple(c for c in facts.conditions if c.expr.free_symbols == {n}), frozenset({n}))
-        for first in (bound.value for region in regions((n,), own) for axis in region.axes for bound in axis.lower):
-            others = facts.without(n)
+        others = facts.without(n)
+        lines = [line for c in facts.conditions if c.relation in (">", ">=") and (line := linear(c.expr, n))]
+        bounds = [-rest + int(Condition(n + rest, ">") in facts.conditions) for slope, rest in lines if slope == 1]
+        for first in (bound for bound in bounds if bound.xreplace(facts.assumed).is_integer):
             onwards = Facts(others.plus(Condition(n - first, ">=")).conditions, facts.integers)
             step = Condition(goal.at({n: n + 1}).expr - goal.expr, "=" if goal.relation == "=" else ">=")
-            if len(regions((n,), own)) == 1 and _directly(goal.at({n: first}), others) and (proof := _directly(step, onwards)):
+            if _directly(goal.at({n: first}), others) and (proof := _directly(step, onwards)):
                 return [Line(f"By induction on {n.name}: it holds at {n.name} = {first}, and each step keeps it."), *proof]
     return None
 

@@ -6,7 +6,7 @@ example point is dropped at once, which keeps the search small.
 """
 
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 import sympy as sp
@@ -19,7 +19,20 @@ from derivations.proofs.slack import by_slack, is_evident
 
 # How many reductions may follow one another. `SHALLOW` is for side conditions.
 SHALLOW, DEEP = 1, 5
-_EXAMPLES = 5
+_EXAMPLES = 4
+_FEW_VARIABLES = 3
+
+_METHODS = {
+    "is_stated": "the conditions",
+    "by_slack": "measuring each variable from its bounds, which leaves terms of one sign",
+    "by_branches": "cases",
+    "by_increase": "comparing the arguments of an increasing function",
+    "by_factors": "the signs of its factors",
+    "by_ends": "its values at the ends of a variable in which it is linear",
+    "by_ranges": "the ranges of the functions in it",
+    "by_squaring": "squaring",
+    "by_slope": "its value at one point and the sign of its derivative",
+}
 
 
 @lru_cache(maxsize=8192)
@@ -98,20 +111,14 @@ class _Goal:
             return None
         if not self.strict and all(not value.is_Number or abs(value) < 1e-9 for value in values if value.is_finite) and vanishes(self.expr.xreplace(self.facts.assumed)):
             return "equality of the two sides"
-        methods: list[tuple[Callable[[], bool], str]] = [
-            (self.is_stated, "the conditions"),
-            (lambda: by_slack(self.expr, self.strict, self.region), "measuring each variable from its bounds, which leaves a polynomial of one sign"),
-        ]
-        if self.depth:
-            methods += [
-                (self.by_branches, "cases"),
-                (self.by_factors, "the signs of its factors"),
-                (self.by_increase, "comparing the arguments of an increasing function"),
-                (self.by_ranges, "the ranges of the functions in it"),
-                (self.by_squaring, "squaring"),
-                (self.by_slope, "its value at one point and the sign of its derivative"),
-            ]
-        return next((name for method, name in methods if method()), None)
+        return next((_METHODS[name] for name in self._plan() if getattr(self, name)()), None)
+
+    def _plan(self) -> list[str]:
+        """Multiplying out is dear with many variables, and bounded waves are best got rid of first."""
+        if not self.depth:
+            return ["is_stated", "by_slack"]
+        first = ["by_ends"] * (len(self.expr.free_symbols) > _FEW_VARIABLES) + ["by_branches", "by_ranges"] * self.expr.has(sp.sin, sp.cos)
+        return list(dict.fromkeys(["is_stated", *first, *_METHODS]))
 
     def holds(self, expr: sp.Expr, strict: bool, facts: Facts | None = None) -> bool:
         return bool(positive(expr, strict, facts or self.facts, self.depth - 1))
@@ -119,13 +126,17 @@ class _Goal:
     def side(self, facts: Facts) -> ranges.Holds:
         return lambda expr, strict: bool(positive(expr, strict, facts, min(SHALLOW, self.depth - 1)))
 
+    def by_slack(self) -> bool:
+        return by_slack(self.expr, self.strict, self.region)
+
     def is_stated(self) -> bool:
         for condition in (c for c in self.facts.conditions if c.relation in (">", ">=")):
             if is_evident((self.expr - condition.expr).xreplace(self.facts.assumed), self.strict and not condition.strict):
                 return True
-            if condition in self.region.rest and (condition.strict or not self.strict):
-                ratio = sp.cancel(self.expr / condition.expr).xreplace(self.facts.assumed)
-                if ratio.is_positive:
+            names = condition.expr.free_symbols
+            if len(names) > 1 and names <= self.expr.free_symbols and (condition.strict or not self.strict):
+                (top, bottom), (stated, below) = (sp.together(e).as_numer_denom() for e in (self.expr, condition.expr))
+                if (ratio := sp.cancel(top / stated)).is_number and positive(ratio * below * bottom, True, self.facts, 0):
                     return True
         return False
 
@@ -159,27 +170,52 @@ class _Goal:
         return sign > 0
 
     def by_increase(self) -> bool:
-        terms = [term.as_coeff_Mul() for term in sp.Add.make_args(self.expr)]
+        terms = [term.as_independent(*self.expr.free_symbols, as_Add=False) for term in sp.Add.make_args(self.expr)]
         if all(isinstance(call, sp.log) and weight.is_Integer and abs(weight) < 20 for weight, call in terms):
             return self.holds(sp.Mul(*(call.args[0] ** weight for weight, call in terms)) - 1, self.strict)
-        if len(terms) != 2 or terms[0][0] != -terms[1][0]:
+        if len(terms) != 2 or terms[0][0] != -terms[1][0] or not terms[0][0].is_comparable:
             return False
         (_, low), (_, high) = sorted(terms, key=lambda term: term[0])
         if low.func == high.func and isinstance(low, ranges.INCREASING):
             return self.holds(high.args[0] - low.args[0], self.strict)
-        if low.is_Pow and high.is_Pow and low.exp == high.exp and self.holds(low.base, False) and self.holds(low.exp, self.strict):
-            return self.holds(high.base - low.base, self.strict)
+        if not (low.is_Pow and high.is_Pow and low.exp == high.exp):
+            return False
+        sign, (low, high) = (-1, (high, low)) if low.exp.is_negative else (1, (low, high))
+        return self.holds(low.base, sign < 0) and self.holds(sign * low.exp, self.strict) and self.holds(high.base - low.base, self.strict)
+
+    def by_ends(self) -> bool:
+        """A linear function of a variable is least at an end of its range."""
+        for axis in reversed(self.region.axes):
+            if (line := linear(self.expr, axis.variable)) and (axis.lower or axis.upper):
+                others = self._before(axis)
+                ends = [(sign, side[0]) for sign, side in ((1, axis.lower), (-1, axis.upper)) if side]
+                for sign, end in ends:
+                    if self.holds(sign * line[0], False, others):
+                        steep = end.strict and self.holds(sign * line[0], True, others)
+                        return self.holds(line[0] * end.value + line[1], self.strict and not steep, others)
+                return len(ends) == 2 and all(self.holds(line[0] * end.value + line[1], self.strict, others) for _, end in ends)
         return False
+
+    def _before(self, axis: Axis) -> Facts:
+        """What holds of the other variables, whatever the axis's own is."""
+        earlier = self.region.axes[: self.region.axes.index(axis)]
+        return self.facts.without(axis.variable).plus(*(c for a in earlier for c in _conditions(a)))
 
     def by_ranges(self) -> bool:
         expr = self.expr
         for sine in expr.atoms(sp.sin):
             if expr.has(cosine := sp.cos(sine.args[0])):
                 expr = expr.subs(sine**2, 1 - cosine**2)
+        for wave in (call for call in ranges.outermost(expr) if isinstance(call, sp.sin | sp.cos)):
+            square = sp.Dummy("square", real=True)
+            if not (even := expr.xreplace({wave**k: square ** (k // 2) for k in (-4, -2, 2, 4)})).has(wave):
+                if self.holds(even, self.strict, self.facts.plus(Condition(square, ">="), Condition(1 - square, ">="))):
+                    return True
         values = {call: sp.Dummy("value", real=True) for call in ranges.outermost(expr)}
         known = [c for call, value in values.items() for c in ranges.range_of(call, value, self.side(self.facts), self.facts.integers)]
-        stated = [c.at(values) for c in self.facts.conditions]
-        return bool(values) and self.holds(expr.xreplace(values), self.strict, self.facts.plus(*stated, *known))
+        stated = Facts(tuple(c.at(values) for c in self.facts.conditions), self.facts.integers)
+        relaxed = dict.fromkeys([self.facts.plus(*known), stated.plus(*known)])
+        return bool(values) and any(self.holds(expr.xreplace(values), self.strict, facts) for facts in relaxed)
 
     def by_squaring(self) -> bool:
         roots = [part for part in ranges.outermost(self.expr) if part.is_Pow and part.exp.is_Rational and part.exp.q == 2]
@@ -212,9 +248,7 @@ class _Goal:
         yield from [sp.oo] * (not axis.upper) + [-sp.oo] * (not axis.lower)
 
     def _rises_from(self, anchor: sp.Expr, axis: Axis) -> bool:
-        x, others = axis.variable, self.facts.without(axis.variable)
-        earlier = self.region.axes[: self.region.axes.index(axis)]
-        others = others.plus(*(c for a in earlier for c in _conditions(a)))
+        x, others = axis.variable, self._before(axis)
         low, high = (side[0] if side else Bound(far, True) for side, far in ((axis.lower, -sp.oo), (axis.upper, sp.oo)))
         excluded = any(end.strict and end.value == anchor for end in (low, high))
         slope, value = self.expr.diff(x), sp.S(self.expr.xreplace({x: anchor}))

@@ -51,9 +51,13 @@ def substitutions(axes: tuple[Axis, ...], ends: tuple[Ends, ...], inside: bool) 
 def _is_positive(expr: sp.Expr, strict: bool) -> bool:
     if is_evident(expr, strict):
         return True
-    top, bottom = (sp.expand(part) for part in sp.together(expr).as_numer_denom())
+    if expr.has(sp.sin, sp.cos, sp.Abs):
+        return False
+    top, bottom = sp.together(expr).as_numer_denom()
+    bottom = bottom if bottom.is_nonnegative else sp.expand(bottom)
     sign = 1 if bottom.is_nonnegative else -1 if bottom.is_nonpositive else 0
-    return bool(sign) and _is_positive_sum(sign * top, strict)
+    # Factors whose sign is evident need not be multiplied out.
+    return bool(sign) and _is_positive_sum(sp.expand(sign * sp.Mul(*(f for f in sp.Mul.make_args(top) if not f.is_positive))), strict)
 
 
 def _is_positive_sum(expr: sp.Expr, strict: bool) -> bool:

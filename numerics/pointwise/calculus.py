@@ -4,6 +4,7 @@
 error, and a result with a large gap is thrown away.
 """
 
+import itertools
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -32,6 +33,7 @@ def complex_table(analytic: bool) -> Table:
         **{name: getattr(acb, name) for name in _MEROMORPHIC},
         "rational": lambda p, q: acb(fmpq(p, q)),
         "pi": acb.pi,
+        "select": _select,
         **{name: partial(getattr(acb, name), analytic=analytic) for name in ("sqrt", "log", "pow")},
         **{name: partial(getattr(acb, f"real_{own}"), analytic=analytic) for name, own in
            (("abs", "abs"), ("sign", "sgn"), ("floor", "floor"), ("ceiling", "ceil"), ("min", "min"), ("max", "max"))},
@@ -41,6 +43,42 @@ def complex_table(analytic: bool) -> Table:
 def enclosed_integral(integrand: Callable[[acb, bool], acb], low: arb, high: arb) -> arb:
     value = acb.integral(integrand, low, high, eval_limit=_MOST_EVALUATIONS)
     return value.real if value.imag.contains(0) else arb.nan()
+
+
+def across_kinks(stretch: Callable[[arb, arb, list[arb]], arb], integrand: Function, kinks: list[tuple[arb, arb]], a: arb, b: arb) -> arb:
+    """An integral, from `stretch(low, high, signs)` between the zeros of some lines, given by slope and constant.
+
+    Where a zero or an end may lie, which is a sliver, the integral is the width times the integrand's range.
+    """
+    if a.is_nan() or b.is_nan():
+        return arb.nan()
+    if not kinks:
+        return stretch(a, b, [])
+    if b < a:
+        return -across_kinks(stretch, integrand, kinks, b, a)
+    zeros = [-constant / slope for slope, constant in kinks if not slope.is_zero()]
+    if not all(zero.is_finite() for zero in zeros):
+        return arb.nan()
+
+    def sliver(low: arb, high: arb) -> arb:
+        return (high - low) * integrand(low.union(high)) if low.is_finite() and not (high - low).is_zero() else arb(0)
+
+    start, end = a.upper() if a.is_finite() else a, b.lower() if b.is_finite() else b
+    if not start < end:
+        return sliver(a, b)
+    cuts = [start, *sorted(x for zero in zeros for x in (zero.lower(), zero.upper()) if start < x < end), end]
+    total = sliver(a, start) + sliver(end, b)
+    for low, high in itertools.pairwise(cuts):
+        middle = (low + high) / 2 if low.is_finite() and high.is_finite() else low + 1 if low.is_finite() else high - 1 if high.is_finite() else arb(0)
+        if low == high or any(zero.overlaps(middle) for zero in zeros):
+            total += sliver(low, high)
+        else:
+            total += stretch(low, high, [(slope * middle + constant).sgn() for slope, constant in kinks])
+    return total
+
+
+def _select(test: acb, positive: acb, otherwise: acb) -> acb:
+    return positive if test.real > 0 else otherwise if test.real < 0 else acb(arb.nan())
 
 
 def is_sharp(value: arb) -> bool:

@@ -15,6 +15,7 @@ from derivations.formulas.calculus import Limit
 from derivations.formulas.matrices import Matrix, Reading
 from derivations.network import Dual
 from derivations.proofs.calculus import innermost_first
+from derivations.proofs.regions import linear
 from numerics.pointwise import calculus, matrices
 from verify.context import Context
 from verify.lowering import lower
@@ -48,6 +49,25 @@ def _special_parts(expr: sp.Basic) -> Iterator[sp.Expr]:
     else:
         for part in expr.args:
             yield from _special_parts(part)
+
+
+def _between_kinks(body: sp.Expr, z: sp.Symbol) -> tuple[sp.Expr, dict[sp.Expr, sp.Symbol]]:
+    """The body with a name in place of the sign of each test that is linear in z, and those names by test."""
+    signs: dict[sp.Expr, sp.Symbol] = {}
+
+    def smoothed(node: sp.Basic) -> sp.Basic:
+        if isinstance(node, _SPECIAL) or not node.has(z) or not node.args:
+            return node
+        node = node.func(*map(smoothed, node.args))
+        test = node.args[0] - node.args[1] if isinstance(node, sp.Max | sp.Min) or node.is_Relational else node.args[0]
+        if not (isinstance(node, sp.Abs | sp.sign | sp.Max | sp.Min) or node.is_Relational) or len(node.args) > 2 or not linear(test, z):
+            return node
+        sign = signs.setdefault(test, sp.Dummy(real=True))
+        if isinstance(node, sp.Max | sp.Min):
+            return (sp.Add(*node.args) + (sign if isinstance(node, sp.Max) else -sign) * test) / 2
+        return node.func(sign, 0) if node.is_Relational else sign * test if isinstance(node, sp.Abs) else sign
+
+    return smoothed(body), signs
 
 
 class Evaluator:
@@ -143,16 +163,23 @@ class Evaluator:
         return total
 
     def _integral(self, names: Names, body: sp.Expr, z: sp.Symbol, first: Compiled, last: Compiled) -> Compiled:
-        integrand, enclosed = self._within(names, z, body), self._enclosed(names, body, z)
+        """Between its kinks the integrand is one smooth formula, which is told the sign of each kink's test."""
+        smooth, signs = _between_kinks(body, z)
+        lines = self.compile(names, [part for test in signs for part in linear(test, z) or ()])
+        whole_body, inner = self._within(names, z, body), (*names, *signs.values())
+        integrand, enclosed = self._within(inner, z, smooth), self._enclosed(inner, smooth, z)
 
         def integral(values: Values) -> arb:
-            a, b = first(values), last(values)
-            if a.is_nan() or b.is_nan():
-                return arb.nan()
-            if enclosed and a.is_finite() and b.is_finite() and calculus.is_sharp(value := enclosed(values, a, b)):
-                return value
-            self.estimated = True
-            return calculus.estimated_integral(partial(integrand, values), a, b)
+            found = lines(values)
+            kinks = list(zip(found[::2], found[1::2], strict=True))
+
+            def stretch(a: arb, b: arb, chosen: list[arb]) -> arb:
+                if enclosed and a.is_finite() and b.is_finite() and calculus.is_sharp(value := enclosed([*values, *chosen], a, b)):
+                    return value
+                self.estimated = True
+                return calculus.estimated_integral(partial(integrand, [*values, *chosen]), a, b)
+
+            return calculus.across_kinks(stretch, partial(whole_body, values), kinks, first(values), last(values))
 
         return integral
 

@@ -1,5 +1,6 @@
 """Set up the relations of a claim in one case, in the forms that the proof and the search each need."""
 
+import math
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -62,12 +63,12 @@ class Problem:
         chosen: dict[sp.Expr, sp.Expr] = {}
 
         def definite(name: sp.Basic, orders: sp.Tuple, *arguments: sp.Expr) -> sp.Expr:
-            places = sp.symbols(f"s1:{len(arguments) + 1}" if arguments[1:] else "s,", cls=sp.Dummy, real=True)
+            places = sp.symbols(f"s1:{len(arguments) + 1}" if arguments[1:] else "s,")
             draw = random.Random(f"{name}{trial}")
-            a, b, c = (sum(sp.Rational(draw.choice((-7, -5, -3, 2, 4, 6)), q) * s for s in places) for q in (5, 19, 11))
-            value = sp.sin(a + draw.randint(1, 5)) + sp.exp(b) + (c + 1) ** 3 * draw.choice((-1, 1))
-            chosen.setdefault(sp.Function(str(name))(*(sp.Symbol(s.name) for s in places)), value)
-            return value.diff(*zip(places, orders, strict=True)).xreplace(dict(zip(places, arguments, strict=True)))
+            rates = [[sp.Rational(draw.choice((-7, -5, -3, 2, 4, 6)), q) for _ in arguments] for q in (5, 19, 11)]
+            phase, sign = draw.randint(1, 5), draw.choice((-1, 1))
+            chosen.setdefault(sp.Function(str(name))(*places), _trial(rates, phase, sign, [0] * len(places), places))
+            return _trial(rates, phase, sign, orders, arguments)
 
         left, right = (side.replace(Unknown, definite) for side in self.sides)
         return replace(self, left=left, right=right), list(chosen.items())
@@ -98,6 +99,15 @@ class Problem:
 
     def _by_closed_form(self, expr: sp.Expr) -> sp.Expr:
         return self._by_definitions(self.context.concrete(self._by_definitions(expr)))
+
+
+def _trial(rates: list[list[sp.Rational]], phase: int, sign: int, orders: Sequence[int], arguments: Sequence[sp.Expr]) -> sp.Expr:
+    """A derivative of sin(a + phase) + exp(b) + sign*(c + 1)^3, where a, b and c are linear in the arguments."""
+    a, b, c = (sp.Add(*(r * x for r, x in zip(row, arguments, strict=True))) for row in rates)
+    da, db, dc = (sp.Mul(*(r**k for r, k in zip(row, orders, strict=True))) for row in rates)
+    k = int(sum(orders))
+    wave = (-1) ** (k // 2) * (sp.cos if k % 2 else sp.sin)(a + phase)
+    return da * wave + db * sp.exp(b) + sign * dc * math.perm(3, k) * (c + 1) ** max(0, 3 - k)
 
 
 def _regions(variables: tuple[sp.Symbol, ...], facts: Facts) -> tuple[Region, ...]:

@@ -74,7 +74,7 @@ def coverage(survey: Survey) -> str:
     text = f"at all {count} points of the domain" if survey.exhaustive else f"at {count} points"
     recursion = survey.context.case.recursion
     for i, axis in enumerate(survey.chart.axes):
-        if samples and not survey.exhaustive and (axis.integer or (survey.moving and recursion and axis.variable == recursion.index)):
+        if samples and not axis.upper and (axis.integer or (survey.moving and recursion and axis.variable == recursion.index)):
             largest = max(sample.values[i].mid() for sample in samples)
             text += f", with {axis.variable.name} up to {float(largest):g}" * bool(largest < 10**6)
     return text + ", for random matrices" * survey.random

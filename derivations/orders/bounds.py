@@ -1,0 +1,95 @@
+"""Turn order statements into bounds between monomials, and settle each: a certificate, or a path and a repair."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import sympy as sp
+
+from derivations.claims.relations import LANDAU, Link
+from derivations.errors import Abstain
+from derivations.orders.cone import Certificate, Cone, Path
+from derivations.orders.monomials import Piece, combined, conditions, pieces, powers, raised, without_landau
+
+_O, _OMEGA, _THETA = (LANDAU[name] for name in ("O", "Omega", "Theta"))
+
+
+class Bound(NamedTuple):
+    """small = O(large)."""
+
+    small: sp.Expr
+    large: sp.Expr
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`term` of the bound's small side, over its large side, is of the order of `ratio` in one case of the sums."""
+
+    bound: Bound
+    term: sp.Expr
+    ratio: sp.Expr
+    cone: Cone
+    certificate: Certificate | None
+    path: Path | None
+
+
+def bounds(link: Link) -> list[Bound]:
+    """O and Omega give the direction of an equality. Without them, or with Theta, it holds both ways."""
+    left, right = without_landau(link.left), without_landau(link.right)
+    below, above = [Bound(left, right)], [Bound(right, left)]
+    if link.relation != "=":
+        found = below if link.relation.startswith("<") else above if link.relation.startswith(">") else []
+    elif link.right.has(_O) and link.right.has(_OMEGA):
+        raise Abstain("it has both O and Omega on one side, so it bounds nothing")
+    elif link.right.has(_O, _OMEGA):
+        found = below if link.right.has(_O) else above
+    else:
+        found = above if link.left.has(_O) else below if link.left.has(_OMEGA) else below + above
+    return [bound for bound in found if bound.small != 0 and bound.large is not sp.oo]
+
+
+def _ratios(bound: Bound) -> list[Piece]:
+    return [Piece(small.monomial / large.monomial, conditions([small, large])) for small, large in combined(map(pieces, bound))]
+
+
+def _terms(expr: sp.Expr) -> list[sp.Expr]:
+    """The terms of a sum, with the factors around it multiplied in."""
+    sums = [factor for factor in sp.Mul.make_args(expr) if factor.is_Add]
+    return [term for part in sums[0].args for term in _terms(expr / sums[0] * part)] if sums else [expr]
+
+
+def _stated(given: Sequence[Bound]) -> list[tuple[sp.Expr, ...]]:
+    """In each case of the sums in the given bounds, the monomials that are at least a constant."""
+    parts = [Bound(term, bound.large) for bound in given for term in (bound.small.args if isinstance(bound.small, sp.Max) else _terms(bound.small))]
+    choices = ([Piece(p.monomial, (*p.large, 1 / p.monomial)) for p in _ratios(part)] for part in parts)
+    return [conditions(chosen) for chosen in combined(choices)]
+
+
+def may_cancel(bound: Bound) -> bool:
+    return any(term.could_extract_minus_sign() for total in bound.small.atoms(sp.Add) for term in total.args)
+
+
+def outcomes(bound: Bound, given: Sequence[Bound]) -> Iterator[Outcome]:
+    """A negative term is bounded by its size, so a path that breaks the bound may be undone by cancellation."""
+    small = sp.expand(bound.small, log=False, power_base=False) if may_cancel(bound) else bound.small
+    terms, cases = _terms(small), _stated(given)
+    for term in terms:
+        size = -term if term.could_extract_minus_sign() else term
+        for piece in _ratios(Bound(size, bound.large)):
+            for case in cases:
+                cone = Cone([*case, *piece.large], [piece.monomial, *bound.small.free_symbols, *bound.large.free_symbols])
+                certificate = cone.certificate(piece.monomial)
+                path = cone.breaking_path(piece.monomial) if certificate is None else None
+                yield Outcome(bound, term, piece.monomial, cone, certificate, path)
+
+
+def repair(ratio: sp.Expr, given: Sequence[Bound]) -> tuple[sp.Expr, str, sp.Expr]:
+    """The weakest condition that bounds the ratio, solved for the name that the given bounds constrain most."""
+    lone = [(name, other, sign) for bound in given for name, other, sign in ((*bound, 1), (*bound[::-1], -1)) if name.is_Symbol]
+    tied = {name: other for name, other, _ in lone if Bound(name, other) in given and Bound(other, name) in given and not other.is_Symbol}
+    for name, _, sign in sorted((entry for entry in lone if entry[0] not in tied), key=lambda entry: -len(entry[1].free_symbols)):
+        moving = {tied_name: found[0].monomial for tied_name, value in tied.items() if value.has(name) and len(found := pieces(value)) == 1}
+        written_out = sp.Mul(*(raised(moving.get(base, base), power) for base, power in powers(ratio).items()))
+        if (power := powers(written_out).get(name, 0)) * sign > 0:
+            return name, "O" if sign > 0 else "Omega", name / raised(written_out, 1 / sp.S(power))
+    return ratio, "O", sp.S.One
