@@ -55,6 +55,13 @@ def _run(
     )
 
 
+def _check_report(report: PathLike | None) -> None:
+    if report is not None:
+        from verify.reports.folder import check_folder
+
+        check_folder(Path(report))
+
+
 def _reported(run: Run, report: PathLike | None) -> Run:
     if report is not None:
         from verify.reports.api import write_report
@@ -79,6 +86,7 @@ def check(
     A wrong claim is a result. A malformed file raises `InputError`. Unknowns get `digits` digits, and each claim
     `timeout` seconds. `report` is a folder for the report. `progress(done, total, id)` is called as claims start.
     """
+    _check_report(report)
     loaded = [load(Path(path), quantity_scope()) for path in _flat(files)]
     if not loaded:
         raise InputError("no claim file was given")
@@ -112,6 +120,7 @@ def check_all(
 
     `thorough` adds the experiments that take minutes.
     """
+    _check_report(report)
     wanted, known = _flat(patterns), papers()
     check_patterns(wanted, known)
     chosen = [(paper, claims) for paper in known if (claims := paper.claims(wanted, thorough=thorough))]

@@ -1,0 +1,12 @@
+r"""Set formulas of the claim language in LaTeX. The output needs amsmath and amssymb, and nothing else.
+
+It is built from the syntax tree, so terms keep the order and the form in which they were written.
+
+>>> print(to_latex("p_ab - l = -3*l/4 + O(1)"))
+p_{ab} - l = -\frac{3l}{4} + O(1)
+"""
+
+from derivations.formulas.latex.statements import Piece, to_latex, to_pieces
+from derivations.formulas.latex.text import escape
+
+__all__ = ["Piece", "escape", "to_latex", "to_pieces"]

@@ -1,0 +1,203 @@
+"""Functions, calculus and matrices in their usual notation. Any other call is set as name(arguments)."""
+
+from __future__ import annotations
+
+import ast
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from derivations.formulas.latex.boxes import (
+    INNER_BREAK,
+    WIDE,
+    Binding,
+    Box,
+    at_least,
+    bracketed,
+    listed,
+    row,
+    scripted,
+    sign,
+)  # fmt: skip
+from derivations.formulas.latex.names import name_box, shifted
+
+if TYPE_CHECKING:
+    from derivations.formulas.latex.setter import Setter
+
+# These need no brackets around one letter, and take a power on their name.
+_ELEMENTARY = {
+    **{name: f"\\{name}" for name in ["log", "ln", "sin", "cos", "tan", "cot", "sec", "sinh", "cosh", "tanh", "coth", "arcsin", "arccos", "arctan"]},
+    "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan", "log2": r"\log_{2}", "log10": r"\log_{10}",
+}  # fmt: skip
+_NAMED = {
+    "gamma": r"\Gamma", "loggamma": r"\log\Gamma", "lambertw": "W", "min": r"\min", "max": r"\max", "det": r"\det",
+    "exp": r"\exp", "trace": r"\mathrm{tr}", "sign": r"\mathrm{sgn}",
+}  # fmt: skip
+_FENCES = {
+    "abs": ("|", "|"), "Abs": ("|", "|"), "norm": (r"\|", r"\|"),
+    "floor": (r"\lfloor ", r"\rfloor "), "ceil": (r"\lceil ", r"\rceil "),
+}  # fmt: skip
+_PRODUCTS = {"hadamard": r"\odot", "kron": r"\otimes", "mod": r"\bmod"}
+_LONGEST_EXPONENT = 12
+# amsmath's limit on columns, which also keeps a table's rows on one page.
+_LARGEST_TABLE = 10
+
+
+def call(setter: Setter, name: str, arguments: list[ast.expr]) -> Box:
+    if name not in setter.notation:
+        for family in (_function, _calculus, _matrices):
+            if found := family(setter, name, arguments):
+                return found
+    known = _NAMED.get(name) or _ELEMENTARY.get(name) if name not in setter.notation else None
+    head = Box(known, 3) if known else name_box(name, setter.notation)
+    # A bound is easier to read on the line, and takes less room.
+    inner = setter.small if name in ("O", "o", "Omega", "Theta") else setter
+    return _applied(at_least(Binding.POWER, head), listed([inner.set(argument) for argument in arguments]))
+
+
+def _applied(head: Box, argument: Box) -> Box:
+    return row(Binding.ATOM, head, bracketed(argument))
+
+
+def _elementary(setter: Setter, head: Box, argument: ast.expr) -> Box:
+    inner = setter.set(argument)
+    closed = replace(_applied(head, inner), binding=Binding.POWER)
+    if isinstance(argument, ast.Name | ast.Constant) and inner.binding >= Binding.POWER:
+        return replace(row(Binding.OPEN, head, sign(" ", 0.3), inner), closed=closed)
+    return closed
+
+
+def power_of_call(setter: Setter, base: ast.Call, exponent: Box) -> Box | None:
+    """log(n)^2 with the power on the name."""
+    name = setter.text(base.func)
+    if name not in _ELEMENTARY or name in setter.notation or len(base.args) != 1 or base.keywords:
+        return None
+    return _elementary(setter, scripted(Box(_ELEMENTARY[name], 3), above=exponent), base.args[0])
+
+
+def _function(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | None:
+    match name, arguments:
+        case _, [x] if name in _ELEMENTARY:
+            return _elementary(setter, Box(_ELEMENTARY[name], 3), x)
+        case "log", [x, base]:
+            return _elementary(setter, scripted(Box(r"\log", 3), below=setter.small.set(base)), x)
+        case _, [x] if name in _FENCES:
+            return bracketed(setter.set(x), *_FENCES[name])
+        case "sqrt" | "cbrt", [x]:
+            inner, degree = setter.set(x), 2 if name == "sqrt" else 3
+            if inner.width > WIDE:
+                return scripted(bracketed(inner), above=Box(f"1/{degree}", 3))
+            return Box(rf"\sqrt{'[3]' * (degree == 3)}{{{inner.whole}}}", inner.width + 1.7, Binding.POWER, inner.tall)
+        case "exp", [x] if (exponent := setter.small.set(x)).width <= _LONGEST_EXPONENT:
+            return Box("e", 1) if exponent.latex == "1" else scripted(Box("e", 1), above=exponent)
+        case "factorial", [x]:
+            return row(Binding.POWER, at_least(Binding.ATOM, setter.set(x)), sign("!", 0.5))
+        case "binomial", [n, k]:
+            above, below = setter.small.set(n), setter.small.set(k)
+            return Box(rf"\binom{{{above.whole}}}{{{below.whole}}}", max(above.width, below.width) + 2, tall=True)
+        case "harmonic", [n]:
+            return scripted(Box("H", 1.5), below=setter.small.set(n))
+        case "next", [ast.Name() as x]:
+            return shifted(setter.set(x))
+        case "piecewise", [_, _, *_] if len(arguments) <= 2 * _LARGEST_TABLE:
+            boxes = [setter.small.set(argument) for argument in arguments] + [Box(r"\text{otherwise}", 9)]
+            return _table("cases", [boxes[i : i + 2] for i in range(0, len(arguments), 2)])
+    return None
+
+
+def _operator(setter: Setter, head: Box, body: ast.expr) -> Box:
+    """A sum or the like, which reaches to the end of its term."""
+    inner = at_least(Binding.OPEN, setter.set(body))
+    gap = sign(" " + INNER_BREAK * (inner.width > WIDE), 0.3)
+    return replace(row(Binding.OPEN, head, gap, inner), tall=inner.tall or not setter.slashes)
+
+
+def _calculus(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | None:
+    small = setter.small.set
+    match name, arguments:
+        case "sum" | "product", [body, k, first, last]:
+            start = row(Binding.RELATION, small(k), sign("="), small(first))
+            return _operator(
+                setter, scripted(sign(r"\sum" if name == "sum" else r"\prod"), below=start, above=small(last)), body
+            )
+        case "integral", [body, x, a, b]:
+            opened = _operator(setter, scripted(sign(r"\int"), below=small(a), above=small(b)), body)
+            return row(Binding.OPEN, opened, sign(r"\,d"), small(x))
+        case "limit", [body, x, point, *side] if len(side) < 2:
+            mark = {"1": "^{+}", "-1": "^{-}"}.get(small(side[0]).latex, "") if side else ""
+            target = at_least(Binding.ATOM, small(point)) if mark else small(point)
+            approach = row(Binding.RELATION, small(x), sign(r" \to "), target, sign(mark, 0))
+            return _operator(setter, scripted(sign(r"\lim", 3), below=approach), body)
+        case "diff", [body, x, *order] if len(order) < 2:
+            return _derivative(setter, body, small(x), small(order[0]) if order else None)
+        case "at", [body, x, value]:
+            if _is_primed(setter, body, x):
+                return _primed(setter, body, value)
+            place = row(Binding.RELATION, small(x), sign("="), small(value))
+            return scripted(bracketed(setter.set(body), "[", "]"), below=place)
+    return None
+
+
+def _derivative(setter: Setter, body: ast.expr, x: Box, order: Box | None) -> Box:
+    above = scripted(Box("d", 1), above=order) if order else Box("d", 1)
+    below = row(Binding.ATOM, Box("d", 1), scripted(at_least(Binding.ATOM, x), above=order) if order else x)
+    inner = setter.set(body)
+    on_top = isinstance(body, ast.Name) and inner.binding >= Binding.POWER
+    above = row(Binding.PRODUCT, above, inner) if on_top else above
+    if setter.slashes:
+        ratio = row(Binding.SLASH, above, sign("/", 1), below)
+    else:
+        ratio = Box(rf"\frac{{{above.whole}}}{{{below.whole}}}", max(above.width, below.width), Binding.FRACTION, True)
+    return ratio if on_top else row(Binding.OPEN, at_least(Binding.FRACTION, ratio), at_least(Binding.POWER, inner))
+
+
+def _is_primed(setter: Setter, body: ast.expr, x: ast.expr) -> bool:
+    """Whether `body` is a derivative in x of a one-letter function of x alone."""
+    match body:
+        case ast.Call(func=ast.Name(id="diff"), args=[ast.Call(func=ast.Name(id=f), args=[inner]), variable, *order]):
+            plain = name_box(f, setter.notation).binding == Binding.ATOM
+            return len(f) == 1 and plain and len(order) < 2 and ast.dump(inner) == ast.dump(variable) == ast.dump(x)
+    return False
+
+
+def _primed(setter: Setter, body: ast.expr, value: ast.expr) -> Box:
+    assert isinstance(body, ast.Call) and isinstance(body.args[0], ast.Call)
+    order = setter.small.set(body.args[2]) if body.args[2:] else Box("1", 1)
+    primes = Box(r"\prime" * int(order.latex), 1) if order.latex in ("1", "2", "3") else bracketed(order)
+    return _applied(scripted(setter.set(body.args[0].func), above=primes), setter.set(value))
+
+
+def _table(environment: str, rows: list[list[Box]]) -> Box:
+    cells = r" \\ ".join(
+        " & ".join(f"{{{cell.whole}}}" if cell.latex[0] in "[*" else cell.whole for cell in line) for line in rows
+    )
+    width = max(sum(cell.width + 2 for cell in line) for line in rows)
+    binding = Binding.OPEN if environment == "cases" else Binding.ATOM
+    return Box(rf"\begin{{{environment}}} {cells} \end{{{environment}}}", width + 2, binding, tall=True)
+
+
+def _matrices(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | None:
+    small = setter.small.set
+    match name, arguments:
+        case "transpose" | "inverse", [x]:
+            mark = Box(r"\top" if name == "transpose" else "-1", 2)
+            return scripted(at_least(Binding.ATOM, setter.set(x)), above=mark)
+        case "identity" | "ones", [_] | [_, _]:
+            sizes = [at_least(Binding.PRODUCT, small(size)) if arguments[1:] else small(size) for size in arguments]
+            shape = row(Binding.PRODUCT, sizes[0], *([sign(r" \times "), sizes[1]] if sizes[1:] else []))
+            return replace(
+                scripted(Box("I" if name == "identity" else r"\mathbf{1}", 1), below=shape), binding=Binding.ATOM
+            )
+        case _, [a, b] if name in _PRODUCTS:
+            first, second = (at_least(Binding.POWER, setter.set(x)) for x in (a, b))
+            return row(Binding.SIGNED, first, sign(f" {INNER_BREAK}{_PRODUCTS[name]} ", 2.5), second)
+        case "entry", [matrix, *indices] if indices:
+            return scripted(bracketed(setter.set(matrix), "[", "]"), below=listed([small(i) for i in indices]))
+        case "eigenvalue", [matrix, rank]:
+            return _applied(scripted(Box(r"\lambda", 1), below=small(rank)), setter.set(matrix))
+        case "stack", [body, i, count]:
+            start = row(Binding.RELATION, small(i), sign("=1"))
+            return scripted(bracketed(setter.set(body), "[", "]"), below=start, above=small(count))
+        case "matrix", [ast.List(elts=[_, *_] as lines)]:
+            rows = [[small(x) for x in (line.elts if isinstance(line, ast.List) else [line])] for line in lines]
+            return _table("pmatrix", rows) if all(0 < len(line) <= _LARGEST_TABLE for line in (rows, *rows)) else None
+    return None

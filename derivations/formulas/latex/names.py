@@ -1,0 +1,156 @@
+"""Names as a mathematician writes them, and the check that users' notation is notation and nothing more."""
+
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+
+from derivations.formulas.latex.boxes import Binding, Box, width_of
+
+_LETTERS = """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi varpi
+rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
+Omega ell"""
+_LIKE_LATIN = {
+    "Alpha": "A", "Beta": "B", "Epsilon": "E", "Zeta": "Z", "Eta": "H", "Iota": "I", "Kappa": "K", "Mu": "M",
+    "Nu": "N", "Omicron": "O", "Rho": "P", "Tau": "T", "Chi": "X", "omicron": "o",
+}  # fmt: skip
+GREEK = {name: f"\\{name}" for name in _LETTERS.split()} | _LIKE_LATIN
+_FIXED = {
+    "oo": r"\infty", "inf": r"\infty", "infinity": r"\infty", "euler_gamma": r"\gamma_{\mathrm{E}}",
+    "sigma_w2": r"\sigma_{w}^{2}", "sigma_b2": r"\sigma_{b}^{2}",
+}  # fmt: skip
+_ACCENTS = ("ddot", "dot", "hat", "bar", "tilde")
+_RAISED = {"star": "*", "prime": r"\prime"}
+
+# What notation may use. Nothing here reads a file, defines a command or leaves mathematics.
+_SIGNS = "infty partial nabla star ast prime top dagger perp max min log langle rangle | , ; !"
+_OPERATORS = {"+", "-", "/", r"\pm", r"\cdot", r"\times", r"\circ", r"\odot", r"\otimes"}
+_SYMBOLS = {*GREEK.values(), *(f"\\{name}" for name in _SIGNS.split()), *_OPERATORS, *"()[],.*|;:=<>"}
+_FONTS = "mathrm mathit mathbf mathsf mathtt mathcal mathbb mathfrak boldsymbol operatorname text"
+_OF_ONE = {f"\\{name}" for name in (*_FONTS.split(), *_ACCENTS, "vec", "check", "overline", "widehat", "widetilde")}
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
+_LONGEST_NOTATION = 160
+
+
+def _symbol(word: str) -> str | None:
+    """One letter, perhaps with an accent, as in Tdot."""
+    if len(word) == 1 or (word in GREEK and word not in _LIKE_LATIN):
+        return GREEK.get(word, word)
+    accent = next((a for a in _ACCENTS if word.endswith(a) and _symbol(word.removesuffix(a))), None)
+    return rf"\{accent}{{{_symbol(word.removesuffix(accent))}}}" if accent else None
+
+
+def _subscript(word: str) -> str:
+    if word in ("inf", "oo", "infinity"):
+        return _FIXED[word]
+    return _symbol(word) or (word if len(re.sub(r"\d", "", word)) <= 2 else rf"\mathrm{{{word}}}")
+
+
+def _spelt(name: str) -> str:
+    """q_ab_star has the subscript ab and a star; a0 is a_0; a name made of words stays as it is, upright."""
+    if name in _FIXED:
+        return _FIXED[name]
+    head, *parts = re.sub(r"^([A-Za-z]+)(\d)", r"\1_\2", name).split("_")
+    symbol = _symbol(head)
+    if symbol is None or not all(parts):
+        return r"\mathrm{" + name.replace("_", r"\_") + "}"
+    for accent in (part for part in parts if part in _ACCENTS):
+        symbol = rf"\{accent}{{{symbol}}}"
+    above = "".join(_RAISED[part] for part in parts if part in _RAISED)
+    rest = [part for part in parts if part not in (*_RAISED, *_ACCENTS)]
+    # C_q_ab is the free constant of q_ab.
+    below = _spelt("_".join(rest)) if head == "C" and len(rest) > 1 else ",".join(map(_subscript, rest))
+    return symbol + f"_{{{below}}}" * bool(below) + f"^{{{above}}}" * bool(above)
+
+
+class _Notation:
+    """Reads notation by a grammar that TeX is sure to accept, and writes it again with every argument in braces."""
+
+    def __init__(self, latex: str) -> None:
+        self.tokens = _TOKEN.findall(re.sub(r"'+", lambda primes: "^{" + r"\prime" * len(primes[0]) + "}", latex))[::-1]
+
+    def sequence(self) -> list[str]:
+        items = []
+        while self.tokens and self.tokens[-1] != "}":
+            item, marks = self.atom(), set()
+            while self.tokens and self.tokens[-1] in ("^", "_"):
+                if (mark := self.tokens.pop()) in marks:
+                    raise ValueError
+                marks.add(mark)
+                item += mark + self.argument()
+            items.append(item)
+        return items
+
+    def argument(self) -> str:
+        atom = self.atom()
+        return atom if atom.startswith("{") else f"{{{atom}}}"
+
+    def atom(self) -> str:
+        token = self.tokens.pop()
+        if token == "{":
+            inner = self.sequence()
+            self.tokens.pop()
+            return f"{{{_joined(inner)}}}"
+        if token in _OF_ONE:
+            argument = self.argument()
+            if token in (r"\text", r"\operatorname") and not re.fullmatch(r"\{[A-Za-z0-9,.-]+\}", argument):
+                raise ValueError
+            return token + argument
+        if token in _SYMBOLS or (token.isascii() and token.isalnum()):
+            return token
+        raise ValueError
+
+
+def _joined(items: list[str]) -> str:
+    return "".join(item + " " * bool(re.search(r"\\[A-Za-z]+$", item)) for item in items).strip()
+
+
+@lru_cache(maxsize=4096)
+def notation_box(latex: str) -> Box | None:
+    """None if it uses anything but letters, digits, accents, fonts, scripts and common signs."""
+    reader = _Notation(latex[:_LONGEST_NOTATION].strip().strip("$"))
+    try:
+        items = reader.sequence()
+    except (ValueError, IndexError):
+        return None
+    if reader.tokens or not items or len(latex) > _LONGEST_NOTATION:
+        return None
+    depth, loose = 0, False
+    for item in items:
+        depth += (item[0] in "([") - (item[0] in ")]")
+        loose |= depth == 0 and item in _OPERATORS
+    return _box(_joined(items), Binding.SUM if loose else None)
+
+
+def _ungrouped(latex: str) -> str:
+    while (shorter := re.sub(r"\{[^{}]*\}", "", latex)) != latex:
+        latex = shorter
+    return latex
+
+
+def _box(latex: str, binding: Binding | None = None) -> Box:
+    width = width_of(latex)
+    raised = "^" in _ungrouped(latex)
+    if binding is None:
+        binding = Binding.POWER if raised else Binding.ATOM
+    return Box(latex, width if latex.startswith(r"\mathrm") else 0.5 + 0.6 * width, binding)
+
+
+def name_box(name: str, notation: Mapping[str, str]) -> Box:
+    """Notation that is not allowed is passed over."""
+    return (notation_box(notation[name]) if name in notation else None) or _box(_spelt(name))
+
+
+def at_index(name: str, index: str) -> str:
+    """The notation for a variable of a recursion: x_n, or q_{ab}^{(l)} where the subscript is taken."""
+    latex, at = _spelt(name), _spelt(index)
+    marks = _ungrouped(latex)
+    return f"{latex}_{{{at}}}" if "_" not in marks else latex if "^" in marks else f"{latex}^{{({at})}}"
+
+
+def shifted(box: Box) -> Box | None:
+    """A variable one step on, if its notation shows the index."""
+    index = r"([a-z]|\\[a-z]+ ?)"
+    found = re.search(rf"\^\{{\({index}\)\}}", box.latex) or re.search(r"_\{([ijklmnt])\}$", box.latex)
+    if not found:
+        return None
+    return Box(f"{box.latex[: found.end(1)]}+1{box.latex[found.end(1) :]}", box.width + 1.5, box.binding)

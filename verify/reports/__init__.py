@@ -1,0 +1,1 @@
+"""Documents made from the results of a run. They read results and compute nothing."""

@@ -1,0 +1,106 @@
+"""Write a run's report, make it again from results.json, or set one claim for a paper."""
+
+import logging
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from derivations.errors import InputError
+from verify.figures import figures_of
+from verify.options import PathLike
+from verify.reports import pdf, stored
+from verify.reports.folder import FILES, check_folder, publish
+from verify.reports.outline import outline
+from verify.reports.tex import report_tex, snippet_tex
+from verify.reports.web import report_html
+from verify.results import Record, Result, Run
+
+__all__ = ["Report", "built_in_notation", "check_folder", "report", "snippet", "write_report"]
+
+
+class Report(Record):
+    """The files that were written. If report.pdf is not among them, `note` says how to get it."""
+
+    folder: str
+    files: tuple[str, ...]
+    note: str = ""
+
+
+def _build(run: Run, folder: Path, engine: str | None) -> str:
+    """Why TeX failed, or nothing."""
+    from verify.reports.drawing import panel, save_pages, to_svg
+
+    contents = outline(run)
+    panels = [panel(picture.plot, picture.notation) for picture in contents.pictures]
+    (folder / "results.json").write_bytes(stored.encode(run))
+    (folder / "report.tex").write_text(report_tex(contents), encoding="utf-8", newline="")
+    if panels:
+        save_pages(panels, folder / "report-figures.pdf")
+    with ThreadPoolExecutor(1) as background:
+        compiled = background.submit(pdf.compile_report, engine, folder) if engine else None
+        (folder / "report.html").write_text(
+            report_html(contents, [to_svg(figure) for figure in panels]), encoding="utf-8", newline=""
+        )
+        return compiled.result() if compiled else ""
+
+
+def _write(run: Run, folder: Path, names: Sequence[str], with_pdf: bool) -> Report:
+    check_folder(folder, names)
+    engine = pdf.find_engine() if with_pdf else None
+    with tempfile.TemporaryDirectory(prefix="deeplimit-") as scratch:
+        fault = _build(run, Path(scratch), engine)
+        if fault and (folder / "report.pdf").exists():
+            aside = Path(tempfile.mkdtemp(prefix="uncompiled-", dir=folder))
+            publish(Path(scratch), aside, FILES)
+            raise InputError(
+                f"{fault}. The earlier report in {folder} is as it was; the new one, without its PDF, is in {aside}"
+            )
+        files = publish(Path(scratch), folder, names)
+    why = fault or "no TeX engine is on the PATH" * (with_pdf and not engine)
+    return Report(
+        str(folder),
+        tuple(map(str, files)),
+        why and f"There is no report.pdf in {folder}, since {why}. To get it, {pdf.HOW}.",
+    )
+
+
+def write_report(run: Run, folder: Path) -> Run:
+    """Returns the run with the data of the papers' figures, as results.json has it."""
+    check_folder(folder)
+    run = replace(run, figures=figures_of(line.paper for line in run.coverage))
+    if note := _write(run, folder, FILES, with_pdf=True).note:
+        logging.getLogger("verify").warning(note)
+    return run
+
+
+def report(results: PathLike | Run, folder: PathLike | None = None, *, pdf: bool = True) -> Report:
+    """Make the documents from a results.json, or from a run, with no recomputation.
+
+    They go in `folder`, or beside the file. A file there that `verify` did not write raises `InputError`.
+    """
+    if isinstance(results, Run):
+        if folder is None:
+            raise InputError("give a folder for the report")
+        return _write(results, Path(folder), FILES, pdf)
+    source = Path(results) / "results.json" if Path(results).is_dir() else Path(results)
+    run, target = stored.read(source), source.parent if folder is None else Path(folder)
+    is_in_place = source.resolve() == (target / "results.json").resolve()
+    return _write(run, target, [name for name in FILES if name != "results.json" or not is_in_place], pdf)
+
+
+def built_in_notation(result: Result) -> dict[str, str] | None:
+    """None for a claim that is not from a built-in paper."""
+    if not result.paper:
+        return None
+    from verify.running.papers import papers
+
+    return next((paper.front.notation for paper in papers() if paper.front.paper == result.paper), None)
+
+
+def snippet(result: Result, notation: dict[str, str] | None = None) -> str:
+    """The statement that stands, with its setting and its evidence. It needs only amsmath and amssymb."""
+    known = built_in_notation(result)
+    return snippet_tex(result, {**(known or {}), **(notation or {})}, built_in=known is not None)

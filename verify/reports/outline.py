@@ -1,0 +1,212 @@
+"""The contents of a report in reading order, before any format sets them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count, groupby
+from pathlib import PurePath
+
+from derivations.formulas.latex.names import notation_box
+from verify.reports.entries import Entry, Link, Sentence, Writer, joined, own_words, words
+from verify.reports.prose import spans
+from verify.results import Coverage, Document, FittedConstant, Plot, Result, Run, Verdict
+
+MEANINGS = {
+    Verdict.HOLDS: "the evidence supports it",
+    Verdict.CORRECTED: "false as stated; its erratum holds, or withdraws it",
+    Verdict.REFUTED: "false, with a witness",
+    Verdict.UNDECIDED: "out of the checker's reach",
+    Verdict.CONFLICT: "the checker is at fault",
+}
+STRENGTHS = (
+    "Proved means an exact symbolic argument. Formal means that a series was derived term by term, with no proof that "
+    "it is asymptotic. Numeric and statistical evidence holds at the settings and to the digits stated. A blind fit "
+    "sees the iterated values only, and never the predicted ones."
+)
+_GRADES = {
+    "result": "A result is wrong",
+    "proof": "A step does not follow; the conclusion may hold",
+    "remainder": "The leading term is right; the remainder is not",
+    "typo": "Misprints; later lines use the right form",
+    "": "Errata without a grade",
+}
+# Enough to recognise a constant on page one. Its claim has every digit.
+_SUMMARY_DIGITS = 20
+
+
+@dataclass(frozen=True)
+class Picture:
+    """`number` counts from 1 through the report, and is also the page in the file of figures."""
+
+    number: int
+    plot: Plot
+    notation: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A line of page one, about claims that share a cause."""
+
+    sentence: Sentence
+    links: Sentence
+    notation: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Group:
+    label: str
+    verdict: Verdict
+    title: str
+    remarks: Sequence[Remark]
+
+
+@dataclass(frozen=True)
+class ConstantRow:
+    """The case with the fewest digits stands for all `cases` of one limit."""
+
+    entry: Entry
+    constant: FittedConstant
+    leading: str
+    cases: int
+
+
+@dataclass(frozen=True)
+class LedgerRow:
+    labels: str
+    status: str
+    sentence: Sentence
+
+
+@dataclass(frozen=True)
+class Section:
+    """A paper or a user's file."""
+
+    name: str
+    document: Document
+    entries: Sequence[tuple[Entry, Picture | None]]
+    pictures: Sequence[Picture]
+    ledger: Sequence[LedgerRow]
+    statuses: Mapping[str, int]
+
+    @property
+    def counts(self) -> Counter[Verdict]:
+        return Counter(entry.result.verdict for entry, _ in self.entries)
+
+    @property
+    def bookmark(self) -> str:
+        """The name in the letters that a PDF's table of contents is sure to take."""
+        return " ".join(re.findall(r"[A-Za-z0-9]{1,16}", self.name))
+
+    @property
+    def refused_notation(self) -> list[str]:
+        return [name for name, latex in self.document.notation.items() if notation_box(latex) is None]
+
+
+@dataclass(frozen=True)
+class Outline:
+    run: Run
+    sections: Sequence[Section]
+    groups: Sequence[Group]
+    constants: Sequence[ConstantRow]
+
+    @property
+    def counts(self) -> Counter[Verdict]:
+        return Counter(result.verdict for result in self.run.claims)
+
+    @property
+    def pictures(self) -> list[Picture]:
+        return [p for section in self.sections for p in (*section.pictures, *(p for _, p in section.entries if p))]
+
+
+def _links(results: Sequence[Result]) -> list[Link]:
+    """An anchor is the claim's id where that is safe in a URL and in TeX. Two files may use one id."""
+    taken: set[str] = set()
+    links = []
+    for result in results:
+        stem = re.sub(r"[^A-Za-z0-9.-]+", "-", result.id)[:80] or "claim"
+        anchor = next(a for n in count(1) if (a := stem + f"-{n}" * (n > 1)) not in taken)
+        taken.add(anchor)
+        links.append(Link(result.id, anchor))
+    return links
+
+
+def _short(links: Sequence[Link], papers: Sequence[str]) -> Sentence:
+    """In a list of claims, the paper is named once."""
+    return joined(
+        link._replace(text=link.text.removeprefix(f"{paper}.")) if i and paper and papers[i - 1] == paper else link
+        for i, (link, paper) in enumerate(zip(links, papers, strict=True))
+    )
+
+
+def _remarks(entries: Sequence[tuple[Entry, Sentence]]) -> list[Remark]:
+    shared: dict[tuple[object, ...], list[Entry]] = {}
+    for entry, sentence in entries:
+        shared.setdefault(tuple(sentence), []).append(entry)
+    sentences = {tuple(sentence): sentence for _, sentence in entries}
+    return [
+        Remark(sentences[key], _short([e.link for e in found], [e.result.paper for e in found]), found[0].notation)
+        for key, found in shared.items()
+    ]
+
+
+def _groups(entries: Sequence[Entry], built_in: set[str]) -> Iterator[Group]:
+    def open_verdict(verdict: Verdict) -> Iterator[Group]:
+        if found := [(entry, own_words(entry.result.reason)) for entry in entries if entry.result.verdict == verdict]:
+            yield Group(verdict.capitalize(), verdict, MEANINGS[verdict].capitalize(), _remarks(found))
+
+    yield from open_verdict(Verdict.CONFLICT)
+    yield from open_verdict(Verdict.REFUTED)
+    for grade, title in _GRADES.items():
+        errata = []
+        for entry in entries:
+            result, correction = entry.result, entry.result.correction
+            if correction and result.verdict == Verdict.CORRECTED and correction.grade == grade:
+                cause = "" if grade == "typo" else (correction.cause or correction.why).rstrip(".")
+                errata.append((entry, spans(cause, unmarked=result.paper in built_in)))
+        if errata:
+            yield Group(grade.capitalize() or "Corrected", Verdict.CORRECTED, title, _remarks(errata))
+    yield from open_verdict(Verdict.UNDECIDED)
+
+
+def _constants(entries: Sequence[Entry]) -> Iterator[ConstantRow]:
+    for entry in entries:
+        for _, found in groupby(entry.result.constants, key=lambda constant: constant.limit_of):
+            cases = list(found)
+            weakest = min(cases, key=lambda constant: (constant.agrees, constant.digits))
+            mantissa, mark, exponent = weakest.fitted.partition("e")
+            kept = max(_SUMMARY_DIGITS + mantissa.find(".") + 1, len(mantissa) * ("." not in mantissa))
+            yield ConstantRow(entry, weakest, mantissa[:kept] + mark + exponent, len(cases))
+
+
+def _ledger(lines: Sequence[Coverage], links: Mapping[str, Link]) -> Iterator[LedgerRow]:
+    for (status, claims, why), same in groupby(lines, key=lambda line: (line.status, line.claims, line.why)):
+        found = [links[claim] for claim in claims if claim in links]
+        labels = [line.label for line in same]
+        sentence = [*own_words(why), *[words(" ")] * bool(why and found), *joined(found)]
+        yield LedgerRow(", ".join(labels), status, sentence)
+
+
+def outline(run: Run) -> Outline:
+    documents, built_in = {document.id: document for document in run.documents}, {line.paper for line in run.coverage}
+    linked: dict[str, list[tuple[Result, Link]]] = {}
+    for result, link in zip(run.claims, _links(run.claims), strict=True):
+        linked.setdefault(result.paper or result.file, []).append((result, link))
+    sections, numbers = [], count(1)
+    for key, claims in linked.items():
+        document, writer = documents.get(key, Document(key, key)), Writer()
+        pictures = [Picture(next(numbers), plot, document.notation) for plot in run.figures.get(key, ())]
+        entries = [writer.entry(result, link, document.notation, built_in=key in built_in) for result, link in claims]
+        lines = [line for line in run.coverage if line.paper == key]
+        sections.append(
+            Section(
+                key if claims[0][0].paper else PurePath(key).name,
+                document,
+                [(entry, entry.plot and Picture(next(numbers), entry.plot, entry.notation)) for entry in entries],
+                pictures,
+                list(_ledger(lines, {link.text: link for _, link in claims})),
+                Counter(line.status for line in lines),
+            )
+        )
+    entries = [entry for section in sections for entry, _ in section.entries]
+    return Outline(run, sections, list(_groups(entries, built_in)), list(_constants(entries)))

@@ -1,0 +1,42 @@
+"""The picture of a claim: its scaled remainder, beside that of its correction."""
+
+from msgspec.structs import replace
+
+from verify.results import Plot, Result
+
+# Past this ratio between the largest and the typical size, a linear axis shows one point and a flat line.
+_STEEP = 300
+
+
+def remainder_plot(result: Result) -> Plot | None:
+    printed = result.printed.plot
+    amended = result.correction.finding if result.correction else None
+    corrected = amended.plot if amended else None
+    plot = printed or corrected
+    if plot is None or not all(found.curves for found in (printed, corrected) if found):
+        return None
+    if printed and amended and corrected and printed.x_label == corrected.x_label:
+        where = ", ".join(
+            f"`{name} = {value}`"
+            for name, value in amended.parameters.items()
+            if result.printed.parameters.get(name) != value
+        )
+        curves = (
+            replace(printed.curves[0], label="as stated"),
+            replace(corrected.curves[0], label="corrected" + f", at {where}" * bool(where)),
+        )
+        y_label = printed.y_label if printed.y_label == corrected.y_label else "(left - right) / stated bound"
+        plot = replace(printed, title=f"{printed.title}, as stated and as corrected", y_label=y_label, curves=curves)
+    elif not printed:
+        plot = replace(plot, title=f"{plot.title} of the correction")
+    return _readable(
+        replace(plot, y_label=plot.y_label.replace(" - ", " − ", 1) if "left - right" in plot.y_label else plot.y_label)
+    )
+
+
+def _readable(plot: Plot) -> Plot:
+    sizes = sorted(abs(y) for curve in plot.curves for y in curve.y if y)
+    if plot.log_y or not sizes or sizes[-1] < _STEEP * sizes[len(sizes) // 4]:
+        return plot
+    curves = tuple(replace(curve, y=tuple(map(abs, curve.y))) for curve in plot.curves)
+    return replace(plot, y_label=f"|{plot.y_label}|", curves=curves, log_y=True)

@@ -1,0 +1,41 @@
+"""results.json: a whole run, from which the documents can be made again."""
+
+from pathlib import Path
+
+import msgspec
+
+from derivations.errors import InputError
+from verify.results import FORMAT, Run
+
+
+class _Header(msgspec.Struct):
+    format: int
+    claims: msgspec.Raw
+
+
+def encode(run: Run) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(run), indent=1) + b"\n"
+
+
+def read(path: Path) -> Run:
+    from charset_normalizer import from_bytes
+
+    if not path.is_file():
+        raise InputError(f"there is no file {path}. Write one with: verify all --report DIR")
+    # A shell's redirection may have saved it with a byte order mark, or in UTF-16.
+    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16"]).best() or "")
+    try:
+        version = msgspec.json.decode(text, type=_Header).format
+    except (msgspec.DecodeError, RecursionError) as error:
+        remedy = "Give the results.json of a report, or the output of verify all --json or verify check --json"
+        raise InputError(f"{path} does not hold the results of a run ({error}). {remedy}") from error
+    if version != FORMAT:
+        remedy = "Upgrade deeplimit to read it" if version > FORMAT else "Run the check again"
+        raise InputError(f"{path} is in format {version}, and this version reads format {FORMAT}. {remedy}")
+    try:
+        run = msgspec.json.decode(text, type=Run)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+    if not run.claims:
+        raise InputError(f"{path} has no claims to report on")
+    return run
