@@ -122,6 +122,15 @@ class ArrayQuadrature:
         batches = np.split(distinct, range(256, len(distinct), 256))
         return np.concatenate([np.square(self.profiles(batch)).sum(axis=-1) for batch in batches], axis=1)[:, which]
 
+    def growth(self, r: np.ndarray) -> np.ndarray:
+        """The derivatives of the `moments` in the variance, for r so close together that they are linear in it."""
+        ends = []
+        for end in (r.min(), r.max()):
+            z, weight = self.rule(2 * end)(self.marks / end)
+            value, slope = self.phi(end * z)
+            ends.append([weight @ (z * value * slope) / end, weight @ ((z * z - 1) * slope**2) / (2 * end * end)])
+        return np.array([np.interp(r, (r.min(), r.max()), pair) for pair in zip(*ends, strict=True)])
+
     def plane(self, theta: float, r1: float, r2: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Nodes z, z' and weights for a function of phi(r1 z) and phi(r2 z'), cut as in `quadrature.pair_average`."""
         sign = 1 if theta <= math.pi / 2 else -1

@@ -152,7 +152,11 @@ class Surface:
         """w G, w M and the derivative of w G in y, for a few values of y along the last axis and one r for each row."""
         theta, weight = angle(y), self._weight(y)
         series = np.concatenate([curves, [np.tensordot(self._derivative, curves[0], 1)]])[..., 0]
-        waves = np.cos(np.arccos(np.clip(self._variable(theta), -1, 1))[..., None] * np.arange(self.terms))
+        x = np.clip(self._variable(theta), -1, 1)
+        # A cosine costs more than a step of the recurrence, but needs no loop.
+        waves = (
+            np.cos(np.arccos(x)[..., None] * np.arange(self.terms)) if x.size < 200 else chebyshev.basis(x, self.terms)
+        )
         g, m, rise = np.moveaxis(waves @ np.moveaxis(series, (0, 1), (-1, -2)), -1, 0)
         through_angle = rise * self._rate(theta) / np.sqrt(y * np.maximum(2 - y, 1e-16))
         return weight * g, weight * m, weight * (self.power * g / (y * (1 + self.sharpness**2 * y)) + through_angle)

@@ -42,8 +42,10 @@ class Problem:
         propagate.check_size(self.network, self.x.shape, self.train)
         return Inputs.of(self.network, self.x, self.train, shallowest)
 
-    def grams(self, inputs: Inputs, depths: Sequence[int], precise: bool = True) -> Iterator[tuple[Gram, Gram]]:
-        return propagate.grams(self.network, inputs, depths, precise, self.progress)
+    def grams(
+        self, inputs: Inputs, depths: Sequence[int], precise: bool = True, partly: bool = False
+    ) -> Iterator[tuple[Gram, Gram]]:
+        return propagate.grams(self.network, inputs, depths, precise, self.progress, partly)
 
     def kernels(self, depth: int) -> tuple[list[np.ndarray | Wide], int]:
         """The NNGP and the NTK, and their digits, counted from the geometric mean of an entry's two diagonal entries."""

@@ -9,6 +9,15 @@ from numerics.kernels.inputs import Inputs
 from numerics.kernels.wide import Wide, split
 
 
+@dataclass(frozen=True)
+class Unevenness:
+    """How each input differs from the first: in root^2, relatively, and in `own` and `dropped`."""
+
+    square: Wide
+    own: Wide
+    dropped: Wide
+
+
 @dataclass
 class Gram:
     """Between distinct inputs a and b, the kernel is
@@ -17,6 +26,7 @@ class Gram:
 
     and dropout adds `dropped[a]` between an input and itself, but not between it and its duplicate.
 
+    `uneven` is there when the differences between inputs are known better than by subtraction.
     The errors are estimates. `noise` is that of an entry of `rest`. `own_noise` and `root_noise` are relative, and are
     zero where all inputs share one value. `drift` is relative too, and is shared by all entries.
     """
@@ -31,7 +41,14 @@ class Gram:
     own_noise: float
     root_noise: arb
     drift: float
+    uneven: Unevenness | None = None
     dropped: Wide = field(init=False)
+
+    def unevenness(self) -> Unevenness:
+        first = self.root[self.root > 0][0]
+        square = Wide.of((self.root - first) * (self.root + first) / first**2)
+        at = int(np.argmax(self.root > 0))
+        return self.uneven or Unevenness(square, self.own - self.own[at], self.dropped - self.dropped[at])
 
     def rest_size(self) -> arb:
         return self.scale * float(max(self.rest.max(), -self.rest.min()))

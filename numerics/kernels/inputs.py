@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -81,14 +80,22 @@ class Inputs:
         return np.ascontiguousarray(flat.transpose(1, 0, 2))
 
     @cached_property
+    def norm_offsets(self) -> np.ndarray:
+        """The mean square at each position of each input, minus the first. Only the result is rounded."""
+        rows = self.pixels.reshape(-1, self.pixels.shape[-1])
+        if self.normalized and len(self.pixels) == 1:
+            return np.zeros(len(rows))
+
+        def exact_square(row: np.ndarray) -> list[float]:
+            # Veltkamp's split leaves 26 bits in each half, so their products are exact.
+            high = row * (2**27 + 1) - (row * (2**27 + 1) - row)
+            return np.concatenate([high * high, 2 * high * (row - high), (row - high) ** 2]).tolist()
+
+        first = [-term for term in exact_square(rows[0])]
+        return np.array([math.fsum(exact_square(row) + first) for row in rows]) / rows.shape[1]
+
+    @cached_property
     def equal_norms(self) -> bool:
         """Whether every position of every input has exactly the same norm, and not only to within rounding."""
-        if self.normalized and len(self.pixels) == 1:
-            return True
-        rows = self.pixels.reshape(-1, self.pixels.shape[-1])
-        squares = np.square(rows).sum(axis=1)
-        if np.ptp(squares) > 1e-14 * squares.max():
-            return False
-        exact = (sum(Fraction(value) ** 2 for value in row) for row in np.unique(np.sort(np.abs(rows)), axis=0))
-        first = next(exact)
-        return all(other == first for other in exact)
+        squares = np.square(self.pixels).sum(axis=-1)
+        return bool(np.ptp(squares) <= 1e-14 * squares.max()) and not self.norm_offsets.any()

@@ -39,9 +39,12 @@ def check_size(network: Network, shape: tuple[int, ...], train: int) -> None:
 
 
 def grams(
-    network: Network, inputs: Inputs, depths: Sequence[int], precise: bool, progress: Progress | None = None
+    network: Network, inputs: Inputs, depths: Sequence[int], precise: bool, progress: Progress | None, partly: bool
 ) -> Iterator[tuple[Gram, Gram]]:
-    """(NNGP, NTK) at each of the ascending depths."""
+    """(NNGP, NTK) at each of the ascending depths.
+
+    A depth past the limits is refused at once, or, with `partly`, after those within them have been given.
+    """
     positions = math.prod(inputs.grid)
     each_pair = positions ** (1 + network.pools)
     parts: list[list[Tile]] = [[]]
@@ -58,10 +61,13 @@ def grams(
             )
     allowed = min(MOST_LAYERS, MOST_WORK // count)
     if depths[-1] > allowed and (len(parts) > 1 or not _variances_meet(network, inputs, allowed)):
+        if partly and depths[0] <= allowed:
+            yield from grams(network, inputs, [depth for depth in depths if depth <= allowed], precise, progress, False)
         raise _too_deep(allowed)
     if len(parts) == 1:
-        return _whole(Entries(network, inputs, parts[0], precise, depths[-1]), depths, allowed, progress)
-    return _in_parts(network, inputs, parts, depths, precise, progress)
+        yield from _whole(Entries(network, inputs, parts[0], precise, depths[-1]), depths, allowed, progress)
+    else:
+        yield from _in_parts(network, inputs, parts, depths, precise, progress)
 
 
 def _too_deep(allowed: int) -> OutOfReach:
@@ -90,7 +96,7 @@ def _whole(
             if not tried and reached < depth and depths[-1] - reached > worthwhile and handover.ready(entries):
                 tried = True
                 with contextlib.suppress(OutOfReach):
-                    tail = handover.Tail(entries)
+                    tail = handover.Tail(entries, needed=depths[-1] > min(allowed, _LOOK_AHEAD))
             if tail:
                 try:
                     found = tail.grams(depth)

@@ -26,7 +26,7 @@ from numerics.kernels.inputs import Inputs, rows_named
 from numerics.kernels.wide import Wide
 
 # The estimates are of typical errors. Against big floats, this factor makes them bounds on all that we have tested.
-_SAFETY = 8
+_SAFETY = 4
 _PROBES = 6
 _DENSE_EIGENVALUES = 150
 
@@ -157,41 +157,60 @@ class Solver:
             smallest = smallest.min(widen(extra, extra * shared))
         return Extremes(widen(largest, largest * (shared + _SAFETY * gram.entry_error())), smallest)
 
+    def _unevenness(self) -> tuple[Wide, Wide, arb]:
+        """How the summed equations' diagonal, and the root, differ from the first input's, and that diagonal."""
+        gram, kept, found = self.gram, self.kept, self.gram.unevenness()
+        at = int(np.argmax(gram.root > 0))
+        own, extra = (part[at : at + 1] for part in (gram.own, gram.dropped + Wide.of(1, self.ridge)))
+        uneven = found.own[kept] + gram.own[kept] * (self.copies[kept] - 1.0)
+        uneven += (found.dropped[kept] - found.square[kept] * extra.size()) * self.root**-2 * (1 / gram.unit)
+        tilt = found.square[kept] * (1 / (1 + self.root / gram.root[at]))
+        return uneven, tilt, own.size() + extra.size() / gram.unit / gram.root[at] ** 2
+
     def predict(self, labels: np.ndarray) -> Predicted:
         """For the inputs after the training inputs, from labels shaped (training input, column)."""
         gram, inputs, kept = self.gram, self.inputs, self.kept
         test, sign = inputs.which[inputs.train :], inputs.sign[inputs.train :]
         sizes = 2.0 ** np.frexp(np.abs(labels).max(axis=0))[1].clip(-1000, 1000)
-        targets = np.zeros((inputs.columns, labels.shape[1]))
-        np.add.at(targets, self.which, labels / sizes * inputs.sign[: inputs.train, None])
-        targets = targets[kept] / (self.copies[kept] * self.root / self.root[0])[:, None]
-        alpha, lengths = self.solve(targets), np.linalg.norm(targets, axis=0)
-        total = np.array([math.fsum(column) for column in targets.T])
+        signed, targets = (
+            labels / sizes * inputs.sign[: inputs.train, None],
+            np.zeros((inputs.columns, labels.shape[1])),
+        )
+        np.add.at(targets, self.which, signed)
+        copies, first = self.copies[kept], gram.root[gram.root > 0][0]
+        targets = targets[kept] / (copies * self.root / first)[:, None]
+        alpha, lengths = self.solve(targets), np.linalg.norm(copies[:, None] * targets, axis=0)
         between = gram.rest[test] if self.live.all() else gram.rest[np.ix_(test, kept)]
         twin = np.where(np.isin(test, kept), np.searchsorted(kept, test), -1)
 
         # The sum of alpha is far smaller than alpha. The sum of the equations gives it without cancellation.
-        share = gram.common / (self.size * gram.common + self.diagonal[:1].size()) if gram.common != 0 else arb(0)
-        uneven = self.diagonal - self.diagonal[:1]
-        unevenness, sums = uneven.size(), self.rest.sum(axis=0)
+        uneven, tilt, reference = self._unevenness()
+        share = gram.common / (int(copies.sum()) * gram.common + reference) if gram.common != 0 else arb(0)
+        unevenness, tilted, sums = uneven.size(), tilt.size(), copies @ self.rest
+        total = np.array([math.fsum(column) for column in signed[self.live[self.which]].T])
 
         def terms(alpha: np.ndarray) -> list[Wide]:
             own = gram.own[test][:, None] * (alpha[twin] * (twin >= 0)[:, None]) * (1 / self.top)
             rest = Wide.of(between @ alpha - float(share) * (sums @ alpha), gram.scale / self.top)
             return [own, rest, Wide.of(-uneven.over(unevenness) @ alpha, share * unevenness / self.top)]
 
-        parts = [*terms(alpha), Wide.of(total, share)]
+        moved = Wide.of(-(tilt.over(tilted) * copies) @ targets, share * tilted)
+        parts = [*terms(alpha), Wide.of(total, share), moved]
         length = np.linalg.norm(alpha, axis=0)
         probes = reduce(add, terms(self.solve(np.random.default_rng(0).standard_normal((self.size, _PROBES)))))
         spread = reduce(add, (abs(probes[:, k : k + 1]) for k in range(_PROBES))) * (self.noise / _PROBES)
-        rounded = gram.root_noise + (EPSILON if np.ptp(self.copies[kept] * self.root) or self.copies.max() > 1 else 0)
-        own_noise = gram.own_noise * gram.own.size() + (4 * EPSILON * self.diagonal.size() if unevenness > 0 else 0)
+        rounded = gram.root_noise + 2 * EPSILON * tilted
+        own_noise = (
+            gram.own_noise * gram.own.size()
+            + 4 * EPSILON * unevenness
+            + 2 * gram.root_noise * self.extra.size() / gram.unit / first**2
+        )
         errors = spread * (length + lengths) + Wide.of(
             length, gram.scale / self.top * (gram.noise + EPSILON * float(np.abs(between).max()))
         )
         errors += Wide.of(lengths, share * rounded) + Wide.of(length, share * own_noise / self.top)
         values = reduce(add, parts)
-        outer = (sign * gram.root[test] / self.root[0])[:, None]
+        outer = (sign * gram.root[test] / first)[:, None]
         best, margin = _leaders([part * outer * sizes for part in parts], errors * np.abs(outer) * (_SAFETY * sizes))
         errors = errors * _SAFETY + reduce(add, map(abs, parts)) * (gram.drift + 4 * EPSILON)
         return Predicted(values * outer * sizes, errors * np.abs(outer) * sizes, best, margin, twin < 0)

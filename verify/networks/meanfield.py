@@ -80,6 +80,13 @@ class MeanField:
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         return MeanField, (self.activation, self.sigma_w2, self.sigma_b2)
 
+    @property
+    def nonlinearity(self) -> Nonlinearity:
+        return lowered(self.activation)
+
+    def variance_map(self, q: arb) -> arb:
+        return self.constant("sigma_w2") * Dual(self.nonlinearity).diagonal(q)[0] + self.constant("sigma_b2")
+
     def _solution(self) -> "_Solution":
         if ctx.prec not in self._solutions:
             self._solutions[ctx.prec] = _Solution(self, ctx.prec + _GUARD_BITS)

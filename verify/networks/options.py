@@ -2,7 +2,7 @@
 
 import numbers
 from fractions import Fraction
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, Literal
 
 import sympy as sp
@@ -11,12 +11,14 @@ from derivations import activations
 from derivations.errors import InputError
 from derivations.formulas.parser import parse_scalar
 from numerics.network import Network
-from verify.networks.meanfield import MeanField, lowered
+from verify.networks.meanfield import MeanField
 
 Number = str | float | Fraction | sp.Expr
 
 MOST_DEPTH = 10**9
 MOST_FILTER = 99
+# Enough for the big-float scale of a float64 matrix, after a power as high as the greatest depth.
+SCALE_DIGITS = 28
 # Products of a few variances must stay well inside float64.
 _VARIANCES = (sp.Rational(1, 10**30), sp.Integer(10**30))
 
@@ -38,6 +40,11 @@ def whole(name: str, value: Number, least: int, most: int) -> int:
     return int(number)
 
 
+def depth(value: Number, of: Network) -> int:
+    """Dropout follows an activation, so it needs one."""
+    return whole("depth", value, int(of.dropout != 1), MOST_DEPTH)
+
+
 def fraction(name: str, value: Number) -> Fraction:
     number = exact(name, value)
     if not number.is_Rational or number < 0:
@@ -52,12 +59,16 @@ def _variance(name: str, value: Number) -> sp.Expr:
     return number
 
 
+# A critical weight takes a search, which repeated calls share.
+_remembered = lru_cache(maxsize=64)(MeanField)
+
+
 def mean_field(activation: str, sigma_w2: Number, sigma_b2: Number) -> MeanField:
     if not isinstance(activation, str):
         raise InputError("the activation must be text: a name such as 'tanh', or a formula in x")
     critical = isinstance(sigma_w2, str) and sigma_w2.strip().lower() == "critical"
     weight: Any = "critical" if critical else _variance("sigma_w2", sigma_w2)
-    return MeanField(activations.activation(activation), weight, _variance("sigma_b2", sigma_b2))
+    return _remembered(activations.activation(activation), weight, _variance("sigma_b2", sigma_b2))
 
 
 def network(
@@ -88,7 +99,7 @@ def network(
     if readout is not None and conv is None:
         raise InputError("a readout applies to convolutions. Give the width of the filter too, as in --conv 3")
     return Network(
-        lowered(field.activation),
+        field.nonlinearity,
         partial(field.constant, "sigma_w2"),
         partial(field.constant, "sigma_b2"),
         residual=step,

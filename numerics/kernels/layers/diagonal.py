@@ -32,10 +32,10 @@ class Moments:
         self.gaps = in_place(nonlinearity.gaps) if nonlinearity.gaps else None
         self.gain = nonlinearity.closed.bind(NUMPY)(1.0, 1.0, 1.0)[1] if nonlinearity.closed and self.gaps else None
 
-    def __call__(self, q: np.ndarray) -> Sequence[np.ndarray]:
+    def __call__(self, q: np.ndarray, quickly: bool = True) -> Sequence[np.ndarray]:
         if self.gain:
             return self.gain * q, np.full_like(q, self.gain)
-        if self.closed and q.max() < _CLOSED_VARIANCE:
+        if quickly and self.closed and q.max() < _CLOSED_VARIANCE:
             return [np.broadcast_to(part, q.shape) for part in self.closed(q, q, q)]
         return tuple(self.quadrature.moments(np.sqrt(q).ravel()).reshape(2, *q.shape))
 
@@ -91,6 +91,10 @@ class Mixture:
     def features(self) -> list[np.ndarray]:
         return [share * math.sqrt(0.5) for share in self.shares if np.ptp(share) > 0]
 
+    def borrow(self, probe: "Mixture", factor: float) -> None:
+        """Take the features from a mixture whose inputs differ by 1/factor times as much."""
+        self.features = [(feature - feature[:, :1]) * factor for feature in probe.features]
+
     def gap(self, tile: Tile, *gaps: np.ndarray) -> np.ndarray:
         """Parts after the last of `gaps` are constants, with no gap."""
         if len(self.parts) == 1:
@@ -131,6 +135,7 @@ class Diagonal:
 
     def __init__(self, network: Network, inputs: Inputs) -> None:
         self.block, self.shifts = Block(network), shifts(network, inputs.grid)
+        self._inputs = inputs
         squares = np.square(inputs.pixels).mean(axis=-1)
         if network.normalize and len(squares) == 1:
             squares = np.ones_like(squares)
@@ -197,6 +202,11 @@ class Diagonal:
         self.evened = change
         if 1e-10 < self.spread < before < 1e-2:
             self.contraction = self.spread / before
+
+    @property
+    def alike(self) -> bool:
+        """Whether every input has the same diagonal by construction."""
+        return self.block.network.layer_norm or self._inputs.equal_norms
 
     def _evened(self, values: np.ndarray, before: float) -> tuple[np.ndarray, float, float]:
         """Where scale does not matter, only the positions of each input need to agree, and not the inputs."""

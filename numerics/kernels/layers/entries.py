@@ -9,7 +9,7 @@ import numpy as np
 from numerics.errors import OutOfReach
 from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.inputs import Inputs
-from numerics.kernels.layers import laws
+from numerics.kernels.layers import laws, offsets
 from numerics.kernels.layers.diagonal import Diagonal, Layer, ratio
 from numerics.kernels.layers.first import Directions
 from numerics.kernels.layers.tiles import Tile, each, shifted
@@ -20,6 +20,7 @@ COLLAPSED = 0.04
 # Far below rounding, gaps evolve linearly, so they may be multiplied by 2^_LIFT before they underflow.
 _TINY_GAP, _LIFT = 1e-100, 200
 _LOOK_AHEAD = 300
+_OFFSET_LAYERS = 200
 
 
 class Entries:
@@ -50,15 +51,33 @@ class Entries:
         self.closest = self.opposed = 1.0
         if self.block.moments.closed and not self.block.moments.gaps:
             each(tiles, self._start_plain)
-            if self._choose(precise and self.typical(0) < COLLAPSED):
+            if self._choose(precise and self._moderate and self.typical(0) < COLLAPSED):
                 self._start_gaps()
             elif self._amplifies(deepest):
                 self._measure_edges()
-                if self._choose(self.closest < 1e-3):
+                if self._choose(self._moderate and self.closest < 1e-3):
                     self._start_gaps()
         else:
             self._start_gaps()
         self._began_as_gaps = self.gaps[0]
+        self.offsets: offsets.Offsets | None = None
+        self._follows_offsets = precise and self.positions == 1 and not self.diagonal.alike
+        self._begin_offsets()
+
+    def _begin_offsets(self) -> None:
+        diagonal = self.diagonal
+        if diagonal.anchor or diagonal.lift or not diagonal.q.all():
+            self.offsets, self._follows_offsets = None, False
+        elif self._follows_offsets and self.offsets is None and diagonal.spread < offsets.BEGIN:
+            self.offsets = offsets.Offsets.begin(diagonal, self.inputs, self._first[0])
+
+    def offsets_spent(self) -> bool:
+        """Whether the tail can carry the offsets on. Those that it never could are given up after a while."""
+        if self.offsets is None or self.offsets.spent(self.diagonal, self.typical(0)):
+            return True
+        if self.offsets.age > _OFFSET_LAYERS and self.offsets.sizes(self.diagonal)[0] < 3e-9 * self.typical(0) ** 0.5:
+            self.offsets, self._follows_offsets = None, False
+        return self.offsets is None
 
     def _choose(self, wanted: bool) -> bool:
         """Parts of one kernel must end in the same form, so the later ones repeat the choices of the first."""
@@ -66,6 +85,11 @@ class Entries:
             self._choices.append(wanted)
         self._chosen += 1
         return self._choices[self._chosen - 1]
+
+    @property
+    def _moderate(self) -> bool:
+        """Whether the variances are small enough for a quick fit. If not, a closed form stays with plain entries."""
+        return bool(self.diagonal.q.max() < 1000)
 
     def _start_plain(self, tile: Tile) -> None:
         pixels = self.inputs.pixels
@@ -139,22 +163,32 @@ class Entries:
     def advance(self) -> None:
         if self.precise:
             self._choose_forms()
-        before = self.diagonal.spread
+        before, p = self.diagonal.spread, float(self.diagonal.p[0, 0])
+        probe = self.offsets.probe(self.diagonal, self.gaps[1]) if self.offsets and self.gaps[0] else None
         layer = self.diagonal.advance()
+        if probe:
+            for name in ("branch", "nngp", "ntk")[: 2 + self.gaps[1]]:
+                getattr(layer, name).borrow(getattr(probe[0], name), probe[1])
+        self.offsets = self.offsets and self.offsets.advanced(self.block, layer, p)
+        self._begin_offsets()
         if layer.filters:
             each(self.tiles, partial(self._convolve, layer))
         if self.gaps[0]:
-            errors = self._step_gaps(layer, before)
+            errors = self._step_gaps(layer, before, probe)
         else:
             each(self.tiles, partial(self._step_plain, layer))
             # At a large variance the activation looks like a kink, whose slope is sensitive to the correlation.
             largest = float(layer.q.max())
             sharp = 1 if largest < 4 else min(largest, 1 / max(self.typical(0), 1e-300))
-            errors = [(2 + math.sqrt(sharp)) * EPSILON + self.diagonal.evened] * 2
+            error = (2 + math.sqrt(sharp)) * EPSILON + self.diagonal.evened
+            errors = [
+                error,
+                error + self.noise[0] * math.sqrt(sharp) * (self.ntk_size() if self.diagonal.depth > 10 else 1),
+            ]
         self.noise = [math.hypot(*pair) for pair in zip(self.noise, errors, strict=True)]
 
     def _choose_forms(self) -> None:
-        if not self.gaps[0] and self.diagonal.q.max() < 100 and self._choose(self.typical(0) < COLLAPSED):
+        if not self.gaps[0] and self._moderate and self._choose(self.typical(0) < COLLAPSED):
             self._convert(0)
         if self.gaps[0] and not self.diagonal.lift:
             typical = self.typical(1)
@@ -206,7 +240,7 @@ class Entries:
             tile.nngp *= factor
             tile.ntk *= factor
 
-    def _step_gaps(self, layer: Layer, spread: float) -> list[float]:
+    def _step_gaps(self, layer: Layer, spread: float, probe: tuple[Layer, float] | None) -> list[float]:
         """Returns the errors that it makes."""
         if self.block.moments.gaps and not self.precise:
             law, error, typical = laws.closed(self.block), 2 * EPSILON, 1.0
@@ -215,11 +249,13 @@ class Entries:
             if not math.isfinite(widest):
                 raise OutOfReach(f"an entry is not finite in layer {self.diagonal.depth}")
             widest = self._keep_in_range(widest)
-            law, error = self._law(layer, widest)
+            law, error = self._law(layer, widest, probe)
             typical = max(self.typical(0), 1e-300)
         each(self.tiles, partial(self._apply, layer, law))
         # A difference of variances feeds its square into the gap, and is known only to within a rounding.
         fed = (EPSILON * min(spread, math.sqrt(typical)) + self.diagonal.evened**2) / typical
+        if probe:
+            fed = (1e-23 if self.block.moments.quadrature.shares_nodes else 4e-16) * probe[1] ** 2 / typical
         error += fed + self.diagonal.evened
         return [error, error + 2 * EPSILON if self.gaps[1] else (error * typical + 2 * EPSILON) * self.ntk_size()]
 
@@ -231,15 +267,15 @@ class Entries:
         sizes[tile.diagonal(self.positions)] = 0
         return max(1.0, float(sizes.mean()))
 
-    def _law(self, layer: Layer, widest: float) -> tuple[laws.Law, float]:
+    def _law(self, layer: Layer, widest: float, probe: tuple[Layer, float] | None) -> tuple[laws.Law, float]:
         try:
-            return laws.fitted(self.block, layer, widest)
+            return laws.fitted(self.block, layer, widest, probe)
         except OutOfReach:
             low = np.min(each(self.tiles, lambda tile: tile.nngp.min(where=tile.nngp > 0, initial=2)))
             return laws.integrated(self.block.moments.quadrature, layer, low, max(widest, 1e-300), self.count)
 
     def _keep_in_range(self, widest: float) -> float:
-        if self.diagonal.spread or not self._choose(0 < widest < _TINY_GAP):
+        if self.diagonal.spread or self.offsets or not self._choose(0 < widest < _TINY_GAP):
             return widest
         lifts = [_LIFT, self.gaps[1] * (_LIFT // 2 if self.block.moments.quadrature.slope_jumps else _LIFT)]
         for tile in self.tiles:

@@ -26,12 +26,13 @@ def closed(block: Block) -> Law:
 
     def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
         assert block.moments.gaps
-        return block.moments.gaps(y)
+        value, slope = block.moments.gaps(y)
+        return value, slope if np.ndim(slope) else np.full_like(y, slope)
 
     return law
 
 
-def fitted(block: Block, layer: Layer, widest: float) -> tuple[Law, float]:
+def fitted(block: Block, layer: Layer, widest: float, probe: tuple[Layer, float] | None) -> tuple[Law, float]:
     """A law that keeps the relative accuracy of the smallest gaps, and that accuracy."""
     nonlinearity, r = block.network.nonlinearity, np.sqrt(layer.q)
     if block.moments.quadrature.vanishes and r.any():
@@ -43,6 +44,8 @@ def fitted(block: Block, layer: Layer, widest: float) -> tuple[Law, float]:
     factor = np.sqrt(ratio(layer.q * layer.slope, layer.value))
     curves, basis = fit.curves(r.max()), None if equal else fit.basis(r)
     features = [np.empty(0)] * 2 if equal else fit.features(r)
+    if probe and block.moments.quadrature.shares_nodes and not nonlinearity.homogeneous:
+        features = [(part - part[..., :1]) * probe[1] for part in fit.features(np.sqrt(probe[0].q))]
 
     def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
         slope, mean = fit.along(curves, y) if basis is None else fit.between(*tile.factors(basis), y)

@@ -7,8 +7,9 @@ from flint import arb
 
 from numerics.errors import OutOfReach
 from numerics.gaussian.array_quadrature import EPSILON
-from numerics.kernels.gram import Gram
+from numerics.kernels.gram import Gram, Unevenness
 from numerics.kernels.inputs import Inputs
+from numerics.kernels.layers import offsets
 from numerics.kernels.layers.diagonal import ratio
 from numerics.kernels.layers.entries import Entries
 from numerics.kernels.layers.tiles import Tile, each
@@ -17,6 +18,7 @@ from numerics.network import Network, exactly
 
 # Each layer's rounding of chi_1 or chi_c goes the same way.
 DRIFT_PER_LAYER = 4 * EPSILON
+_ROUNDING = 10 * EPSILON
 
 
 def blank(inputs: Inputs) -> np.ndarray:
@@ -35,6 +37,13 @@ def finished(gram: Gram, network: Network, diagonal: Wide, positions: int) -> Gr
     share = (1 / exactly(network.dropout) - 1) / (positions if network.pools else 1)
     gram.dropped = (diagonal - Wide.of(1, network.block()[2])) * share
     return gram
+
+
+def add_offsets(gram: Gram, network: Network, square: Wide, own: Wide, diagonal: Wide) -> None:
+    """`diagonal` holds the offsets of the kernel's whole diagonal."""
+    gram.uneven = Unevenness(square, own, diagonal * (1 / exactly(network.dropout) - 1))
+    gram.root_noise = (offsets.ERROR * square.size()).min(arb(_ROUNDING))
+    gram.own_noise = min(gram.own_noise, offsets.ERROR * float(own.size() / gram.own.size())) if own.size() > 0 else 0
 
 
 def read_out(entries: Entries, kernel: int) -> Gram:
@@ -60,10 +69,15 @@ def read_out(entries: Entries, kernel: int) -> Gram:
         extra = Wide.of(ratio(own.mean(axis=0), root**2) / (positions if network.pools else 1), lift)
         noise += entries.edge_error(diagonal.gain) * max(rest.max(), -rest.min()) if entries.precise else 0
         noise *= 1 if entries.precise else float(diagonal.q.max())
-    rounding = 0 if entries.inputs.equal_norms else 2 * EPSILON * (1 + diagonal.depth) ** 0.5
+    rounding = 0 if not entries.precise or diagonal.alike else 2 * EPSILON * (1 + diagonal.depth) ** 0.5
     gram = Gram(
         unit, root, common, scale, rest, extra, noise, rounding, arb(rounding), DRIFT_PER_LAYER * (1 + diagonal.depth)
     )
+    if entries.offsets:
+        dq, dp, q, p = entries.offsets.dq, entries.offsets.dp, diagonal.q[0], diagonal.p[0]
+        square = dp / p[0] if kernel and entries.gaps[1] else dq / q[0]
+        extra_offsets = (dp - p[0] / q[0] * dq) / q * (kernel and not entries.gaps[1])
+        add_offsets(gram, network, Wide.of(square), Wide.of(extra_offsets), Wide.of(dp if kernel else dq))
     return finished(gram, network, Wide.of(own.mean(axis=0), unit * lift), positions)
 
 

@@ -9,13 +9,15 @@ from numerics.kernels.gram import Gram
 from numerics.kernels.layers import readout
 from numerics.kernels.layers.diagonal import ratio
 from numerics.kernels.layers.entries import Entries
+from numerics.kernels.layers.offsets import Offsets, responses
 from numerics.kernels.layers.tiles import Tile, each, shifted
-from numerics.kernels.tail.orbits import Deep, Orbits
+from numerics.kernels.tail.orbits import Deep, Orbits, geometric
 from numerics.kernels.tail.table import Table
 from numerics.kernels.wide import Wide
 
 # Positions count as mixed when they differ by no more than this many times the error that the entries have anyway.
 _MIXED = 4
+_CLOSED_IS_QUICKER = 30
 
 
 def ready(entries: Entries) -> bool:
@@ -25,7 +27,7 @@ def ready(entries: Entries) -> bool:
     if diagonal.spread or not diagonal.q.any() or (entries.block.moments.quadrature.slope_jumps and not diagonal.depth):
         return False
     if entries.positions == 1:
-        return True
+        return entries.offsets_spent()
     return diagonal.depth % 4 == 0 and all(_mixed(entries, tile) for tile in reversed(entries.tiles))
 
 
@@ -47,9 +49,10 @@ class Tail:
     """In units of the variance, an NTK entry is A(y) + B(y) * start, where y and `start` are its values at the handover.
 
     If the NTK has collapsed, `start` is counted from the diagonal, so that it is small. `offsets` are the diagonal's.
+    Unless the tail is `needed`, it leaves large variances to a closed form, which is then quicker than a fit.
     """
 
-    def __init__(self, entries: Entries) -> None:
+    def __init__(self, entries: Entries, needed: bool) -> None:
         self.entries, diagonal = entries, entries.diagonal
         self.depth, self.gain = diagonal.depth, diagonal.gain
         if diagonal.lift:
@@ -59,7 +62,11 @@ class Tail:
         self.own = np.where(self.live, ratio(diagonal.p.mean(axis=0), q), 0)
         level = float(self.own[self.live][0])
         self.offsets = np.where(self.live, self.own - level, 0)
-        if entries.gaps[1] and np.abs(self.offsets).max() < 1e-13 * level and entries.typical(1) < 1e-6:
+        if entries.offsets:
+            self.offsets = (entries.offsets.dp - level * entries.offsets.dq) / q
+        # Offsets this small only rescale a collapsed NTK's rows and columns. Left in the matrix, they could swamp it.
+        self.rescales = entries.gaps[1] and np.abs(self.offsets).max() < 1e-13 * level and entries.typical(1) < 1e-6
+        if self.rescales:
             self.own, self.offsets = np.full_like(q, level), np.zeros_like(q)
         low, high = self._range()
         network = entries.network
@@ -67,9 +74,9 @@ class Tail:
         self.centred = network.nonlinearity.parity < 0 and not diagonal.bias and (high > 0.1 or not entries.precise)
         self.from_diagonal = entries.gaps[1] and not self.centred
         self.table = Table(low, high, 1.0 if self.centred else min(high, 1.0))
-        self.orbits = Orbits(
-            entries.block, float(q.max()), bool(diagonal.anchor), self.table.gaps, level * self.from_diagonal, level
-        )
+        largest = _CLOSED_IS_QUICKER if network.nonlinearity.closed and not needed and not entries.gaps[0] else np.inf
+        entry, free = level * self.from_diagonal, bool(diagonal.anchor)
+        self.orbits = Orbits(entries.block, float(q.max()), free, self.table.gaps, entry, level, largest)
 
     def _range(self) -> tuple[float, float]:
         entries = self.entries
@@ -129,9 +136,10 @@ class Tail:
             common, scale, own = 1 - deep.gap, deep.slope_scale, Wide.of(ones, deep.gap)
         common, own = arb(0) if self.centred else common, own * shrink
         unit = deep.variance * arb(2) ** diagonal.exponent
-        rounding = 0 if entries.inputs.equal_norms else 2 * EPSILON * (1 + self.depth) ** 0.5
+        rounding = 0 if not entries.precise or diagonal.alike else 2 * EPSILON * (1 + self.depth) ** 0.5
         # Variances that were made equal still differ, by less in each layer.
         left = arb(1) if diagonal.anchor else arb(diagonal.contraction) ** (depth - self.depth)
+        left += deep.diagonal_slope if kernel and entries.gaps[1] and deep.diagonal_slope < 1 else 0
         gram = Gram(
             unit=unit,
             root=self.root,
@@ -142,10 +150,31 @@ class Tail:
             noise=self._noise(deep, kernel, max(rest.max(), -rest.min()), edge),
             own_noise=kernel * rounding * min(1, float(deep.diagonal_slope * self.own.max() / (deep.below or 1))),
             root_noise=rounding * left,
-            drift=readout.DRIFT_PER_LAYER * (1 + depth),
+            drift=readout.DRIFT_PER_LAYER * (1 + depth) * deep.cancellation,
         )
+        if entries.offsets and not self.orbits.free:
+            self._carry(entries.offsets, gram, deep, kernel, depth - self.depth)
         whole = (own + Wide.of(1, common)) * self.root**2 * unit
         return readout.finished(gram, entries.network, whole, entries.positions)
+
+    def _carry(self, start: Offsets, gram: Gram, deep: Deep, kernel: int, n: int) -> None:
+        """The offsets after n more layers of `Offsets.advanced`, whose coefficients are constant where they matter."""
+        block, diagonal = self.entries.block, self.entries.diagonal
+        q, p = diagonal.q[0, :1], float(diagonal.p[0, 0])
+        of_value, of_slope = (float(part[0]) for part in responses(block, q))
+        chi_q, dq = arb(block.skip + of_value), Wide.of(start.dq)
+        square, own, whole = dq * (chi_q**n / deep.variance), dq * 0.0, dq * chi_q**n
+        if kernel:
+            chi_1 = arb(block.skip + block.weight * float(block.moments(q)[1][0]))
+            whole = Wide.of(
+                start.dp, deep.diagonal_slope * deep.variance / q[0] if not block.moments.gain else chi_1**n
+            )
+            whole += dq * ((of_value + p * of_slope) * geometric(chi_1, chi_q, n))
+            if self.rescales:
+                square = whole * (1 / (deep.variance * (deep.entry + deep.below)))
+            else:
+                own = whole * (1 / deep.variance) - square * (deep.entry + deep.below)
+        readout.add_offsets(gram, self.entries.network, square, own, whole)
 
     def _noise(self, deep: Deep, kernel: int, size: float, edge: float) -> float:
         """The table's own error, and that of the entries at the handover as the tail carries it on."""

@@ -40,24 +40,37 @@ class Deep:
     rise: np.ndarray
     rise_scale: arb
     noise: float
+    cancellation: float = 1
 
 
-def _geometric(a: arb, b: arb, n: int) -> arb:
+def geometric(a: arb, b: arb, n: int) -> arb:
     """The sum of a^(n-1-i) b^i over i < n."""
     return n * a ** (n - 1) if a.mid() == b.mid() else (a**n - b**n) / (a - b)
 
 
-class Orbits:
-    """`free` says that the scale of the variance does not matter, so that q stays put and `growth` holds its changes."""
+def _sizes(state: np.ndarray) -> np.ndarray:
+    """Two rows may pass through zero, and are measured against what feeds them."""
+    state[ENTRY] += 1
+    state[RISE] += state[SLOPE]
+    return state
 
-    def __init__(self, block: Block, q: float, free: bool, gaps: np.ndarray, entry: float, diagonal: float) -> None:
-        self.block, self.free = block, free
+
+class Orbits:
+    """`free` says that the scale of the variance does not matter, so that q stays put and `growth` holds its changes.
+
+    A variance above `largest` is refused.
+    """
+
+    def __init__(
+        self, block: Block, q: float, free: bool, gaps: np.ndarray, entry: float, diagonal: float, largest: float
+    ) -> None:
+        self.block, self.free, self.largest = block, free, largest
         ones = np.ones_like(gaps)
         self.state = np.array([gaps, ones, entry * ones, 0 * ones, (diagonal - entry) * ones, ones, q * ones])
         self.depth = self.effort = self.strode = 0
         self.growth = arb(1)
         self.settled = free or block.network.layer_norm
-        self.stationary = False
+        self.stationary, self._change = False, math.inf
         self._length, self._next_stride = strides.SHORTEST, 16
         self._known: tuple[float, tuple[np.ndarray, ...]] | None = None
         self._fit: tuple[surface.Surface, float, np.ndarray] | None = None
@@ -67,7 +80,7 @@ class Orbits:
         if self._known and q.size == 1 and self._known[0] == q.item():
             return self._known[1]
         block = self.block
-        value, slope = block.moments(q)
+        value, slope = block.moments(q, quickly=False)
         total = block.skip * q + block.weight * value + (0 if self.free else block.bias)
         found = total, block.skip * q / total, block.weight * slope * q / total
         self._known = (q.item(), found) if q.size == 1 else self._known
@@ -75,6 +88,8 @@ class Orbits:
 
     def _law(self, q: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
         """d, m and the derivative of d."""
+        if q.max() > self.largest:
+            raise OutOfReach("the variance is too large for a table")
         fit = surface.covering(self.block.network.nonlinearity, np.sqrt(q), y.max())
         if not (self._fit and q.size == 1 and self._fit[0] is fit and self._fit[1] == q.item()):
             self._fit = fit, q.item() if q.size == 1 else math.nan, fit.curves(np.sqrt(q))
@@ -116,7 +131,10 @@ class Orbits:
             self.growth *= arb(float((self._shares(q)[0] / q)[0])) ** steps
         elif not self.settled:
             self.free = self.block.anchor(state[VARIANCE, :1]) is not None
-            self.settled = self.free or (steps == 1 and abs(state[VARIANCE, 0] - q[0]) <= 2 * EPSILON * q[0])
+            change = abs(state[VARIANCE, 0] / q[0] - 1) if steps == 1 else math.inf
+            # At its fixed point the variance may hop between neighbouring floats.
+            self.settled = self.free or change <= 2 * EPSILON or self._change <= change < 32 * EPSILON
+            self._change = change
             self._known = None if self.free else self._known
         self.state, self.depth = state, self.depth + steps
 
@@ -138,16 +156,16 @@ class Orbits:
             return False
         try:
             # The first step shows at little cost whether a stride has a chance.
-            slow = np.abs(self._step(self.state)[SLOPE] / self.state[SLOPE] - 1).max() * length < 3
-            found = strides.stride(self._step, self.state, length) if slow else None
+            slow = np.abs(self._step(self.state)[SLOPE] / self.state[SLOPE] - 1).max() * length < 4
+            found = strides.stride(self._step, _sizes, self.state, length) if slow else None
         except OutOfReach:
             found = None
         if found is None:
-            self._length = max(strides.SHORTEST, length // 3)
+            self._length = max(strides.SHORTEST, length // 2)
             self._next_stride = self.depth + (strides.SHORTEST if length == strides.SHORTEST else 0)
             return False
         self.effort, self.strode = self.effort + found[1], self.strode + length
-        self._length = int(self._length * (2 if found[1] < 14 else 1.3))
+        self._length = int(self._length * (1.9 if found[1] < 22 else 1.3))
         self._moved(found[0], length)
         self._next_stride = self.depth + 1  # a single step tells whether the state has settled
         return True
@@ -178,18 +196,19 @@ class Orbits:
         shrink = s if collapses else arb(1)
         # The gap of phi' goes like y^power, so at a kink its derivative grows as y falls.
         shrink_d = shrink.sqrt() if self._power < 1 else shrink
-        rise_scale = _geometric(s, (s * shrink_d / shrink).mid() if self._power < 1 else s, n)
-        linear = float((s - k) * _geometric(s, s, n) / rise_scale)
+        rise_scale = geometric(s, (s * shrink_d / shrink).mid() if self._power < 1 else s, n)
+        linear = float((s - k) * geometric(s, s, n) / rise_scale)
         return Deep(
             gap=gap * shrink**n,
             below=s0**n * below[0]
-            + gap * (shrink - k) * _geometric(s0, shrink, n)
-            + u * d[0] * first * _geometric(s0, shrink_d, n),
+            + gap * (shrink - k) * geometric(s0, shrink, n)
+            + u * d[0] * first * geometric(s0, shrink_d, n),
             diagonal_slope=s0**n * diagonal_slope[0],
             variance=variance[0] * self.growth * (arb(total / variance[0]) ** n if self.free else 1),
             slope_scale=s**n,
             rise=float(s**n / rise_scale) * rise
             - (linear + u * entry[0] * (steepness if collapses else steepness[0])) * slope,
             rise_scale=rise_scale,
+            cancellation=2 * abs(float(s0 / s)) - 1,
             **common,  # type: ignore[arg-type]
         )

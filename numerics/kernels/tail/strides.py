@@ -11,6 +11,8 @@ SHORTEST = 48
 _NODES = 18
 _MOST_ROUNDS = 30
 
+Map = Callable[[np.ndarray], np.ndarray]
+
 
 def _summation(length: int) -> tuple[np.ndarray, np.ndarray]:
     """Matrices from the increments x(n + 1) - x(n) at the nodes to x(n) - x(0) at the nodes, and at n = length."""
@@ -27,17 +29,18 @@ def _summation(length: int) -> tuple[np.ndarray, np.ndarray]:
     return sums[:-1], sums[-1]
 
 
-def stride(step: Callable[[np.ndarray], np.ndarray], state: np.ndarray, length: int) -> tuple[np.ndarray, int] | None:
+def stride(step: Map, sizes: Map, state: np.ndarray, length: int) -> tuple[np.ndarray, int] | None:
     """The state after `length` steps, and the rounds that it took, or None if the orbit changes too fast for that.
 
-    `step` maps a stack of states. Its rounding is multiplied by `length`, as it would be at worst by single steps.
+    `step` maps a stack of states, and `sizes` gives what each change is measured against.
+    The rounding of a step is multiplied by `length`, as it would be at worst by single steps.
     """
     to_nodes, to_end = _summation(length)
     orbit, before = np.broadcast_to(state, (_NODES, *state.shape)), np.inf
     for rounds in range(_MOST_ROUNDS):
         increments = step(orbit) - orbit
         new = state + np.tensordot(to_nodes, increments, 1)
-        size = np.abs(new).max(axis=0) + 1e-300
+        size = sizes(np.abs(new).max(axis=0)) + 1e-300
         change = float((np.abs(new - orbit) / size).max())
         if not change < (10 if rounds < 4 else before * 2):
             return None

@@ -1,0 +1,44 @@
+"""The options that describe a network and its inputs, which `kernel`, `spectrum`, `predict` and `sweep` share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+activation_option = click.option(
+    "--activation",
+    required=True,
+    metavar="NAME|FORMULA",
+    help="relu, leaky_relu(0.2), erf, gelu, tanh, ..., or a formula in x.",
+)
+force_option = click.option("--force", is_flag=True, help="Replace output that exists already.")
+ridge_option = click.option("--ridge", default="0", metavar="R", help="Added to the diagonal of the training kernel.")
+ignored_labels_option = click.option("--labels", metavar="COLUMN", help="A column of X that is not an input.")
+labels_option = click.option(
+    "--labels", required=True, metavar="FILE|COLUMN", help="A file, or a column or array of X."
+)
+
+_NETWORK = (
+    activation_option,
+    click.option("--sigma-w2", required=True, metavar="W", help="The weight variance, or 'critical'."),
+    click.option("--sigma-b2", default="0", metavar="B", show_default=True, help="The bias variance."),
+    click.option("--depth", required=True, metavar="L", help="The number of activations, such as 10 or 1e6."),
+    click.option("--normalize", is_flag=True, help="Scale each input to a mean square of 1."),
+    click.option("--dropout", metavar="RHO", help="The probability of keeping a unit before the last layer."),
+    click.option("--conv", metavar="FILTER", help="Circular convolutions with a filter this wide."),
+    click.option("--readout", type=click.Choice(["flatten", "pool"], case_sensitive=False), help="[default: flatten]"),
+    click.option("--residual", metavar="DT", help="Residual blocks with this step."),
+    click.option("--layer-norm", is_flag=True, help="Normalise every layer of a residual network."),
+    click.option("--shape", metavar="H,W,C", help="The shape of one input, for images stored as rows."),
+)
+
+
+def network_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_NETWORK):
+        command = option(command)
+    return command
+
+
+def echo_table(rows: list[list[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))

@@ -1,0 +1,27 @@
+"""verify spectrum"""
+
+from typing import Any
+
+import click
+
+from verify.commands.common import json_option, print_json, progress
+from verify.commands.network_options import echo_table, ignored_labels_option, network_options, ridge_option
+
+
+@click.command()
+@click.argument("x")
+@network_options
+@ridge_option
+@ignored_labels_option
+@json_option
+def command(as_json: bool, **keywords: Any) -> None:
+    """Extreme eigenvalues and condition numbers of the kernels of the inputs in X."""
+    import verify
+
+    with progress("spectrum") as update:
+        summary = verify.spectrum(progress=update, **keywords).summary()
+    if as_json:
+        print_json(summary)
+        return
+    columns = ["lambda_max", "lambda_min", "kappa"]
+    echo_table([["kernel", *columns], *([name, *(found[c] for c in columns)] for name, found in summary.items())])

@@ -1,0 +1,42 @@
+"""verify sweep"""
+
+from typing import Any
+
+import click
+
+from verify.commands.common import json_option, print_json, progress
+from verify.commands.network_options import echo_table, labels_option, network_options, ridge_option
+
+
+@click.command()
+@click.argument("x")
+@labels_option
+@click.option("--test", metavar="FILE", help="Test inputs. [default: a quarter of X, held out]")
+@click.option("--test-labels", metavar="FILE|COLUMN", help="[default: as --labels, within the test file]")
+@network_options
+@ridge_option
+@click.option("-o", "--output", required=True, metavar="FOLDER", help="For the table, the heat maps and the journal.")
+@click.option("--force", is_flag=True, help="Start afresh, and replace what is in the folder.")
+@click.option("--jobs", type=int, help="Processes on this machine. [default: as many as help]")
+@click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+@json_option
+def command(as_json: bool, **keywords: Any) -> None:
+    """Condition number and test accuracy over a grid of networks.
+
+    --depth, --sigma-w2, --sigma-b2 and --ridge each take a list: 1,2,4 or FIRST:LAST:COUNT or FIRST:LAST:COUNT:log.
+    After an interrupt, the same command resumes.
+    """
+    import verify
+
+    with progress("sweep") as update:
+        result = verify.sweep(progress=update, **keywords)
+    if as_json:
+        print_json(result.summary())
+    else:
+        rows = result.summary()["rows"]
+        cells = [
+            ["-" if v is None else f"{v:.6g}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows
+        ]
+        echo_table([list(rows[0]), *cells])
+        resumed = f", with {result.resumed} of {len(rows)} rows from an earlier run" * bool(result.resumed)
+        click.echo(f"wrote {' and '.join(result.files)}{resumed}", err=True)

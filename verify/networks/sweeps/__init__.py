@@ -1,0 +1,1 @@
+"""Condition numbers and test accuracy over a grid of depths, variances and ridges."""
