@@ -30,7 +30,7 @@ class LearningTime:
     """`steps` comes from the eigenpairs, and `spread` is its error, estimated from two meshes.
 
     `local_law` treats each point as if the density were uniform at its value there, with the eigenvalue p(x) c_k.
-    None means never: the region has no data, or the kernel lacks the frequency.
+    None means never: the region has no data (a mass below 1e-150 counts as none), or the kernel lacks the frequency.
     """
 
     frequency: int
