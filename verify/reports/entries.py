@@ -212,43 +212,47 @@ class Writer:
         return [*sentence, words(".")] if sentence else []
 
     def _finding(self, result: Result, finding: Finding, statements: Sequence[str], link: Link) -> Iterator[Block]:
+        details = list(_outcome(result, finding))
+        # Only claims about one orbit share their expansion and their fit.
+        steps = system(result) if result.kind == "asymptotic" else ()
+        orbit = (steps, tuple(finding.parameters.items())) if steps else None
+        for label, shown in (("Derivation", finding.derivation), ("Evidence", finding.evidence)):
+            shown = tuple(step for step in shown if (step.text, step.formula) != ("To prove:", *statements))
+            details += _labelled(label, self._unsaid(shown, orbit, link) if orbit else map(_step, shown))
         yield _verdict(finding)
-        if finding.parameters and not all(f"{name} = " in finding.reason for name in finding.parameters):
+        if details and not all(f"{name} = " in finding.reason for name in finding.parameters):
             yield Block([words("Shown at "), *setting(finding.parameters), words(".")])
-        if finding.unknowns and not any(case.unknowns for case in result.cases):
-            yield Block(formulas=values(finding), label="Unknowns")
-        if finding.witness:
-            yield replace(_step(finding.witness), label="Witness")
-        is_replaced = finding is result.printed and result.correction and result.correction.statements
-        if finding.suggestion and not is_replaced:
-            yield Block(formulas=[finding.suggestion], label="Suggestion")
-            if finding.suggestion_unknowns:
-                yield Block([words("for some "), *formulas(finding.suggestion_unknowns), words(".")])
-            if finding.good_from:
-                yield Block([words("It is good to 1% from depth "), Span(finding.good_from, True), words(".")])
-        context = (system(result), tuple(finding.parameters.items()))
-        for label, steps in (("Derivation", finding.derivation), ("Evidence", finding.evidence)):
-            fresh = [step for step in steps if not (step.text == "To prove:" and [step.formula] == list(statements))]
-            yield from _labelled(
-                label, self._steps(fresh, context if result.kind == "asymptotic" and context[0] else None, link)
-            )
+        yield from details
 
-    def _steps(self, steps: Sequence[Step], context: Hashable | None, link: Link) -> Iterator[Block]:
-        """Claims about one orbit share its expansion and its fit. A remark goes with the formula before it."""
-        sources: list[Link] = []
-        fresh = []
-        earlier = None
+    def _unsaid(self, steps: Sequence[Step], orbit: Hashable, link: Link) -> Iterator[Block]:
+        """The steps that have not been given yet. A remark goes with the formula before it, whatever its digits."""
+        sources: dict[Link, None] = {}
+        fresh, formula = [], ""
         for step in steps:
-            if context and (step.formula or earlier):
-                earlier = self._earlier((context, step), link)
-            elif context:
-                self._earlier((context, step), link)
-            sources += [earlier] if earlier and earlier not in sources else []
-            fresh += [] if earlier else [step]
-        if others := [source for source in sources if source != link]:
-            if fresh or not self._earlier((context, tuple(steps), link), link):
-                yield Block([words("Begins as under " if fresh else "As under "), *joined(others), words(".")])
+            formula = step.formula or formula
+            key = (orbit, formula, step.text if step.formula else re.sub(r"\d", "", step.text))
+            if earlier := formula and self._earlier(key, link):
+                sources[earlier] = None
+            else:
+                fresh.append(step)
+        sources.pop(link, None)
+        if sources and (fresh or not self._earlier((orbit, tuple(steps), link), link)):
+            yield Block([words("In part as under " if fresh else "As under "), *joined(sources), words(".")])
         yield from map(_step, fresh)
+
+
+def _outcome(result: Result, finding: Finding) -> Iterator[Block]:
+    if finding.unknowns and not any(case.unknowns for case in result.cases):
+        yield Block(formulas=values(finding), label="Unknowns")
+    if finding.witness:
+        yield replace(_step(finding.witness), label="Witness")
+    is_replaced = finding is result.printed and result.correction and result.correction.statements
+    if finding.suggestion and not is_replaced:
+        yield Block(formulas=[finding.suggestion], label="Suggestion")
+        if finding.suggestion_unknowns:
+            yield Block([words("for some "), *formulas(finding.suggestion_unknowns), words(".")])
+        if finding.good_from:
+            yield Block([words("It is good to 1% from depth "), Span(finding.good_from, True), words(".")])
 
 
 def _step(step: Step) -> Block:

@@ -24,9 +24,14 @@ def _is_formula(text: str) -> bool:
     return to_pieces(text) is not None
 
 
+def typeset_minus(text: str) -> str:
+    return text.replace("left - right", "left \N{MINUS SIGN} right")
+
+
 def spans(text: str, *, unmarked: bool = False) -> list[Span]:
     """A formula stands between backticks. `unmarked` looks for others too, and is only for the tool's own sentences."""
     found: list[Span] = []
+    text = typeset_minus(text) if unmarked else text
     for i, part in enumerate(re.split(r"`([^`]+)`", text)):
         if i % 2:
             found.append(Span(part, True) if _is_formula(part) else Span(f"`{part}`", False))

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from verify.reports.prose import typeset_minus
 from verify.results import Plot, Result
 
 # Past this ratio between the largest and the typical size, a linear axis shows one point and a flat line.
@@ -29,9 +30,7 @@ def remainder_plot(result: Result) -> Plot | None:
         plot = replace(printed, title=f"{printed.title}, as stated and as corrected", y_label=y_label, curves=curves)
     elif not printed:
         plot = replace(plot, title=f"{plot.title} of the correction")
-    return _readable(
-        replace(plot, y_label=plot.y_label.replace(" - ", " − ", 1) if "left - right" in plot.y_label else plot.y_label)
-    )
+    return _readable(replace(plot, y_label=typeset_minus(plot.y_label)))
 
 
 def _readable(plot: Plot) -> Plot:

@@ -36,7 +36,7 @@ def _formula(text: str, notation: Mapping[str, str], inline: bool = True) -> Mar
         fitted = (
             rf"\fit{{{style}{'{}' * bool(i)}{piece.latex}}}" if width_of(piece.latex) > _MAY_OVERRUN else piece.latex
         )
-        parts.append((r"\penalty900 " if piece.inner else r"\penalty0 ") * bool(i) + fitted)
+        parts.append((r"\penalty900 " if piece.inner else r"\penalty100 ") * bool(i) + fitted)
     return Markup("$" + style + "\n".join(parts) + "$")
 
 
@@ -91,7 +91,8 @@ def _templates() -> Environment:
         finalize=lambda value: value if isinstance(value, Markup) else Markup(escape(str(value))),
     )  # fmt: skip
     environment.filters |= {
-        "formula": _formula, "sentence": _sentence, "plain_sentence": _plain_sentence, "equation": _equation, "spans": spans,
+        "formula": _formula, "sentence": _sentence, "plain_sentence": _plain_sentence, "equation": _equation,
+        "spans": spans,
     }  # fmt: skip
     environment.globals |= {"meanings": MEANINGS, "strengths": STRENGTHS, "entries": entries}
     return environment

@@ -24,8 +24,9 @@ if TYPE_CHECKING:
     from derivations.formulas.latex.setter import Setter
 
 # These need no brackets around one letter, and take a power on their name.
+_IN_TEX = "log ln sin cos tan cot sec sinh cosh tanh coth arcsin arccos arctan"
 _ELEMENTARY = {
-    **{name: f"\\{name}" for name in ["log", "ln", "sin", "cos", "tan", "cot", "sec", "sinh", "cosh", "tanh", "coth", "arcsin", "arccos", "arctan"]},
+    **{name: f"\\{name}" for name in _IN_TEX.split()},
     "asin": r"\arcsin", "acos": r"\arccos", "atan": r"\arctan", "log2": r"\log_{2}", "log10": r"\log_{10}",
 }  # fmt: skip
 _NAMED = {
@@ -96,7 +97,7 @@ def _function(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | Non
             return Box(rf"\binom{{{above.whole}}}{{{below.whole}}}", max(above.width, below.width) + 2, tall=True)
         case "harmonic", [n]:
             return scripted(Box("H", 1.5), below=setter.small.set(n))
-        case "next", [ast.Name() as x]:
+        case "next", [ast.Name() as x] if setter.text(x) in setter.notation:
             return shifted(setter.set(x))
         case "piecewise", [_, _, *_] if len(arguments) <= 2 * _LARGEST_TABLE:
             boxes = [setter.small.set(argument) for argument in arguments] + [Box(r"\text{otherwise}", 9)]

@@ -71,7 +71,9 @@ class _Notation:
     def sequence(self) -> list[str]:
         items = []
         while self.tokens and self.tokens[-1] != "}":
-            item, marks = self.atom(), set()
+            item = self.atom()
+            # TeX sees through the braces around an accent, and would find a double script.
+            marks = set(item)
             while self.tokens and self.tokens[-1] in ("^", "_"):
                 if (mark := self.tokens.pop()) in marks:
                     raise ValueError
@@ -129,7 +131,7 @@ def _ungrouped(latex: str) -> str:
 
 def _box(latex: str, binding: Binding | None = None) -> Box:
     width = width_of(latex)
-    raised = "^" in _ungrouped(latex)
+    raised = "^" in latex
     if binding is None:
         binding = Binding.POWER if raised else Binding.ATOM
     return Box(latex, width if latex.startswith(r"\mathrm") else 0.5 + 0.6 * width, binding)
@@ -150,7 +152,7 @@ def at_index(name: str, index: str) -> str:
 def shifted(box: Box) -> Box | None:
     """A variable one step on, if its notation shows the index."""
     index = r"([a-z]|\\[a-z]+ ?)"
-    found = re.search(rf"\^\{{\({index}\)\}}", box.latex) or re.search(r"_\{([ijklmnt])\}$", box.latex)
+    found = re.search(rf"\^\{{\({index}\)\}}", box.latex) or re.search(r"_\{([klmnt])\}$", box.latex)
     if not found:
         return None
     return Box(f"{box.latex[: found.end(1)]}+1{box.latex[found.end(1) :]}", box.width + 1.5, box.binding)

@@ -4,6 +4,7 @@ import ast
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from derivations.errors import InputError
 from derivations.formulas.latex.boxes import (
@@ -149,8 +150,8 @@ def _without_sign(node: ast.expr) -> tuple[ast.unaryop | None, ast.expr]:
 def _juxtaposed(factors: list[Box], binding: Binding) -> Box:
     may_break = INNER_BREAK * (sum(factor.width for factor in factors) > WIDE)
     parts = [factors[0]]
-    for before, factor in zip(factors, factors[1:], strict=False):
-        after_number = before.latex.replace(".", "").isdigit()
+    for before, factor in pairwise(factors):
+        after_number = before.latex.isdigit()
         # Side by side, 2 and 3 would read as 23, and 2 and a half as a mixed number.
         if factor.latex[0].isdigit() or (before.latex[-1].isdigit() and factor.binding == Binding.FRACTION):
             parts.append(sign(rf" {may_break}\cdot "))

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from derivations.errors import InputError
-from derivations.formulas.latex.boxes import BREAK, INNER_BREAK, Binding, Box, at_least, row, sign
+from derivations.formulas.latex.boxes import BREAK, INNER_BREAK, Binding, Box, at_least, row, sign, width_of
 from derivations.formulas.latex.setter import RELATIONS, Setter, relation
 from derivations.formulas.latex.text import escape
 from derivations.formulas.parser import _syntax_tree
@@ -15,6 +15,7 @@ _WORDS = {
     "if": rf" \quad{BREAK}\text{{if}}\; ", "and": rf" \;{BREAK}\text{{and}}\; ", ",": rf",\; {BREAK}",
     "integer": r"\text{integer}\; ",
 }  # fmt: skip
+_STRANDED = 6
 _JOINT = re.compile(r"(->|[<>=!]=|[=<>~,()\[\]]|(?<=\s)(?:if|and)(?=\s)|^integer(?=\s+\w))")
 
 
@@ -57,6 +58,9 @@ def to_pieces(text: str, notation: Mapping[str, str] | None = None, *, inline: b
         latex = _statement(text, notation or {}, inline).latex
     except (InputError, RecursionError):
         return None
+    # A lone letter would look stranded at the end of a line.
+    first, _, rest = latex.partition(BREAK)
+    latex = first + rest if width_of(first) <= _STRANDED else latex
     parts = re.split(f"([{BREAK}{INNER_BREAK}])", BREAK + latex)[1:]
     return [Piece(piece, mark == INNER_BREAK) for mark, piece in zip(parts[::2], parts[1::2], strict=True) if piece]
 

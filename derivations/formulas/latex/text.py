@@ -9,10 +9,10 @@ from derivations.formulas.spelling import plain
 
 _TEXT = {
     # Only the typewriter font has these as characters that can be searched for and copied.
-    **{c: rf"\texttt{{\char{ord(c)}}}" for c in '_"~^`'},
-    **{c: f"\\{c}" for c in "%&#{}"},
-    "$": r"\textup{\char36}", "\\": r"\textbackslash{}", "<": r"\textless{}", ">": r"\textgreater{}",
-    "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}",
+    **{c: rf"\texttt{{\char{ord(c)}}}" for c in '_"~^`\\{}'},
+    **{c: rf"\ensuremath{{{{{c}}}}}" for c in "<>|"},
+    **{c: f"\\{c}" for c in "%&#"},
+    "$": r"\textup{\char36}", "[": "{[}", "]": "{]}", "*": "{*}",
     "–": "--{}", "—": "---{}", "‐": "-{}", "‑": "-{}", "‘": "`{}", "’": "'{}", "“": "``{}", "”": "''{}",
     "…": r"\dots{}", "¡": "!`", "¿": "?`", "ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "œ": r"\oe{}", "Œ": r"\OE{}",
     "ø": r"\o{}", "Ø": r"\O{}", "ł": r"\l{}", "Ł": r"\L{}", "ı": r"\i{}",

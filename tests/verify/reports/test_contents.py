@@ -1,0 +1,132 @@
+import matplotlib
+import pytest
+from matplotlib.figure import Figure
+from msgspec.structs import replace
+
+from verify.reports.api import snippet
+from verify.reports.drawing import draw, save
+from verify.reports.notebook import result_html, run_html
+from verify.reports.outline import outline
+from verify.reports.prose import spans
+from verify.reports.remainders import remainder_plot
+from verify.reports.tex import report_tex
+from verify.results import Curve, Finding, Plot, Step, Verdict
+
+
+def said(entry):
+    return [(block.label, "".join(part.text for part in block.sentence), *block.formulas) for block in entry.blocks]
+
+
+def entries(run):
+    return [entry for entry, _ in outline(run).sections[0].entries]
+
+
+def test_a_shared_setting_and_derivation_are_given_once(run):
+    first, second = map(said, entries(run)[:2])
+    assert [line[0] for line in first].count("Derivation") == 1
+    assert ("Setting", "", "next(p) = p + 1/l") in first
+    assert ("Setting", "As under sample.1.") in second
+    assert [line for line in second if line[0] == "Derivation"] == [("Derivation", "As under sample.1.")]
+
+
+def test_a_derivation_at_other_parameters_is_not_taken_for_the_same(run):
+    other = replace(run.claims[1], printed=replace(run.claims[1].printed, parameters={"s": "2"}), correction=None)
+    assert ("Derivation", "Cancelling terms gives", "p = log(l) + euler_gamma + O(1/l)") in said(
+        entries(replace(run, claims=(run.claims[0], other)))[1]
+    )
+
+
+def test_a_statement_comes_with_its_domain_and_the_definitions_that_it_needs(run):
+    setup = (*(Step("Definition", f) for f in ("a = 2*x", "unused = 3", "b = a + 1")), Step("Given", "x > 0"))
+    result = replace(run.claims[4], statements=("b > 1",), setup=setup)
+    assert said(entries(replace(run, claims=(result,)))[0])[1] == ("", "for x > 0; where a = 2*x, b = a + 1.")
+
+
+def test_cases_are_summed_up_only_if_they_fill_a_grid_with_one_verdict(run):
+    def cases(*settings):
+        found = tuple(Finding(verdict, "", parameters={"a": a, "b": b}) for a, b, verdict in settings)
+        return said(entries(replace(run, claims=(replace(run.claims[4], cases=found),)))[0])[2:]
+
+    assert cases(("1", "3", Verdict.HOLDS), ("2", "3", Verdict.HOLDS)) == [
+        ("Cases", "Holds in all 2: a = 1, 2; b = 3.")
+    ]
+    assert len(cases(("1", "3", Verdict.HOLDS), ("2", "4", Verdict.HOLDS))) == 2
+    assert "a = 2, b = 3: refuted" in cases(("1", "3", Verdict.HOLDS), ("2", "3", Verdict.REFUTED))[1][1]
+
+
+def test_page_one_groups_errata_by_grade_and_cause(run):
+    grave = replace(run.claims[0], id="sample.9", correction=replace(run.claims[0].correction, grade="result"))
+    groups = outline(replace(run, claims=(*run.claims, grave))).groups
+    assert [group.label for group in groups] == ["Conflict", "Refuted", "Result", "Remainder", "Undecided"]
+    (remark,) = groups[3].remarks
+    assert "".join(part.text for part in (*remark.sentence, *remark.links)) == "A shared causesample.1, 2"
+
+
+def test_notation_that_was_refused_is_named(run):
+    tex = report_tex(outline(run))
+    assert r"\input" not in tex
+    assert "the notation for hidden is not plain mathematics" in tex
+    assert r"\chi_{1,2}" in tex
+
+
+def test_the_printed_and_the_corrected_remainder_share_a_plot(run):
+    result = run.claims[0]
+    plot = remainder_plot(result)
+    assert [(c.label, c.y[-1]) for c in plot.curves] == [("as stated", 9.8), ("corrected", 0.577)]
+    assert not plot.log_y
+    steep = replace(result.printed.plot, curves=(replace(plot.curves[0], y=(-1.0, -1e9, -1e30, -1e90)),))
+    plot = remainder_plot(replace(result, printed=replace(result.printed, plot=steep)))
+    assert plot.log_y and plot.curves[0].y[-1] == 1e90 and plot.y_label.startswith("|")
+
+
+@pytest.mark.parametrize(
+    ("text", "formulas"),
+    [
+        ("At k = 2, x_0 = 1/3: the term is -3*log(l)/8.", ["k = 2", "x_0 = 1/3", "-3*log(l)/8"]),
+        ("It is `x` (see O(1/q^2)) at held-out depths and/or point(s), as in lemma1.rate", ["x", "O(1/q^2)"]),
+        ("`not a formula` and p* f", []),
+    ],
+)
+def test_formulas_are_found_in_the_tools_sentences(text, formulas):
+    assert [span.text for span in spans(text, unmarked=True) if span.is_formula] == formulas
+
+
+def test_users_words_are_never_taken_for_formulas():
+    assert spans("a_b = x^2") == [("a_b = x^2", False)]
+
+
+def test_a_snippet_never_states_a_false_claim_as_true(run):
+    text = snippet(run.claims[0])
+    assert (
+        text.index("is false")
+        < text.index("p_{l} = O(1)")
+        < text.index("should read")
+        < text.index(r"p_{l} = \log l + O(1)")
+    )
+    assert "is not settled" in snippet(run.claims[4])
+    assert r"\begin{multline}" in snippet(run.claims[2])
+
+
+def test_notebooks_get_mathematics_and_escaped_text(run):
+    for shown in (run_html(run), result_html(run.claims[1])):
+        assert "<math" in shown and "&lt;script&gt;" in shown and "<script" not in shown
+
+
+def test_a_prediction_takes_its_curves_colour_and_an_empty_label_has_no_legend():
+    curves = [
+        Curve(label, (1.0, 10.0), (1.0, 2.0), style)
+        for label, style in (("_a", "points"), ("", "dashed"), ("`b_1`", "line"))
+    ]
+    axes = Figure().subplots()
+    draw(Plot("", "$", "", tuple(curves)), axes)
+    first, second, third = (line.get_color() for line in axes.lines)
+    assert first == second != third
+    assert [text.get_text() for text in axes.get_legend().texts] == ["_a", "$b_{1}$"]
+    assert axes.get_xlabel() == r"\$"
+
+
+def test_saving_leaves_the_callers_matplotlib_settings(run, tmp_path):
+    with matplotlib.rc_context({"text.usetex": True}):
+        save(run.figures["sample"] * 2, tmp_path / "plots.svg")
+        assert matplotlib.rcParams["text.usetex"]
+    assert (tmp_path / "plots.svg").read_text().count('<g id="axes_') == 2
