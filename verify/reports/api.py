@@ -10,15 +10,18 @@ from msgspec.structs import replace
 
 from derivations.errors import InputError
 from verify.figures import figures_of
+from verify.files import replacing
 from verify.options import PathLike
 from verify.reports import pdf, stored
 from verify.reports.folder import FILES, check_folder, publish
 from verify.reports.outline import outline
+from verify.reports.remainders import remainder_plot
+from verify.reports.setup import notation_of
 from verify.reports.tex import report_tex, snippet_tex
 from verify.reports.web import report_html
 from verify.results import Record, Result, Run
 
-__all__ = ["Report", "built_in_notation", "check_folder", "report", "snippet", "write_report"]
+__all__ = ["Report", "built_in_notation", "check_folder", "report", "save_plot", "snippet", "write_report"]
 
 
 class Report(Record):
@@ -98,6 +101,22 @@ def built_in_notation(result: Result) -> dict[str, str] | None:
     from verify.running.papers import papers
 
     return next((paper.front.notation for paper in papers() if paper.front.paper == result.paper), None)
+
+
+def save_plot(result: Result, path: PathLike, *, force: bool = False) -> None:
+    """The claim's scaled remainder, as .svg, .pdf or .png. `force` replaces a file that exists."""
+    from verify.reports.drawing import save
+
+    if Path(path).suffix.lower() not in (".svg", ".pdf", ".png"):
+        raise InputError(f"a plot is saved as .svg, .pdf or .png, and {path} is none of these")
+    if (plot := remainder_plot(result)) is None:
+        raise InputError(f"{result.id} has no remainder to plot")
+    with replacing(path, overwrite=force) as scratch:
+        save(
+            [replace(plot, title=f"{plot.title} ({result.id})")],
+            scratch,
+            notation_of(result, built_in_notation(result) or {}),
+        )
 
 
 def snippet(result: Result, notation: dict[str, str] | None = None) -> str:

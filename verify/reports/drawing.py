@@ -13,10 +13,12 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.mathtext import MathTextParser
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from derivations.formulas.latex import to_latex
+from derivations.formulas.latex.boxes import width_of
 from derivations.formulas.latex.text import printable
 from verify.reports.prose import spans
 from verify.results import Curve, Plot
@@ -35,6 +37,8 @@ _STYLE = {
     "pdf.fonttype": 42, "svg.hashsalt": "deeplimit", "savefig.dpi": 200,
 }  # fmt: skip
 _LONGEST_COLUMN = 5
+# The characters of a legend that fit across a panel.
+_LEGEND_LINE = 68
 _MATHTEXT = MathTextParser("path")
 
 
@@ -91,15 +95,18 @@ def _is_prediction(curve: Curve, before: Curve | None) -> bool:
     return curve.style == "dashed" and before is not None and before.style != "dashed"
 
 
-def draw(plot: Plot, axes: Axes, notation: Mapping[str, str] | None = None, *, titled: bool = True) -> None:
-    """A dashed curve that follows a solid one is its prediction, and takes its colour. An empty label has no legend."""
-    notation, colour, legend = notation or {}, -1, []
+def _draw_curves(plot: Plot, axes: Axes, notation: Mapping[str, str]) -> list[tuple[Line2D, str]]:
+    """Returns the entries of the legend."""
+    colour, legend = -1, []
     xs: list[float] = []
     ys: list[float] = []
     for before, curve in zip([None, *plot.curves], plot.curves, strict=False):
         colour += not _is_prediction(curve, before)
         x, y = _coordinates(curve.x, plot.log_x), _coordinates(curve.y, plot.log_y)
         shape = {"points": "o", "dashed": "--"}.get(curve.style, "-")
+        if _is_prediction(curve, before) and before and before.style == "line":
+            # The prediction shows through the curve that it lies on.
+            axes.lines[-1].set(alpha=0.45, linewidth=2)
         (line,) = axes.plot(
             x, y, shape, color=_COLOURS[colour % len(_COLOURS)], linewidth=0.9 if shape == "--" else None
         )
@@ -112,8 +119,13 @@ def draw(plot: Plot, axes: Axes, notation: Mapping[str, str] | None = None, *, t
             axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.set_xlabel(_label(plot.x_label, notation))
     axes.set_ylabel(_label(plot.y_label, notation))
-    axes.set_title(_label(plot.title, notation) if titled else "", y=1.0, wrap=True)
-    if len(plot.curves) > 1 and legend:
+    return legend if len(plot.curves) > 1 else []
+
+
+def draw(plot: Plot, axes: Axes, notation: Mapping[str, str] | None = None) -> None:
+    """A dashed curve that follows a solid one is its prediction, and takes its colour. An empty label has no legend."""
+    axes.set_title(_label(plot.title, notation or {}), wrap=True)
+    if legend := _draw_curves(plot, axes, notation or {}):
         axes.legend(*zip(*legend, strict=True), ncols=math.ceil(len(legend) / _LONGEST_COLUMN))
 
 
@@ -130,10 +142,17 @@ def panel(plot: Plot, notation: Mapping[str, str]) -> Figure:
     """For the report, where the title is the caption."""
     with _styled():
         figure = Figure((WIDTH, HEIGHT))
-        axes = figure.add_axes((0.19, 0.18, 0.78, 0.75))
-        draw(plot, axes, notation, titled=False)
+        axes = figure.add_subplot()
+        legend, rows = _draw_curves(plot, axes, notation), 0
+        if legend:
+            # Above the axes, it hides no data.
+            widest = max(width_of(label.replace("$", "").replace(" ", "x")) for _, label in legend)
+            rows = math.ceil(len(legend) / max(1, _LEGEND_LINE // (widest + 7)))
+            figure.legend(*zip(*legend, strict=True), loc="upper center", ncols=math.ceil(len(legend) / rows))
+        figure.subplots_adjust(0.19, 0.18, 0.97, max(0.5, 0.94 - 0.062 * rows))
+        axes.set_title("", y=1)
         # A fixed place for each label spares matplotlib from measuring the ticks.
-        axes.xaxis.set_label_coords(0.5, -0.13)
+        axes.xaxis.set_label_coords(0.58, 0.085, figure.transFigure)
         axes.yaxis.set_label_coords(-0.165, 0.5)
     return figure
 

@@ -1,7 +1,8 @@
 """Results as HTML for a notebook's output cell."""
 
 from verify.reports.api import built_in_notation
-from verify.reports.entries import Link, Writer
+from verify.reports.blocks import Link
+from verify.reports.entries import Writer
 from verify.reports.outline import outline
 from verify.reports.web import image_source, templates
 from verify.results import Result, Run

@@ -8,7 +8,10 @@ from itertools import count, groupby
 from pathlib import PurePath
 
 from derivations.formulas.latex.names import notation_box
-from verify.reports.entries import Entry, Link, Sentence, Writer, joined, own_words, words
+from verify.reports.blocks import Block, Link, Sentence, joined, own_words, words
+from verify.reports.entries import Entry, Writer
+from verify.reports.findings import as_sentence
+from verify.reports.glossary import glossary
 from verify.reports.prose import spans
 from verify.results import Coverage, Document, FittedConstant, Plot, Result, Run, Verdict
 
@@ -86,6 +89,7 @@ class Section:
     document: Document
     entries: Sequence[tuple[Entry, Picture | None]]
     pictures: Sequence[Picture]
+    glossary: Sequence[Block]
     ledger: Sequence[LedgerRow]
     statuses: Mapping[str, int]
 
@@ -152,7 +156,7 @@ def _remarks(entries: Sequence[tuple[Entry, Sentence]]) -> list[Remark]:
 
 def _groups(entries: Sequence[Entry], built_in: set[str]) -> Iterator[Group]:
     def open_verdict(verdict: Verdict) -> Iterator[Group]:
-        if found := [(entry, own_words(entry.result.reason)) for entry in entries if entry.result.verdict == verdict]:
+        if found := [(entry, as_sentence(entry.result.reason)) for entry in entries if entry.result.verdict == verdict]:
             yield Group(verdict.capitalize(), verdict, MEANINGS[verdict].capitalize(), _remarks(found))
 
     yield from open_verdict(Verdict.CONFLICT)
@@ -204,6 +208,7 @@ def outline(run: Run) -> Outline:
                 document,
                 [(entry, entry.plot and Picture(next(numbers), entry.plot, entry.notation)) for entry in entries],
                 pictures,
+                list(glossary(result for result, _ in claims)),
                 list(_ledger(lines, {link.text: link for _, link in claims})),
                 Counter(line.status for line in lines),
             )

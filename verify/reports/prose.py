@@ -51,6 +51,17 @@ def _operand_end(text: str, start: int) -> int:
     return start + len(text[start:end].rstrip(".,:;"))
 
 
+def _is_symbolic(word: str, before: str) -> bool:
+    if len(word) == 1:
+        # Not an article, the name of a section, an item in a list, or the seconds of a time.
+        return (
+            word.isalpha()
+            and word not in "aAI"
+            and not re.search(r"(?i)(sections?( \w and)?|appendix|\d) $|\($", before[-20:])
+        )
+    return word in GREEK or bool(_MATHEMATICAL.search(word))
+
+
 def _formula_end(text: str, start: int) -> int | None:
     """The end of a run of operands and operators from `start`, if it is plainly a formula."""
     end = _operand_end(text, start)
@@ -60,9 +71,7 @@ def _formula_end(text: str, start: int) -> int | None:
         end = _operand_end(text, after)
         operands.append(text[after:end])
     worded = [operand for operand in operands if _WORD.fullmatch(operand) and operand not in GREEK]
-    plain = (
-        operands[0] in GREEK or _MATHEMATICAL.search(operands[0]) if len(operands) == 1 else len(worded) < len(operands)
-    )
+    plain = len(worded) < len(operands) if operands[1:] else _is_symbolic(operands[0], text[:start])
     return end if plain and _is_formula(text[start:end]) else None
 
 

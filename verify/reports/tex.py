@@ -8,8 +8,8 @@ from markupsafe import Markup
 
 from derivations.formulas.latex import Piece, escape, to_pieces
 from derivations.formulas.latex.boxes import width_of
-from verify.reports import entries
-from verify.reports.entries import Link, Sentence
+from verify.reports import blocks, findings, setup
+from verify.reports.blocks import Link, Sentence
 from verify.reports.outline import MEANINGS, STRENGTHS, Outline
 from verify.reports.prose import spans
 from verify.results import Result
@@ -94,7 +94,13 @@ def _templates() -> Environment:
         "formula": _formula, "sentence": _sentence, "plain_sentence": _plain_sentence, "equation": _equation,
         "spans": spans,
     }  # fmt: skip
-    environment.globals |= {"meanings": MEANINGS, "strengths": STRENGTHS, "entries": entries}
+    environment.globals |= {
+        "meanings": MEANINGS,
+        "strengths": STRENGTHS,
+        "blocks": blocks,
+        "findings": findings,
+        "setup": setup,
+    }
     return environment
 
 
@@ -104,4 +110,4 @@ def report_tex(outline: Outline) -> str:
 
 def snippet_tex(result: Result, notation: Mapping[str, str], *, built_in: bool) -> str:
     template = _templates().get_template("snippet.tex")
-    return template.render(result=result, notation=entries.notation_of(result, notation), built_in=built_in).strip()
+    return template.render(result=result, notation=setup.notation_of(result, notation), built_in=built_in).strip()

@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 
 from derivations.formulas.latex import to_pieces
 from derivations.formulas.latex.text import printable
-from verify.reports.entries import Link, Sentence
+from verify.reports.blocks import Link, Sentence
 from verify.reports.mathml import to_mathml
 from verify.reports.outline import MEANINGS, STRENGTHS, Outline
 from verify.reports.prose import spans

@@ -39,6 +39,8 @@ _FENCES = {
 }  # fmt: skip
 _PRODUCTS = {"hadamard": r"\odot", "kron": r"\otimes", "mod": r"\bmod"}
 _LONGEST_EXPONENT = 12
+# A bound this narrow, such as O(1/n), reads better on the line.
+_SHORT_BOUND = 4
 # amsmath's limit on columns, which also keeps a table's rows on one page.
 _LARGEST_TABLE = 10
 
@@ -50,9 +52,10 @@ def call(setter: Setter, name: str, arguments: list[ast.expr]) -> Box:
                 return found
     known = _NAMED.get(name) or _ELEMENTARY.get(name) if name not in setter.notation else None
     head = Box(known, 3) if known else name_box(name, setter.notation)
-    # A bound is easier to read on the line, and takes less room.
-    inner = setter.small if name in ("O", "o", "Omega", "Theta") else setter
-    return _applied(at_least(Binding.POWER, head), listed([inner.set(argument) for argument in arguments]))
+    inner = listed([setter.set(argument) for argument in arguments])
+    if name in ("O", "o", "Omega", "Theta") and inner.tall and inner.width <= _SHORT_BOUND:
+        inner = listed([setter.small.set(argument) for argument in arguments])
+    return _applied(at_least(Binding.POWER, head), inner)
 
 
 def _applied(head: Box, argument: Box) -> Box:
@@ -129,10 +132,12 @@ def _calculus(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | Non
             approach = row(Binding.RELATION, small(x), sign(r" \to "), target, sign(mark, 0))
             return _operator(setter, scripted(sign(r"\lim", 3), below=approach), body)
         case "diff", [body, x, *order] if len(order) < 2:
-            return _derivative(setter, body, small(x), small(order[0]) if order else None)
+            return _primed(setter, arguments, x, x) or _derivative(
+                setter, body, small(x), small(order[0]) if order else None
+            )
+        case "at", [ast.Call(func=ast.Name(id="diff"), args=of), x, value] if found := _primed(setter, of, x, value):
+            return found
         case "at", [body, x, value]:
-            if _is_primed(setter, body, x):
-                return _primed(setter, body, value)
             place = row(Binding.RELATION, small(x), sign("="), small(value))
             return scripted(bracketed(setter.set(body), "[", "]"), below=place)
     return None
@@ -151,20 +156,17 @@ def _derivative(setter: Setter, body: ast.expr, x: Box, order: Box | None) -> Bo
     return ratio if on_top else row(Binding.OPEN, at_least(Binding.FRACTION, ratio), at_least(Binding.POWER, inner))
 
 
-def _is_primed(setter: Setter, body: ast.expr, x: ast.expr) -> bool:
-    """Whether `body` is a derivative in x of a one-letter function of x alone."""
-    match body:
-        case ast.Call(func=ast.Name(id="diff"), args=[ast.Call(func=ast.Name(id=f), args=[inner]), variable, *order]):
-            plain = name_box(f, setter.notation).binding == Binding.ATOM
-            return len(f) == 1 and plain and len(order) < 2 and ast.dump(inner) == ast.dump(variable) == ast.dump(x)
-    return False
-
-
-def _primed(setter: Setter, body: ast.expr, value: ast.expr) -> Box:
-    assert isinstance(body, ast.Call) and isinstance(body.args[0], ast.Call)
-    order = setter.small.set(body.args[2]) if body.args[2:] else Box("1", 1)
-    primes = Box(r"\prime" * int(order.latex), 1) if order.latex in ("1", "2", "3") else bracketed(order)
-    return _applied(scripted(setter.set(body.args[0].func), above=primes), setter.set(value))
+def _primed(setter: Setter, derivative: list[ast.expr], x: ast.expr, value: ast.expr) -> Box | None:
+    """f''(value), if these are the arguments of a derivative in x of a one-letter function of x alone."""
+    match derivative:
+        case [ast.Call(func=ast.Name(id=f) as function, args=[inner]), variable, *orders] if (
+            len(f) == 1 and not orders[1:]
+        ):
+            head, order = setter.set(function), setter.small.set(orders[0]) if orders else Box("1", 1)
+            if head.binding == Binding.ATOM and ast.dump(inner) == ast.dump(variable) == ast.dump(x):
+                primes = Box(r"\prime" * int(order.latex), 1) if order.latex in ("1", "2", "3") else bracketed(order)
+                return _applied(scripted(head, above=primes), setter.set(value))
+    return None
 
 
 def _table(environment: str, rows: list[list[Box]]) -> Box:

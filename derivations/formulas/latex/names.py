@@ -4,7 +4,9 @@ import re
 from collections.abc import Mapping
 from functools import lru_cache
 
+from derivations.errors import InputError
 from derivations.formulas.latex.boxes import Binding, Box, width_of
+from derivations.formulas.spelling import plain
 
 _LETTERS = """alpha beta gamma delta epsilon varepsilon zeta eta theta vartheta iota kappa lambda mu nu xi pi varpi
 rho varrho sigma varsigma tau upsilon phi varphi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi
@@ -29,6 +31,14 @@ _FONTS = "mathrm mathit mathbf mathsf mathtt mathcal mathbb mathfrak boldsymbol 
 _OF_ONE = {f"\\{name}" for name in (*_FONTS.split(), *_ACCENTS, "vec", "check", "overline", "widehat", "widetilde")}
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 _LONGEST_NOTATION = 160
+
+
+def spelt_plainly(text: str) -> str:
+    """With χ₁ as chi_1. Text that cannot be part of a formula stays as it is."""
+    try:
+        return plain(text)
+    except InputError:
+        return text
 
 
 def _symbol(word: str) -> str | None:

@@ -4,8 +4,7 @@ import re
 import unicodedata
 from functools import cache
 
-from derivations.formulas.latex.names import GREEK
-from derivations.formulas.spelling import plain
+from derivations.formulas.latex.names import GREEK, spelt_plainly
 
 _TEXT = {
     # Only the typewriter font has these as characters that can be searched for and copied.
@@ -43,7 +42,7 @@ def _character(c: str) -> str:
         return _TEXT.get(c, c)
     if c in _MATHS:
         return rf"\ensuremath{{{{{_MATHS[c]}}}}}"
-    if (name := plain(c)) in GREEK:
+    if (name := spelt_plainly(c)) in GREEK:
         return rf"\ensuremath{{{GREEK[name]}}}"
     base, *marks = unicodedata.normalize("NFD", c)
     if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
@@ -61,7 +60,7 @@ def printable(text: str) -> str:
 
 
 def _word(word: str) -> str:
-    letters = [_character(c) for c in word]
+    letters = [_character(c) for c in re.sub(r"^'(?=\w)", "‘", word)]
     if len(word) > _LONGEST_WORD or any("U+" in letter for letter in letters):
         # TeX reads a line of limited length, so the source breaks too.
         return "".join(letter + (r"\penalty200{}" if c in "./-_," else r"\penalty5000{}") + "%\n" * (i % 200 == 199)

@@ -1,7 +1,18 @@
 import pytest
 
 from verify.results import (
-    Correction, Coverage, Curve, Document, Finding, FittedConstant, Plot, Result, Run, Step, Strength, Verdict,
+    Correction,
+    Coverage,
+    Curve,
+    Document,
+    Finding,
+    FittedConstant,
+    Plot,
+    Result,
+    Run,
+    Step,
+    Strength,
+    Verdict,
 )  # fmt: skip
 
 AWKWARD = r"100% a_b & #1 \input{secret} <script>alert(1)</script> χ $x$ ~^"
@@ -29,18 +40,28 @@ def awkward():
 def run():
     """Made-up results with every verdict, awkward text, and formulas far wider than a page."""
     wrong = Finding(
-        Verdict.REFUTED, "The first wrong term is log(l).", Strength.FORMAL, 12, witness=Step("It leads with", "log(l)"),
-        derivation=_DERIVATION, plot=_plot(2.8, 5.2, 7.5, 9.8),
-    )  # fmt: skip
+        Verdict.REFUTED,
+        "The first wrong term is log(l).",
+        Strength.FORMAL,
+        12,
+        witness=Step("It leads with", "log(l)"),
+        derivation=_DERIVATION,
+        plot=_plot(2.8, 5.2, 7.5, 9.8),
+    )
     right = Finding(
         Verdict.HOLDS, "A fit agrees.", Strength.FORMAL, 12, derivation=_DERIVATION, plot=_plot(0.5, 0.57, 0.577, 0.577)
     )
     erratum = Correction(AWKWARD, ("p = log(l) + O(1)",), "remainder", "A shared cause", right)
     constant = FittedConstant("sample.1", "p - log(l)", "euler_gamma", {}, "0." + "5772156649" * 30, 300, True)
     wide = Finding(
-        Verdict.HOLDS, "x" * 300, unknowns={"C": "1." + "2345" * 200},
-        derivation=tuple(Step("Wide", f) for f in (f"p = sqrt({_LONG})/({_LONG})", f"2^({_LONG[:_LONG.index('+ 9')]})", f"2^({_LONG})", "n" * 150)),
-    )  # fmt: skip
+        Verdict.HOLDS,
+        "x" * 300,
+        unknowns={"C": "1." + "2345" * 200},
+        derivation=tuple(
+            Step("Wide", f)
+            for f in (f"p = sqrt({_LONG})/({_LONG})", f"2^({_LONG[: _LONG.index('+ 9')]})", f"2^({_LONG})", "n" * 150)
+        ),
+    )
     claims = (
         _result(
             "sample.1",

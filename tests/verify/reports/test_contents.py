@@ -3,7 +3,8 @@ import pytest
 from matplotlib.figure import Figure
 from msgspec.structs import replace
 
-from verify.reports.api import snippet
+from derivations.errors import InputError
+from verify.reports.api import save_plot, snippet
 from verify.reports.drawing import draw, save
 from verify.reports.notebook import result_html, run_html
 from verify.reports.outline import outline
@@ -40,6 +41,41 @@ def test_a_statement_comes_with_its_domain_and_the_definitions_that_it_needs(run
     setup = (*(Step("Definition", f) for f in ("a = 2*x", "unused = 3", "b = a + 1")), Step("Given", "x > 0"))
     result = replace(run.claims[4], statements=("b > 1",), setup=setup)
     assert said(entries(replace(run, claims=(result,)))[0])[1] == ("", "for x > 0; where a = 2*x, b = a + 1.")
+
+
+def test_a_step_names_the_statement_that_it_quotes(run):
+    steps = (
+        Step("To prove:", "a=b"),
+        Step("It is plain."),
+        Step("To prove:", "c = d"),
+        Step("Tried at 9 points:", "c = d"),
+    )
+    result = replace(
+        run.claims[4], statements=("a = b", "c = d if c > 0"), printed=Finding(Verdict.HOLDS, "so", derivation=steps)
+    )
+    lines = [line[1:] for line in said(entries(replace(run, claims=(result,)))[0])[1:6]]
+    assert lines == [
+        ("So.",),
+        ("For statement 1:",),
+        ("It is plain.",),
+        ("For statement 2:",),
+        ("Tried at 9 points (statement 2).",),
+    ]
+
+
+def test_only_the_measured_quantities_in_use_are_explained(run):
+    result = replace(run.claims[4], statements=("circle_half_turn(1, 4, 1) = -1",))
+    _, quantity = outline(replace(run, claims=(result,))).sections[0].glossary
+    assert quantity.sentence[0].text == "circle_half_turn(i, density)" and len(quantity.sentence) > 2
+
+
+def test_a_saved_plot_does_not_replace_a_file(run, tmp_path):
+    save_plot(run.claims[0], tmp_path / "plot.png")
+    assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(InputError, match="exists"):
+        save_plot(run.claims[0], tmp_path / "plot.png")
+    with pytest.raises(InputError, match="no remainder"):
+        save_plot(run.claims[4], tmp_path / "other.png")
 
 
 def test_cases_are_summed_up_only_if_they_fill_a_grid_with_one_verdict(run):
@@ -84,7 +120,7 @@ def test_the_printed_and_the_corrected_remainder_share_a_plot(run):
     [
         ("At k = 2, x_0 = 1/3: the term is -3*log(l)/8.", ["k = 2", "x_0 = 1/3", "-3*log(l)/8"]),
         ("It is `x` (see O(1/q^2)) at held-out depths and/or point(s), as in lemma1.rate", ["x", "O(1/q^2)"]),
-        ("`not a formula` and p* f", []),
+        ("`not a formula` and p* in Section B", []),
     ],
 )
 def test_formulas_are_found_in_the_tools_sentences(text, formulas):

@@ -1,0 +1,50 @@
+"""Labelled paragraphs of words, formulas and links, which any format can set."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from verify.reports.prose import Span, spans
+
+
+class Link(NamedTuple):
+    text: str
+    anchor: str
+
+
+Sentence = Sequence[Span | Link]
+
+
+@dataclass(frozen=True)
+class Block:
+    """A sentence, and the formulas displayed after it. `label` stands in the margin; a `verdict` gives it a colour."""
+
+    sentence: Sentence = ()
+    formulas: Sequence[str] = ()
+    label: str = ""
+    verdict: str = ""
+
+
+def words(text: str) -> Span:
+    return Span(text, False)
+
+
+def joined(items: Iterable[Span | Link], between: str = ", ") -> list[Span | Link]:
+    return [part for item in items for part in (words(between), item)][1:]
+
+
+def formulas(texts: Iterable[str], between: str = ", ") -> list[Span | Link]:
+    return joined((Span(text, True) for text in texts), between)
+
+
+def assignments(parameters: Mapping[str, str]) -> list[Span | Link]:
+    return formulas(f"{name} = {value}" for name, value in parameters.items())
+
+
+def own_words(text: str) -> list[Span]:
+    """A sentence that the tool wrote."""
+    return spans(text, unmarked=True)
+
+
+def labelled(label: str, blocks: Iterable[Block]) -> list[Block]:
+    return [replace(block, label=label) if i == 0 else block for i, block in enumerate(blocks)]

@@ -1,0 +1,104 @@
+"""A finding in words: its verdict, its witness, its steps and its cases."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from verify.reports.blocks import Block, assignments, formulas, own_words, words
+from verify.reports.prose import Span
+from verify.results import Finding, FittedConstant, Step
+
+# Up to this many cases get a line each.
+_LISTED_CASES = 8
+
+
+def as_sentence(reason: str) -> list[Span]:
+    first, *rest = own_words(reason.strip().removesuffix(".") + ".")
+    return [first if first.is_formula else words(first.text[:1].upper() + first.text[1:]), *rest]
+
+
+def values(finding: Finding) -> list[str]:
+    forms = finding.closed_forms
+    return [
+        f"{name} = {value}" + (f" = {forms[name]}" if name in forms else "") for name, value in finding.unknowns.items()
+    ]
+
+
+def verdict_block(finding: Finding) -> Block:
+    facts = [finding.strength, f"{finding.digits} digits" if finding.digits else None]
+    summary = ", ".join(fact for fact in facts if fact and fact not in finding.reason.lower())
+    sentence = [*as_sentence(finding.reason), *[words(f" ({summary.capitalize()}.)")] * bool(summary)]
+    return Block(sentence, label=finding.verdict.capitalize(), verdict=finding.verdict)
+
+
+def case_blocks(cases: Sequence[Finding]) -> Iterator[Block]:
+    """A full grid of cases with one verdict is given by its axes."""
+    axes = {name: list(dict.fromkeys(case.parameters.get(name, "") for case in cases)) for name in cases[0].parameters}
+    is_grid = math.prod(map(len, axes.values())) == len(cases) and all(
+        case.parameters.keys() == axes.keys() for case in cases
+    )
+    if is_grid and len({case.verdict for case in cases}) == 1 and not any(case.unknowns for case in cases):
+        lines = (f"{name} = {', '.join(axis)}" for name, axis in axes.items())
+        yield Block(
+            [words(f"{cases[0].verdict.capitalize()} in all {len(cases)}: "), *formulas(lines, "; "), words(".")]
+        )
+        return
+    lines = []
+    for case in cases:
+        outcome = (
+            f": {case.verdict}" + f" to {case.digits} digits" * bool(case.digits) + ", with " * bool(case.unknowns)
+        )
+        lines.append(
+            [words("At "), *assignments(case.parameters), words(outcome), *formulas(values(case)), words(". ")]
+        )
+    yield from map(Block, lines if len(cases) <= _LISTED_CASES else [[part for line in lines for part in line]])
+
+
+def _bare(formula: str) -> str:
+    return re.sub(r"\s", "", re.split(r",?\s+if\s", formula)[0])
+
+
+def _without_restating(step: Step, statements: Sequence[str]) -> Step | None:
+    """A step that quotes a statement names it instead."""
+    quoted = [_bare(statement) for statement in statements]
+    if not step.formula or _bare(step.formula) not in quoted:
+        return step
+    name = f"statement {quoted.index(_bare(step.formula)) + 1}" if statements[1:] else ""
+    if step.text == "To prove:":
+        return Step(f"For {name}:") if name else None
+    if step.text.endswith(":"):
+        return Step(step.text[:-1] + f" ({name})" * bool(name) + ".")
+    return Step(f"{step.text} {name or 'the statement'}.") if step.text[-1:].isalpha() else step
+
+
+def step_blocks(steps: Iterable[Step], statements: Sequence[str]) -> Iterator[Block]:
+    """Steps in a row that have the same words share them."""
+    shown = filter(None, (_without_restating(step, statements) for step in steps))
+    for text, same in groupby(shown, key=lambda step: step.text):
+        yield Block(own_words(text), list(dict.fromkeys(step.formula for step in same if step.formula)))
+
+
+def witness_blocks(finding: Finding, statements: Sequence[str]) -> Iterator[Block]:
+    return (replace(block, label="Witness") for block in step_blocks(filter(None, [finding.witness]), statements))
+
+
+def suggestion_blocks(finding: Finding) -> Iterator[Block]:
+    if finding.suggestion:
+        yield Block(formulas=[finding.suggestion], label="Suggestion")
+        if finding.suggestion_unknowns:
+            yield Block([words("for some "), *formulas(finding.suggestion_unknowns), words(".")])
+        if finding.good_from:
+            yield Block([words("It is good to 1% from depth "), Span(finding.good_from, True), words(".")])
+
+
+def constant_block(constant: FittedConstant) -> Block:
+    verdict = "agrees" if constant.agrees else "disagrees"
+    at = [words(" at "), *assignments(constant.parameters)] if constant.parameters else []
+    sentence = [
+        Span(f"{constant.limit_of} -> {constant.predicted}", True),
+        *at,
+        words(f". A blind fit to {constant.digits} digits {verdict}:"),
+    ]
+    return Block(sentence, [constant.fitted])

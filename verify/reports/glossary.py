@@ -1,0 +1,37 @@
+"""What the measured quantities in some claims mean, in the words of their docstrings."""
+
+import inspect
+import sys
+from collections.abc import Iterable, Iterator
+
+from verify.quantities import quantities
+from verify.reports.blocks import Block, own_words, words
+from verify.reports.prose import Span
+from verify.reports.setup import names
+from verify.results import Result
+
+
+def _formulas(result: Result) -> Iterator[str]:
+    yield from result.statements
+    yield from result.correction.statements if result.correction else ()
+    yield from (step.formula for step in result.setup)
+
+
+def _explanation(documented: object) -> list[Span]:
+    return own_words(" ".join((inspect.getdoc(documented) or "").split()))
+
+
+def glossary(results: Iterable[Result]) -> Iterator[Block]:
+    used = names(" ".join(formula for result in results for formula in _formulas(result)))
+    module = ""
+    for name, quantity in quantities().items():
+        if name not in used:
+            continue
+        if module != quantity.measure.__module__:
+            module = quantity.measure.__module__
+            yield Block(
+                _explanation(sys.modules[module]), label=module.rpartition(".")[2].partition("_")[0].capitalize()
+            )
+        arguments = list(inspect.signature(quantity.measure).parameters)[1:]
+        meaning = _explanation(quantity.measure)
+        yield Block([Span(f"{name}({', '.join(arguments)})", True), words(": " * bool(meaning)), *meaning])
