@@ -1,9 +1,12 @@
 """Keep BLAS on one thread."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 
-from threadpoolctl import threadpool_limits
+import numpy  # noqa: F401  (its BLAS must be loaded before the search)
+from threadpoolctl import ThreadpoolController
 
 
 @contextmanager
@@ -12,5 +15,11 @@ def one_thread() -> Iterator[None]:
 
     At these sizes a second thread gains little, and on a busy machine its spinning makes `eigh` 30 times slower.
     """
-    with threadpool_limits(1):
+    with _libraries("scipy.linalg" in sys.modules).limit(limits=1):
         yield
+
+
+@cache
+def _libraries(with_scipy: bool) -> ThreadpoolController:
+    """The search takes milliseconds, so it is repeated only once SciPy has brought its own BLAS."""
+    return ThreadpoolController()
