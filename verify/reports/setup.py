@@ -8,10 +8,12 @@ from verify.reports.blocks import Block, Link, formulas, own_words, words
 from verify.reports.prose import Span
 from verify.results import Result, Step
 
+_START = re.compile(r"Start, at `(\w+)` = (\S+)")
+
 
 def notation_of(result: Result, given: Mapping[str, str]) -> dict[str, str]:
     """Unless the document says otherwise, the variables of a recursion show its index."""
-    index = next((found[1] for step in result.setup if (found := re.match(r"Start, at `(\w+)", step.text))), "")
+    index = next((found[1] for step in result.setup if (found := _START.fullmatch(step.text))), "")
     stepped = [found[1] for step in result.setup if (found := re.match(r"next\((\w+)\) =", step.formula))]
     return {name: at_index(name, index) for name in stepped if index} | {
         spelt_plainly(name): latex for name, latex in given.items()
@@ -55,6 +57,7 @@ def system_blocks(steps: Sequence[Step]) -> Iterator[Block]:
     if rules := [step.formula for step in steps if step.text in ("Step", "Flow")]:
         yield Block(formulas=rules)
     for text in dict.fromkeys(step.text for step in steps if step.text not in ("Step", "Flow")):
-        yield Block(
-            [*own_words(f"{text}: "), *formulas(step.formula for step in steps if step.text == text), words(".")]
-        )
+        lines = [step.formula for step in steps if step.text == text]
+        if (start := _START.fullmatch(text)) and any(step.text == "Step" for step in steps):
+            text, lines = "Start", [f"at({line.replace(' =', f', {start[1]}, {start[2]}) =', 1)}" for line in lines]
+        yield Block([*own_words(f"{text}: "), *formulas(lines), words(".")])

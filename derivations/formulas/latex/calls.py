@@ -18,7 +18,7 @@ from derivations.formulas.latex.boxes import (
     scripted,
     sign,
 )  # fmt: skip
-from derivations.formulas.latex.names import name_box, shifted
+from derivations.formulas.latex.names import name_box, reindexed
 
 if TYPE_CHECKING:
     from derivations.formulas.latex.setter import Setter
@@ -101,7 +101,7 @@ def _function(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | Non
         case "harmonic", [n]:
             return scripted(Box("H", 1.5), below=setter.small.set(n))
         case "next", [ast.Name() as x] if setter.text(x) in setter.notation:
-            return shifted(setter.set(x))
+            return reindexed(setter.set(x), lambda index: f"{index}+1")
         case "piecewise", [_, _, *_] if len(arguments) <= 2 * _LARGEST_TABLE:
             boxes = [setter.small.set(argument) for argument in arguments] + [Box(r"\text{otherwise}", 9)]
             return _table("cases", [boxes[i : i + 2] for i in range(0, len(arguments), 2)])
@@ -138,6 +138,10 @@ def _calculus(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | Non
         case "at", [ast.Call(func=ast.Name(id="diff"), args=of), x, value] if found := _primed(setter, of, x, value):
             return found
         case "at", [body, x, value]:
+            if isinstance(body, ast.Name) and (
+                found := reindexed(setter.set(body), {small(x).whole: small(value).whole}.get)
+            ):
+                return found
             place = row(Binding.RELATION, small(x), sign("="), small(value))
             return scripted(bracketed(setter.set(body), "[", "]"), below=place)
     return None

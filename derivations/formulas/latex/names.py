@@ -1,7 +1,7 @@
 """Names as a mathematician writes them, and the check that users' notation is notation and nothing more."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from derivations.errors import InputError
@@ -141,7 +141,7 @@ def _ungrouped(latex: str) -> str:
 
 def _box(latex: str, binding: Binding | None = None) -> Box:
     width = width_of(latex)
-    raised = "^" in latex
+    raised = "^" in re.sub(r"_\{(?:[^{}]|\{[^{}]*\})*\}", "", latex)
     if binding is None:
         binding = Binding.POWER if raised else Binding.ATOM
     return Box(latex, width if latex.startswith(r"\mathrm") else 0.5 + 0.6 * width, binding)
@@ -159,10 +159,9 @@ def at_index(name: str, index: str) -> str:
     return f"{latex}_{{{at}}}" if "_" not in marks else latex if "^" in marks else f"{latex}^{{({at})}}"
 
 
-def shifted(box: Box) -> Box | None:
-    """A variable one step on, if its notation shows the index."""
-    index = r"([a-z]|\\[a-z]+ ?)"
-    found = re.search(rf"\^\{{\({index}\)\}}", box.latex) or re.search(r"_\{([klmnt])\}$", box.latex)
-    if not found:
+def reindexed(box: Box, index: Callable[[str], str | None]) -> Box | None:
+    """A variable at another index, if its notation shows one. `index` turns the old one into the new."""
+    found = re.search(r"\^\{\(([a-z]|\\[a-z]+)\)\}", box.latex) or re.search(r"_\{([a-z]|\\ell)\}$", box.latex)
+    if not found or (new := index(found[1])) is None:
         return None
-    return Box(f"{box.latex[: found.end(1)]}+1{box.latex[found.end(1) :]}", box.width + 1.5, box.binding)
+    return Box(box.latex[: found.start(1)] + new + box.latex[found.end(1) :], box.width + 1.5, box.binding)

@@ -26,6 +26,7 @@ def test_a_shared_setting_and_derivation_are_given_once(run):
     first, second = map(said, entries(run)[:2])
     assert [line[0] for line in first].count("Derivation") == 1
     assert ("Setting", "", "next(p) = p + 1/l") in first
+    assert ("", "Start: at(p, l, 1) = 0.") in first
     assert ("Setting", "As under sample.1.") in second
     assert [line for line in second if line[0] == "Derivation"] == [("Derivation", "As under sample.1.")]
 
