@@ -11,11 +11,13 @@ from flint import arb
 
 from numerics.errors import OutOfReach
 from numerics.estimate import precision, widen
-from numerics.flow import Integrator
+from numerics.flow import Flow
 from numerics.program import Program, Table
 
 # The run that is reported has this many digits more than the run that checks it.
 GUARD_DIGITS = 12
+# A flow computes with this many digits more than it keeps, since a right-hand side near its zero cancels.
+_FLOW_NOISE_DIGITS = 24
 
 State = tuple[Any, ...]
 
@@ -36,40 +38,54 @@ class System:
 
 
 class Track:
-    """One run at one precision. It keeps checkpoints, whose number grows like log(depth)."""
+    """One run of a map at one precision. It keeps checkpoints, whose number grows like log(depth)."""
 
     def __init__(self, system: System, table: Table, digits: int) -> None:
-        self.digits, self.continuous = digits, system.continuous
+        self.digits, self.ball = digits, table["ball"]
         with precision(digits):
-            self.table = table = system.extend(table)
-            first = Fraction(*system.first)
-            self.depths: list[Any] = [first if system.continuous else int(first)]
+            table = system.extend(table)
+            self.depths = [system.first[0]]
             self.states: list[State] = [tuple(map(table["settle"], system.start.bind(table)()))]
-            self.advance = Integrator(system.rule.bind(table), table, digits) if system.continuous else system.rule.bind_loop(table)
+            self.advance = system.rule.bind_loop(table)
 
-    def at(self, depth: int | Fraction) -> tuple[arb, ...]:
+    def at(self, depth: Any) -> tuple[arb, ...]:
         position = bisect.bisect_right(self.depths, depth) - 1
-        if position < 0:
-            raise OutOfReach(f"depth {depth} lies before the start, {self.depths[0]}")
         with precision(self.digits):
             while (here := self.depths[position]) != depth:
-                # Stops on the way make later requests cheap. An integrator's stops cost too much for that.
-                stop = depth if self.continuous else min(depth, here + max(16, abs(here) // 128))
+                stop = min(depth, here + max(16, abs(here) // 128))
                 try:
                     state = self.advance(here, stop, *self.states[position])
                 except (ZeroDivisionError, ValueError):  # a pole, on which mpmath raises and FLINT gives NaN
                     return (arb.nan(),) * len(self.states[0])
-                if not all(self.table["ball"](value).is_finite() for value in state):
+                if not all(self.ball(value).is_finite() for value in state):
                     return (arb.nan(),) * len(state)
                 position += 1
                 self.depths.insert(position, stop)
                 self.states.insert(position, state)
-            return tuple(map(self.table["ball"], self.states[position]))
+            return tuple(map(self.ball, self.states[position]))
 
-    def exit(self, beyond: int) -> int:
-        """The first whole depth with no value, given one that has none."""
-        inside = math.floor(max(depth for depth in self.depths if depth <= beyond))
-        return inside + 1 + bisect.bisect(range(inside + 1, beyond), False, key=lambda n: not self.at(n)[0].is_finite())
+
+class FlowTrack:
+    """One run of an ODE at one accuracy."""
+
+    def __init__(self, system: System, table: Table, digits: int) -> None:
+        self.digits = digits + _FLOW_NOISE_DIGITS
+        with precision(self.digits):
+            table = system.extend(table)
+            start = [table["ball"](value).mid() for value in system.start.bind(table)()]
+            self.flow = Flow(system.rule.bind(table), table, digits, Fraction(*system.first), start)
+
+    def at(self, depth: Any) -> tuple[arb, ...]:
+        with precision(self.digits):
+            return tuple(self.flow.at(depth))
+
+
+def track(system: System, table: Table, digits: int) -> Track | FlowTrack:
+    return (FlowTrack if system.continuous else Track)(system, table, digits)
+
+
+def _has_value(run: Track | FlowTrack, depth: int | Fraction) -> bool:
+    return all(value.is_finite() for value in run.at(depth))
 
 
 class Orbit:
@@ -78,11 +94,13 @@ class Orbit:
     def __init__(self, system: System, table: Table, digits: int) -> None:
         self.system, self.table, self.digits = system, table, digits
         self.first = Fraction(*system.first)
-        self.rough, self.fine = Track(system, table, digits), Track(system, table, digits + GUARD_DIGITS)
+        self.rough, self.fine = track(system, table, digits), track(system, table, digits + GUARD_DIGITS)
         self._known: dict[int | Fraction, tuple[arb, ...]] = {}
 
     def at(self, depth: int | Fraction) -> tuple[arb, ...]:
         """NaN marks a run that rounding has pushed out of the domain. An orbit that truly leaves it raises."""
+        if depth < self.first:
+            raise OutOfReach(f"depth {depth} lies before the start, {self.first}")
         if depth not in self._known:
             fine, rough = self.fine.at(depth), self.rough.at(depth)
             if not all(value.is_finite() for value in fine):
@@ -91,10 +109,13 @@ class Orbit:
         return self._known[depth]
 
     def _refuse_true_exit(self, depth: int) -> None:
-        if not all(value.is_finite() for value in self.fine.at(self.fine.depths[0])):
+        first = math.ceil(self.first)
+        if not _has_value(self.fine, self.first if self.system.continuous else first):
             raise LeavesDomain("the start is not a real number")
-        if not self.rough.at(depth)[0].is_finite() and (end := self.fine.exit(depth)) == self.rough.exit(depth):
-            raise LeavesDomain(f"the orbit leaves the domain of its formula by depth {end}, where it has no real value")
+        end = first + bisect.bisect(range(first, depth), False, key=lambda n: not _has_value(self.fine, n))
+        if not _has_value(self.rough, end) and (end == first or _has_value(self.rough, end - 1)):
+            fate = "blows up, or leaves the domain of its formula," if self.system.continuous else "leaves the domain of its formula"
+            raise LeavesDomain(f"the orbit {fate} by depth {end}, where it has no real value")
 
 
 def confirmed(fine: tuple[arb, ...], rough: tuple[arb, ...], digits: int) -> tuple[arb, ...]:

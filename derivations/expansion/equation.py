@@ -70,7 +70,9 @@ class Trail:
         return self.value(depth + self.stride) - self.value(depth)
 
     def through(self, function: Callable[[arb], arb]) -> "Trail":
-        return replace(self, value=lambda depth: function(self.value(depth)))
+        """The values of a function of the variable, at the depths where they have digits left."""
+        mapped = replace(self, value=lambda depth: function(self.value(depth)))
+        return replace(mapped, depths=tuple(n for n in self.depths if mapped.change(n).rel_accuracy_bits() > 20))
 
     @property
     def last(self) -> arb:

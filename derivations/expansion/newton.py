@@ -1,8 +1,11 @@
 """Newton's method on series. Each pass doubles the number of right orders, and resets the free constant."""
 
-from dataclasses import dataclass
+import itertools
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
+import sympy as sp
 from flint import arb
 
 from derivations.errors import Abstain
@@ -33,6 +36,19 @@ class FreeConstant:
     value: Any
 
 
+@dataclass(frozen=True)
+class Solution:
+    """`central` solves the equation to the working precision, and `shaken` is that moved by its error.
+
+    `series` has that error in the radii of its coefficients.
+    """
+
+    central: Series
+    shaken: Series
+    series: Series
+    constant: FreeConstant | None
+
+
 class Newton:
     def __init__(self, guess: Guess) -> None:
         self.equation, self.centre, self.series = guess.equation, guess.centre, guess.series
@@ -41,7 +57,7 @@ class Newton:
         self.mode: Series | None = None
         self._evaluator = guess.equation.inputs
 
-    def correct(self) -> Series:
+    def correct(self, *, must_shrink: bool = True) -> Series:
         """One pass. Returns what it added, and leaves the homogeneous solution in `mode` if that is not negligible."""
         equation, series = self.equation, self.series
         end = horizon(series)
@@ -49,7 +65,7 @@ class Newton:
         linear = Linear(self._evaluator(equation.slope), equation.step)
         correction = linear.solve(self._evaluator(equation.drift) - difference(series, equation.step))
         deviation = series - self.centre
-        if correction and deviation and not equation.is_linear and correction.lead[0] >= deviation.lead[0]:
+        if must_shrink and correction and deviation and not equation.is_linear and correction.lead[0] >= deviation.lead[0]:
             raise Abstain("the guess does not balance the recursion")
         total = series + correction
         surplus = first_surplus(total.blocks)
@@ -78,8 +94,8 @@ class Newton:
             orders.insert(0, (orders[0] + 1) // 2)
         return orders
 
-    def follow(self, trail: Trail, negligible: arb) -> tuple[Series, FreeConstant | None]:
-        """The solution that the orbit follows, over big floats. The constant's error is in the coefficients' radii."""
+    def follow(self, trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
+        """The solution that the orbit follows, over big floats. `shaken` has the inputs, moved by their errors."""
         orders, error = self._orders(), arb(0)
         try:
             for order in orders:
@@ -97,16 +113,37 @@ class Newton:
                 self._check(trail, _CLOSE_FIT if order == orders[-1] else _ROUGH_FIT)
         finally:
             self.ring.order = orders[-1]
-        series = self.series.cut(self.remainder)
-        if not self.mode or (self.remainder and self.mode.lead[0] <= self.remainder):
-            return series, None
-        head = self.mode.lead[0]
-        constant = FreeConstant(head, series[head] + arb(0, error))
-        if constant.value.contains(0) and not error < negligible:
-            return series.cut(head), constant
-        spread = {scale: {j: c * arb(0, error) for j, c in block.items()} for scale, block in self.mode.blocks.items()}
-        blocks = {s: {j: c + spread.get(s, {}).get(j, 0) for j, c in block.items()} for s, block in series.blocks.items()}
-        return Series(self.ring, blocks, larger(series.remainder, None if constant.value.contains(0) else self.mode.remainder)), constant
+        return self._with_errors(error, trail, negligible, shaken)
+
+    def _with_errors(self, error: arb, trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
+        """Errors come from the free constant, and from the inputs' own: one pass with shaken inputs measures those."""
+        central, mode = self.series.cut(self.remainder), self.mode
+        if mode and self.remainder and mode.lead[0] <= self.remainder:
+            mode = None
+        shifts = [mode.known().scaled(error)] if mode else []
+        if shaken := {x: series for x, series in shaken.items() if self.equation.rule.has(x)}:
+            twin = Newton(Guess(replace(self.equation, inputs=self.equation.inputs.given(shaken)), self.centre, self.series))
+            twin.correct(must_shrink=False)
+            if mode and twin.mode:
+                twin._match(twin.mode, trail)
+            shifts.append((twin.series - self.series).scaled(2))
+        blocks = {scale: dict(block) for scale, block in central.blocks.items()}
+        for monomial, change in itertools.chain(*shifts):
+            if monomial.log in blocks.get(monomial.scale, ()):
+                blocks[monomial.scale][monomial.log] += arb(0, change.abs_upper())
+        constant, remainder = None, central.remainder
+        if mode:
+            head = mode.lead[0]
+            constant = FreeConstant(head, central[head] + arb(0, sum((abs(s[head]) for s in shifts), arb(0)).abs_upper()))
+            if constant.value.contains(0) and not constant.value.rad() < negligible:
+                remainder = head
+            # Below the mode's own remainder, only the size of the constant's effect is known.
+            for monomial, coefficient in central:
+                if mode.remainder and monomial <= mode.remainder and not constant.value.contains(0):
+                    blocks[monomial.scale][monomial.log] += coefficient * arb(0, (error / constant.value.abs_lower().min(1)).abs_upper())
+        lost = (m for m, _ in central if (c := blocks[m.scale][m.log]).contains(0) and not c.rad() < negligible)
+        remainder = larger(remainder, next(lost, None))
+        return Solution(central, Series.sum(self.ring, [central, *shifts]), Series(self.ring, blocks, remainder), constant)
 
     def solve(self, constant: Any | None) -> tuple[Series, FreeConstant | None]:
         """The solution with the given free constant, over any domain."""

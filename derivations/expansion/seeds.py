@@ -110,8 +110,8 @@ def _fixed_points(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) ->
     found: list[arb] = []
     for guess in trail.limits():
         reach = 3 * (abs(guess - trail.last) + abs(trail.change(trail.depths[0]))).abs_upper()
-        simple = sp.Rational(Fraction(float(guess)).limit_denominator(12)) if abs(guess) < 1e9 else sp.S.Zero
-        named = [sp.S.Zero, *hints, simple]
+        units = (sp.S.One, sp.pi, sp.E) if abs(guess) < 1e9 else ()
+        named = [sp.S.Zero, *hints, *(unit * sp.Rational(Fraction(float(guess / float(unit))).limit_denominator(12)) for unit in units)]
         for source in (*named, equation.drift, *sorted((b for b in branches if b.has(x)), key=sp.default_sort_key)):
             try:
                 point = _root_of(equation, source, guess) if source.has(x) else equation.inputs(source)[ring.one]
@@ -251,6 +251,6 @@ def _charted(chart: Callable[[Equation], tuple[Equation, Callable[[Series], Seri
         charted, back = chart(original)
         return replace(seed.build(charted), back=back)
 
-    if trail.last.is_finite():
+    if len(trail.depths) > 1:
         for seed in _around(_zero, arb(0), trail, chart(equation)[0], charts=False):
             yield replace(seed, build=partial(build, seed))

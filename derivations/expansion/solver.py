@@ -99,7 +99,7 @@ def expand(case: Case, probe: Probe, numbers: Numbers | None, order: int, digits
     period = probe.period if recursion.continuous else int(sp.ilcm(probe.period, period_of(sp.Tuple(*recursion.rules), recursion.index)))
     while True:
         try:
-            return _follow(case, probe, period, Ring(Balls(numbers), order), arb(10) ** -digits)
+            return _follow(case, probe, period, Ring(Balls(numbers), order, cautious=False), arb(10) ** -digits)
         except Alternates:
             if (period := 2 * period) > LONGEST_PERIOD:
                 raise
@@ -129,35 +129,58 @@ def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) 
     origin = _origin([trails(x, 0) for x in order], period) if autonomous else 0
     hints = [CONSTANTS["q_star"], CONSTANTS["q_star"] * CONSTANTS["c_star"]] if case.network else []
     expansion = Expansion(case, ring, [], origin)
+    published: dict[sp.Symbol, Series] = {}
+    shaken: dict[sp.Expr, Series] = {}
 
     def solve(equation: Equation) -> Series:
-        x, failures = equation.unknown, []
+        x, failures, limit = equation.unknown, [], None
         for seed in seeds(equation, trails(x, origin), hints):
+            limit = seed.limit if limit is None else limit
+            guess = None
             try:
                 guess = seed.build(equation)
-                series, constant = Newton(guess).follow(seed.trail, negligible)
-                series = guess.back(series)
+                solution = Newton(guess).follow(seed.trail, negligible, shaken)
+                if solution.constant and guess.equation is not equation:
+                    ring.forget(solution.constant.monomial)
+                published[x] = guess.back(solution.series)
             except Alternates:
                 raise
             except Abstain as error:
-                failures.append(error)
+                failures += [error] * (guess is not None)
                 continue
             expansion.seeds[x] = seed
-            if constant:
-                expansion.constants[x] = constant
-            return series
+            if solution.constant:
+                expansion.constants[x] = solution.constant
+            # After a change of variable the constant sits in an exponent, and only a ball can carry its error there.
+            if guess.equation is not equation:
+                return published[x]
+            shaken[x] = solution.shaken
+            return solution.central
         if any(isinstance(failure, BeyondRemainder) for failure in failures):
             raise BeyondRemainder(f"no expansion of {x} could be derived at this order")
         if any(isinstance(failure, OffOrbit) for failure in failures):
-            raise OffOrbit(f"by depth {probe.horizon(x)}, {x} does not yet follow any of its possible laws")
-        raise Abstain(f"{x} is outside the supported regimes: {failures[0] if equation.is_linear else 'no dominant balance fits it'}")
+            raise OffOrbit(f"by depth {probe.horizon(x)}, {x} follows none of its possible laws{_slowness(equation, limit)}")
+        raise Abstain(f"{x} is outside the supported regimes: {failures[0] if equation.is_linear and failures else 'no dominant balance fits it'}")
 
-    expansion.classes.extend(_solve_classes(case, period, ring, solve))
+    _solve_in_turn(case, period, ring, solve)
+    expansion.classes.extend(_all_classes(case, period, ring, published))
     return expansion
 
 
+def _slowness(equation: Equation, limit: arb | None) -> str:
+    """A multiplier close to 1 is the usual reason."""
+    try:
+        gap = equation.at(Series.term(equation.ring, limit))(equation.slope)[equation.ring.one] if limit is not None else arb(0)
+    except Abstain:
+        return ""
+    if limit is None or gap.contains(0) or not abs(gap) < 0.01:
+        return ""
+    rate, depth = (value.str(2, radius=False) for value in (abs(gap), 1 / abs(gap)))
+    return f": the multiplier at the fixed point {float(limit):.6g} differs from 1 by {rate}, which takes some {depth} steps to tell"
+
+
 def _replay(model: Expansion, domain: Domain, order: int) -> Expansion:
-    expansion = Expansion(model.case, Ring(domain, order), [], 0, {}, model.seeds)
+    expansion = Expansion(model.case, Ring(domain, order, cautious=False), [], 0, {}, model.seeds)
 
     def solve(equation: Equation) -> Series:
         x = equation.unknown
@@ -168,7 +191,8 @@ def _replay(model: Expansion, domain: Domain, order: int) -> Expansion:
             expansion.constants[x] = constant
         return guess.back(series)
 
-    expansion.classes.extend(_solve_classes(model.case, model.period, expansion.ring, solve))
+    first = _solve_in_turn(model.case, model.period, expansion.ring, solve)
+    expansion.classes.extend(_all_classes(model.case, model.period, expansion.ring, first))
     return expansion
 
 
@@ -183,15 +207,23 @@ def constant_value(expansion: Expansion, x: sp.Symbol) -> arb | None:
     return None if series.remainder and series.remainder >= constant.monomial else series[constant.monomial]
 
 
-def _solve_classes(case: Case, period: int, ring: Ring, solve: Callable[[Equation], Series]) -> list[dict[sp.Symbol, Series]]:
-    recursion, rules = _recursion(case), _composed(case, period)
-    inputs = {**parameter_series(case, ring).values, recursion.index: Series.term(ring, 1, ring.n)}
-    classes: list[dict[sp.Symbol, Series]] = [{}]
+def _inputs(case: Case, ring: Ring) -> dict[sp.Expr, Series]:
+    return {**parameter_series(case, ring).values, _recursion(case).index: Series.term(ring, 1, ring.n)}
+
+
+def _solve_in_turn(case: Case, period: int, ring: Ring, solve: Callable[[Equation], Series]) -> dict[sp.Symbol, Series]:
+    """At the depths that the period divides."""
+    rules, inputs, step = _composed(case, period), _inputs(case, ring), 0 if _recursion(case).continuous else period
+    solved: dict[sp.Symbol, Series] = {}
     for x in _driving_order(rules):
-        step = 0 if recursion.continuous else period
-        classes[0][x] = solve(Equation(x, rules[x], step, Evaluator(ring, inputs | classes[0])))
+        solved[x] = solve(Equation(x, rules[x], step, Evaluator(ring, inputs | solved)))
+    return solved
+
+
+def _all_classes(case: Case, period: int, ring: Ring, first: dict[sp.Symbol, Series]) -> list[dict[sp.Symbol, Series]]:
+    classes = [first]
     for residue in range(period - 1):
-        evaluate = Evaluator(ring, inputs | classes[-1])
+        evaluate = Evaluator(ring, _inputs(case, ring) | classes[-1])
         classes.append({x: shift(evaluate(rule), -1) for x, rule in _rules_at(case, residue, period).items()})
     return classes
 

@@ -9,6 +9,7 @@ import sympy as sp
 from flint import arb, fmpq
 
 from derivations.errors import Abstain
+from derivations.network import CONSTANTS
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ class Balls:
         known = {sp.pi: arb.pi, sp.E: arb.const_e, sp.EulerGamma: arb.const_euler}
         if constant in known:
             return known[constant]()
-        if self.numbers is None or not constant.is_Symbol:
+        if self.numbers is None or str(constant) not in CONSTANTS:
             raise Abstain(f"{constant} has no value")
         return self.numbers.constant(constant.name)
 

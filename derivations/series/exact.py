@@ -19,6 +19,8 @@ from derivations.series.balls import Balls, Numbers
 _MOST_ATOMS = 48
 # Monomials in one coefficient. Past this it is too long to read, and slow to compute with.
 _MOST_MONOMIALS = 3000
+# Operations in the equation of a fixed point. SymPy is slow on longer ones, and nobody would read them.
+_LONGEST_EQUATION = 40
 
 
 class SpecialValues(Abstain):
@@ -146,6 +148,10 @@ class Symbolic:
             return hinted[0]
         probe = self.symbol(f"_{name}_{len(self.atoms)}", (value * 1.01 + 0.001).mid())
         unknown, vanishing = self.to_sympy(probe), self.to_sympy(equation(probe))
+        if sp.count_ops(vanishing) > _LONGEST_EQUATION:
+            if hinted:
+                return hinted[0]
+            raise Abstain("the equation of the fixed point is too long")
         for form in _closed_roots(vanishing, unknown):
             try:
                 if ((candidate := self.from_sympy(form)).ball - value).contains(0):
@@ -211,6 +217,9 @@ class Symbolic:
         return atom ** int(multiple.p)
 
     def _atom(self, expr: sp.Expr, value: arb) -> Exact:
+        for name, (root, _) in self.roots.items():
+            if root.overlaps(value):  # as cos(x_star) is x_star
+                return next(atom for known, atom in self.atoms.items() if str(known) == name)
         if expr not in self.atoms:
             if len(self.atoms) == _MOST_ATOMS:
                 raise Abstain("the exact coefficients need too many constants")

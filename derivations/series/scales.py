@@ -72,11 +72,15 @@ _BUCKET = 1e-4
 
 
 class Ring:
-    """Series over one coefficient domain. Infinite expansions stop `order` orders below their first correction."""
+    """Series over one coefficient domain. Infinite expansions stop `order` orders below their first correction.
 
-    def __init__(self, domain: Domain, order: int) -> None:
-        self.domain, self.order = domain, order
-        self._numbers: dict[float, list[Any]] = {}
+    In a `cautious` ring a series ends at its first poorly known coefficient. Newton's method needs the other kind,
+    since its last corrections are always poorly known.
+    """
+
+    def __init__(self, domain: Domain, order: int, *, cautious: bool = True) -> None:
+        self.domain, self.order, self.cautious = domain, order, cautious
+        self._numbers: dict[Monomial | None, dict[float, list[Any]]] = {}
         self._growths: dict[Any, Growth] = {}
         self._scales: dict[tuple[int, int], Scale] = {}
         self._slower: dict[tuple[int, int], bool] = {}
@@ -111,17 +115,22 @@ class Ring:
         total: dict[Monomial, Any] = {}
         for monomial, coefficient in terms:
             total[monomial] = total[monomial] + coefficient if monomial in total else coefficient
-        growth = tuple((m, self._number(total[m])) for m in sorted(total, reverse=True) if not self.domain.is_zero(total[m]))
+        growth = tuple((m, self._number(total[m], m)) for m in sorted(total, reverse=True) if not self.domain.is_zero(total[m]))
         return self._growths.setdefault(tuple((m, id(c)) for m, c in growth), growth)
 
-    def _number(self, value: Any) -> Any:
-        ball = self.domain.ball(value)
+    def forget(self, monomial: Monomial) -> None:
+        """Drop the known coefficients of a monomial in exponents, so that the next one keeps its own error."""
+        self._numbers.pop(monomial, None)
+
+    def _number(self, value: Any, of: Monomial | None = None) -> Any:
+        """The ring's own object for a power of n, or for the coefficient `of` a monomial in an exponent."""
+        ball, buckets = self.domain.ball(value), self._numbers.setdefault(of, {})
         if not ball.rad() < _BUCKET:
             raise Abstain("an exponent is known to too few digits")
         bucket = float(ball) // _BUCKET
         for near in (bucket, bucket - 1, bucket + 1):
-            for known in self._numbers.get(near, ()):
+            for known in buckets.get(near, ()):
                 if self.domain.ball(known).overlaps(ball) and self.domain.is_zero(known - value):
                     return known
-        self._numbers.setdefault(bucket, []).append(value)
+        buckets.setdefault(bucket, []).append(value)
         return value

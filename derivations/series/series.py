@@ -46,14 +46,16 @@ class Series:
                 if remainder and scale is remainder.scale and log <= remainder.log:
                     return
                 coefficient = block[log]
-                bits = ball(coefficient).rel_accuracy_bits()
-                if bits < _NONZERO_BITS or ball(coefficient).is_zero():
-                    if ball(coefficient).is_finite() and is_zero(coefficient):
+                value = ball(coefficient)
+                bits = value.rel_accuracy_bits()
+                if bits < _NONZERO_BITS or value.is_zero():
+                    if value.is_finite() and is_zero(coefficient):
                         continue
-                    self.remainder = Monomial(scale, log)
-                    return
+                    if ring.cautious or not value.is_finite():
+                        self.remainder = Monomial(scale, log)
+                        return
                 self.blocks.setdefault(scale, {})[log] = coefficient
-                if bits < _TRUSTED_BITS:
+                if bits < _TRUSTED_BITS and ring.cautious:
                     self.remainder = larger(remainder, Monomial(scale, log - Fraction(1, 100)))
                     return
 

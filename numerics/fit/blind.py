@@ -10,7 +10,7 @@ from numerics.estimate import earned_digits, log10_size
 from numerics.fit.geometric import fit_geometric
 from numerics.fit.lattice import Stretch, fit_lattice
 from numerics.fit.law import Law, Shape
-from numerics.fit.samples import Samples
+from numerics.fit.samples import Samples, Scattered
 
 # A law this accurate is not worth a search among the other families.
 _CONVINCING_DIGITS = 15
@@ -18,6 +18,8 @@ _CONVINCING_DIGITS = 15
 
 def blind_fit(samples: Samples, residue: int = 0, period: int = 1, terms: int = 60) -> Law:
     """The law of the values at the depths n = residue (mod period), with at most `terms` terms in a lattice."""
+    if isinstance(samples, Scattered):
+        return fit_lattice(Stretch(samples, 0, 1, samples.deepest), terms)
     last = samples.horizon(period) + period
     last -= (last - residue) % period
     stretch = Stretch(samples, residue, period, last)

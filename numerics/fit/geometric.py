@@ -109,7 +109,7 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
         previous, rate = rate, agreed(rates[0] + arb(0, arb(10) ** -digits), rates[1])
         # What is left is at least as small as halfway from the last rate that is known to the next.
         vague = _shape(((previous + rates[0]) / 2).mid()) if terms and rates[0] < previous else None
-        if not twin or not rate.rad() < 10.0**-trusted:
+        if not twin or not rate.rad() < (arb(1) / last if rate.contains(0) else abs(rate).min(1)) * 10.0**-trusted:
             break
         a, b = next(polynomials)
         if means[0].real < 0 or abs(means[0].imag) > abs(means[0] - means[1]) * 100 + abs(means[0]) * arb(10) ** (-digits // 2):
@@ -119,7 +119,7 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
             c = agreed((a[degree].real.mid() + arb(0, noise / last**degree)) * scales[0], b[degree].real * scales[1])
             if earned_digits(c) >= trusted:
                 terms.append((_shape(rate, degree), c))
-            elif not (c.contains(0) and c.rad() < max(abs(x).mid() for x in a) * scales[0] * 10.0**-trusted):
+            elif degree == len(group) - 1 or not (c.contains(0) and c.rad() < max(abs(x).mid() for x in a) * scales[0] * 10.0**-trusted):
                 return Law(tuple(terms), _shape(rate, degree), method)
     else:
         if not terms:
@@ -158,4 +158,10 @@ def fit_geometric(stretch: Stretch, value: Callable[[int], arb]) -> Law:
         last -= room // 2 * period
     if not laws:
         raise OutOfReach("no sum of geometric terms fits the values")
-    return max(laws, key=lambda law: sum(min(earned_digits(c), 40) for _, c in law.terms[:6]))
+    return max(laws, key=_merit)
+
+
+def _merit(law: Law) -> tuple[int, float]:
+    """Digits in the first terms, and then how small the remainder is."""
+    rate = float(law.remainder.growth[0][2]) if law.remainder and law.remainder.growth else 0
+    return sum(min(earned_digits(c), 40) for _, c in law.terms[:6]), -rate

@@ -14,7 +14,7 @@ from flint import arb, arb_mat, fmpq
 from numerics.errors import OutOfReach
 from numerics.estimate import log10_size
 from numerics.fit.law import TRUSTED_DIGITS, Growth, Law, Shape, agreed
-from numerics.fit.samples import Samples
+from numerics.fit.samples import Samples, Scattered
 
 _TRIAL_TERMS = 22
 
@@ -31,14 +31,17 @@ class Stretch:
     def windows(self, count: int, fewer: int) -> tuple[list[int], list[int]]:
         """Depths for the better fit, and shallower ones for the fit that checks it."""
         nodes = self.samples.nodes
-        spread = 8 if self.last > 32 * count * self.period else 4
+        # A wide window magnifies the values' errors less, which matters when they have few digits.
+        spread = (8 if self.samples.digits > 30 else 32) if self.last > 32 * count * self.period else 4
         return (
             nodes(count, self.last // spread, self.last, self.residue, self.period),
             nodes(fewer, self.last // (spread * 3 // 2), self.last * 2 // 3, self.residue, self.period),
         )
 
     def change(self, n: int) -> arb:
-        return self.samples.at(n) - self.samples.at(n - self.period)
+        """The mean change for each step, since the previous depth."""
+        before = self.samples.before(n, self.period)
+        return (self.samples.at(n) - self.samples.at(before)) / (n - before)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ class Lattice:
         raise AssertionError
 
     def __str__(self) -> str:
-        return f"powers of n in steps of {self.gap}" + (", with logarithms" if self.logs or self.log_rate else "")
+        return f"powers in steps of {self.gap}" + (", with logarithms" if self.logs or self.log_rate else "")
 
 
 def _number(value: Fraction | arb) -> arb:
@@ -188,12 +191,12 @@ def _exponential_factors(stretch: Stretch) -> Iterator[tuple[Factor, Factor]]:
 
 def fit_lattice(stretch: Stretch, terms: int) -> Law:
     """With up to `terms` terms, as far as the values' digits and the depth allow."""
-    late, early = stretch.last, stretch.last - stretch.last // (3 * stretch.period) * stretch.period
+    late, early = stretch.last, stretch.samples.before(stretch.last - stretch.last // (3 * stretch.period) * stretch.period, stretch.period)
     slope = float(1 + abs(stretch.change(late) / stretch.change(early)).log() / (arb(late) / early).log())
     factors: tuple[Factor, Factor] = (((), None), ((), None))
     score, lattice = _best(stretch, _candidates(slope), factors) if abs(slope) < 40 else (-math.inf, None)
     if score < 14:
-        for pair in itertools.islice(_exponential_factors(stretch), 1):
+        for pair in itertools.islice(_exponential_factors(stretch), 0 if isinstance(stretch.samples, Scattered) else 1):
             plain = (Lattice(Fraction(0), gap, 0, Fraction(0)) for gap in (Fraction(1), Fraction(1, 2)))
             if (other := _best(stretch, plain, pair))[0] > score:
                 (score, lattice), factors = other, pair

@@ -1,31 +1,38 @@
 """A sequence that is read on demand: how deep it is worth reading, and its period."""
 
+import bisect
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 
 from flint import arb
 
 from numerics.errors import OutOfReach
 from numerics.estimate import BITS_PER_DIGIT
+from numerics.orbit import LeavesDomain
 
 PERIODS = (1, 2, 3, 4, 5, 6, 8, 12)
 # A sequence is read no further once its size has an exponent of this many bits: each step then costs a digit.
-_LARGEST_EXPONENT_BITS = 100
+_LARGEST_EXPONENT_BITS = 200
 
 
 class Samples:
-    """`at(n)` is a ball, for `first` <= n <= `deepest`. `digits` is the accuracy to expect of a value."""
+    """`at(n)` is a ball, for every `stride`-th n from `first` to `deepest`. `digits` is the accuracy to expect."""
 
-    def __init__(self, at: Callable[[int], arb], first: int, deepest: int, digits: int) -> None:
+    def __init__(self, at: Callable[[int], arb], first: int, deepest: int, digits: int, stride: int = 1) -> None:
+        self.stride = stride
         self.at, self.first, self.deepest, self.digits = cache(at), first, deepest, digits
         self.horizon = cache(self._horizon)
         self.lost_at: int | None = None
 
     def ladder(self, last: int) -> Iterator[int]:
-        span = last - self.first
+        span = (last - self.first) // self.stride
         offsets = {round(span * 2 ** (-k / 2)) for k in range(2 * span.bit_length() + 2)} | set(range(min(span, 12)))
-        return (self.first + offset for offset in sorted(offsets))
+        return (self.first + self.stride * offset for offset in sorted(offsets))
+
+    def before(self, depth: int, period: int) -> int:
+        """The previous depth of the same class."""
+        return depth - period
 
     def _bits(self, ball: arb) -> float:
         return -1 if not ball.is_finite() else ball.rel_accuracy_bits() / (self.digits * BITS_PER_DIGIT)
@@ -34,7 +41,15 @@ class Samples:
         """The deepest depth at which a period's change still has a quarter of the digits, with room for a few more."""
         resolved, quiet, size = None, 0, arb(0)
         for n in self.ladder(self.deepest - 2 * period):
-            value, later = self.at(n), self.at(n + period)
+            try:
+                value, later = self.at(n), self.at(n + period)
+                self.at(n + 2 * period)
+            except LeavesDomain:
+                raise
+            except OutOfReach:
+                if n < self.first + 24:
+                    raise
+                break
             size = size.max(abs(value).abs_upper()) if value.is_finite() else size
             if not later.is_finite() or later.rad() > size.max(abs(later.mid())) * arb(10) ** (-self.digits // 2):
                 self.lost_at = n
@@ -43,10 +58,11 @@ class Samples:
                 break
             if not (later - value).contains(0) and self._bits(later - value) > 0.25:
                 resolved, quiet = n, 0
-            elif (quiet := quiet + 1) > 4 and n > self.first + 24:
+            elif (quiet := quiet + 1) > 4 and n > self.first + 24 * self.stride:
                 break
         if resolved is None or (quiet and self._lands(resolved, period)):
-            return (self.first if resolved is None else self._next_rung(resolved, period)) + 4 * period + 4
+            settled = self.first if resolved is None else self._next_rung(resolved, period)
+            return min(settled + 4 * (period + self.stride), self.deepest - 2 * period)
         return resolved
 
     def _next_rung(self, depth: int, period: int) -> int:
@@ -54,18 +70,18 @@ class Samples:
 
     def _lands(self, resolved: int, period: int) -> bool:
         """Whether the sequence stops dead after this depth, rather than fading into its rounding error."""
-        for n in range(resolved, self._next_rung(resolved, period) + 1):
-            if (self.at(n + 1 + period) - self.at(n + 1)).contains(0):
+        for n in range(resolved, self._next_rung(resolved, period) + 1, self.stride):
+            if (self.at(n + self.stride + period) - self.at(n + self.stride)).contains(0):
                 return self._bits(self.at(n + period) - self.at(n)) > 0.94
         return False
 
     def is_constant(self, period: int) -> bool:
         n = self.horizon(period)
-        return all((self.at(n - k + period) - self.at(n - k)).contains(0) for k in range(period + 1))
+        return all((self.at(n - k + period) - self.at(n - k)).contains(0) for k in range(0, min(period, n - self.first) + 1, self.stride))
 
     def period(self) -> int:
         """The shortest period for which each residue class ends up smooth: its differences keep their signs."""
-        for period in PERIODS:
+        for period in (self.stride * p for p in PERIODS):
             if self.deepest - self.first >= 8 * period and self._is_smooth(period):
                 return period
         if self.lost_at is not None:
@@ -77,9 +93,9 @@ class Samples:
         if self.is_constant(period):
             return True
         count = min(16, max(3, (last - self.first) // (2 * period)))
-        if last - count * period < self.first - 1:
+        if last - count * period < self.first - self.stride:
             return True
-        for end in range(last, last - period, -1):
+        for end in range(last, last - period, -self.stride):
             row = [self.at(end - k * period) for k in range(count)]
             for _ in range(min(6, count - 2)):
                 row = [a - b for a, b in itertools.pairwise(row)]
@@ -97,3 +113,21 @@ class Samples:
             if len(inside) >= count:
                 return [inside[round(i * (len(inside) - 1) / max(1, count - 1))] for i in range(count)]
         raise OutOfReach("the sequence is too short to fit")
+
+
+class Scattered(Samples):
+    """Values at uneven depths, such as the powers of two. Only a lattice can be fitted to these."""
+
+    def __init__(self, values: Mapping[int, arb], digits: int) -> None:
+        self.depths = sorted(values)
+        super().__init__(values.__getitem__, self.depths[0], self.depths[-1], digits)
+
+    def before(self, depth: int, period: int) -> int:
+        return self.depths[max(0, bisect.bisect_left(self.depths, depth) - 1)]
+
+    def nodes(self, count: int, low: int, high: int, residue: int, period: int) -> list[int]:
+        usable = [n for n in self.depths if 2 <= n <= high]
+        inside = usable[min(bisect.bisect_left(usable, low), max(0, len(usable) - count)) :]
+        if len(inside) < count:
+            raise OutOfReach("the sequence is too short to fit")
+        return [inside[round(i * (len(inside) - 1) / max(1, count - 1))] for i in range(count)]

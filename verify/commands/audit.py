@@ -39,4 +39,6 @@ def run_audit(function: Callable[..., Any], arguments: tuple[str, ...], as_json:
         from verify.commands.terminal import print_run
 
         print_run(run)
+    if options["report"]:
+        click.echo(f"The report is in {options['report']}.", err=True)
     click.get_current_context().exit(run.exit_code)

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 import click
@@ -5,6 +6,13 @@ import click
 import verify
 from verify.commands.audit import digits_option, engine_option
 from verify.commands.common import json_option, print_json
+
+
+def _notation(file: str) -> dict[str, str]:
+    from derivations.claims.loader import load
+    from verify.quantities import quantity_scope
+
+    return load(Path(file), quantity_scope()).notation
 
 
 @click.command("show")
@@ -20,7 +28,7 @@ def command(claim_id: str, latex: bool, as_json: bool, **options: Any) -> None:
     if latex:
         from verify.reports.api import snippet
 
-        text = snippet(result)
+        text = snippet(result, _notation(options["file"])) if options["file"] else snippet(result)
         print_json({"id": result.id, "verdict": result.verdict, "latex": text}) if as_json else click.echo(text)
     elif as_json:
         print_json(result)

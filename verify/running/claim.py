@@ -10,7 +10,7 @@ import sympy as sp
 from msgspec.structs import replace
 
 from derivations.claims.model import Case, Claim
-from derivations.errors import Abstain, InputError
+from derivations.errors import Abstain, InputError, sentence
 from derivations.formulas.printing import to_text
 from numerics.errors import DataError, OutOfReach
 from verify.context import Context
@@ -26,15 +26,11 @@ class Settings:
     digits: int = 32
 
 
-def _sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}".rstrip(".") + "."
-
-
 def _finding(claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], context: Context) -> Finding:
     try:
         finding = import_module(f"verify.judges.{kind}").judge(statements, unknowns, claim.domain, context)
     except (Abstain, OutOfReach) as error:
-        finding = Finding(Verdict.UNDECIDED, _sentence(str(error)))
+        finding = Finding(Verdict.UNDECIDED, sentence(error))
     except (InputError, DataError) as error:
         raise InputError(f"{claim.file}: [claim.{claim.id}] {error}") from error
     except (RecursionError, MemoryError):
@@ -66,6 +62,8 @@ def _over_cases(claim: Claim, kind: str, statements: Sequence[Any], unknowns: Se
 
 def _setup(claim: Claim, case: Case) -> tuple[Step, ...]:
     steps = [Step("Definition", f"{name} = {text}") for name, text in claim.definitions]
+    steps += [Step("Given", f"integer {name}") for name in getattr(claim.domain, "integers", ())]
+    steps += [Step("Given", condition.text) for condition in getattr(claim.domain, "conditions", ())]
     if (recursion := case.recursion) and not recursion.index.name.startswith("_") and (recursion.variables or recursion.measured):
         steps += [Step("Flow" if recursion.continuous else "Step", equation) for equation in recursion.equations()]
         steps += [Step(f"Start, at `{recursion.index}` = {recursion.first}", f"{x} = {to_text(v)}") for x, v in zip(recursion.variables, recursion.start, strict=True)]
@@ -99,7 +97,7 @@ def judge_claim(claim: Claim, settings: Settings) -> Result:
         try:
             constants = tuple(fit_constant(claim.id, c, Context(case, settings.engine)) for c in claim.constants for case in claim.cases)
         except (Abstain, OutOfReach) as error:
-            verdict, reason = Verdict.UNDECIDED, _sentence(str(error))
+            verdict, reason = Verdict.UNDECIDED, sentence(error)
         if wrong := next((constant for constant in constants if not constant.agrees), None):
             verdict, reason = Verdict.REFUTED, f"The limit of {wrong.limit_of} is {wrong.fitted[:24]}, not {wrong.predicted}."
     brief = tuple(replace(finding, derivation=(), evidence=(), plot=None) for finding in cases)

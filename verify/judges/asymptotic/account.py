@@ -23,7 +23,7 @@ from verify.results import Curve, Plot, Step
 
 _SHOWN_TERMS = 4
 _SHOWN_DIGITS = 12
-_SHOWN_ORDER = 2
+SHOWN_ORDER = 2
 
 
 def in_own_variable(subject: Subject, expr: sp.Expr) -> sp.Expr:
@@ -69,7 +69,7 @@ def derivation(subject: Subject, expansion: Expansion | None, doubt: str) -> tup
 
 
 def _exact(subject: Subject, model: Expansion) -> Expansion:
-    return formal.exact_expansion(subject.context, _SHOWN_ORDER, frozenset(name for name, _ in subject.context.case.values))
+    return formal.exact_expansion(subject.context, SHOWN_ORDER, frozenset(name for name, _ in subject.context.case.values))
 
 
 def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterator[Step]:
@@ -147,7 +147,7 @@ def plot(subject: Subject, ruling: Ruling) -> Plot | None:
         return None
     x, y = zip(*points, strict=True)
     shown = " + ".join(to_text(r.bound) for r in statement.remainders)
-    label = "left side" if statement.right.is_infinite else "left - right" if bound == 1 else f"(left - right) / `{shown}`"
+    label = "left side" if statement.right.is_infinite else "left - right" if bound == 1 else f"(left - right) / (`{shown}`)"
     index = to_text(in_own_variable(subject, subject.recursion.index))
     return Plot("The scaled remainder", f"`{index}`", label, (Curve("iterated", x, y),), log_x=x[-1] > 50 * x[0])
 

@@ -2,7 +2,7 @@
 
 import bisect
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import sympy as sp
@@ -10,14 +10,15 @@ from flint import arb
 
 from derivations.errors import Abstain
 from derivations.expansion.display import head, merged
-from derivations.expansion.solver import Expansion
+from derivations.expansion.solver import Expansion, constant_value
 from derivations.formulas.printing import to_text
 from derivations.network import CONSTANTS
 from derivations.series.evaluation import monomial_to_sympy, sum_text
 from derivations.series.series import BeyondRemainder, Series
 from numerics.errors import OutOfReach
+from verify.closed_form import closed_form
 from verify.judges.asymptotic import account, formal
-from verify.judges.asymptotic.ruling import Ruling, allowance, residual_of
+from verify.judges.asymptotic.ruling import Ruling, View, allowance, residual_of
 from verify.judges.asymptotic.witnesses import Subject
 
 # A correction lists this many terms from the first wrong one on, and then states a remainder of its own.
@@ -37,31 +38,42 @@ class Correction:
 
 def correction(subject: Subject, ruling: Ruling, expansion: Expansion | None) -> Correction:
     """In exact terms if the expansion can be had in them, and otherwise in the big floats of the ruling."""
-    for candidate in itertools.chain(_exactly(subject, ruling, expansion), [ruling]):
+    for views in itertools.chain(_exact_views(subject, expansion) if expansion else (), [ruling.views]):
         try:
-            text, unknowns = _true_statement(subject, candidate)
-        except Abstain:
-            continue
-        return replace(_described(subject, candidate), statement=text, unknowns=unknowns, good_from=_good_from(subject, ruling))
-    return _described(subject, ruling)
-
-
-def _exactly(subject: Subject, ruling: Ruling, expansion: Expansion | None) -> Iterator[Ruling]:
-    statement, case = ruling.statement, subject.context.case
-    if expansion is None or sp.Tuple(*statement.expressions).has(*(set(ruling.view.evaluate.values) - set(subject.views(ruling.view.ring, [{}])[0].evaluate.values) - set(subject.recursion.variables) - set(subject.observables))):
-        return
-    parameters = frozenset(name for name, _ in case.values)
-    for order in range(1, min(expansion.ring.order + 2, _HIGHEST_EXACT_ORDER) + 1):
-        try:
-            views = subject.derived(formal.exact_expansion(subject.context, order, parameters))
-            view = views[ruling.view.residue % len(views)]
-            residual = view(residual_of(statement))
+            text, unknowns = _true_statement(subject, ruling, views, _recognised(subject, expansion))
         except BeyondRemainder:
             continue
         except Abstain:
+            break
+        described = _described(subject, _in_exact_terms(ruling, views))
+        return replace(described, statement=text, unknowns=unknowns, good_from=_good_from(subject, ruling))
+    return correction(subject, ruling, None) if expansion else _described(subject, ruling)
+
+
+def _exact_views(subject: Subject, expansion: Expansion) -> Iterator[list[View]]:
+    parameters = frozenset(name for name, _ in subject.context.case.values)
+    for order in range(account.SHOWN_ORDER, min(expansion.ring.order + 2, _HIGHEST_EXACT_ORDER) + 1):
+        try:
+            yield subject.derived(formal.exact_expansion(subject.context, order, parameters))
+        except Abstain:
             return
-        if residual or not ruling.residual:
-            yield replace(ruling, views=views, view=view, residual=residual)
+
+
+def _recognised(subject: Subject, expansion: Expansion | None) -> dict[str, sp.Expr]:
+    """The free constants that have a closed form. In a sweep they would differ from case to case."""
+    case = subject.context.case
+    if expansion is None or case.free or case.network:
+        return {}
+    values = {f"C_{x}": constant_value(expansion, x) for x in expansion.constants}
+    return {name: form for name, value in values.items() if value is not None and (form := closed_form(value)) is not None}
+
+
+def _in_exact_terms(ruling: Ruling, views: Sequence[View]) -> Ruling:
+    try:
+        residual = views[ruling.view.residue % len(views)](residual_of(ruling.statement))
+    except Abstain:  # it holds an unknown, which has no exact value
+        return ruling
+    return replace(ruling, residual=residual) if residual else ruling
 
 
 def _described(subject: Subject, ruling: Ruling) -> Correction:
@@ -76,34 +88,36 @@ def _described(subject: Subject, ruling: Ruling) -> Correction:
     return Correction(f"The first wrong term{where} is {term}.", f"Left minus right{where} leads with this term.", term)
 
 
-def _true_statement(subject: Subject, ruling: Ruling) -> tuple[str, tuple[str, ...]]:
+def _true_statement(subject: Subject, ruling: Ruling, views: Sequence[View], known: dict[str, sp.Expr]) -> tuple[str, tuple[str, ...]]:
     statement, index = ruling.statement, subject.recursion.index
     left = statement.left_text
     symbol = "o" if statement.right.is_infinite else allowance(statement, ruling.view)[0]
     if symbol in ("Omega", "Theta"):
-        sizes = {view(residual_of(statement)).lead[0] for view in ruling.views}
+        sizes = {view(residual_of(statement)).lead[0] for view in views}
         bound = to_text(account.in_own_variable(subject, monomial_to_sympy(max(sizes), index)))
         main = f"{to_text(statement.right)} + " if statement.right != 0 else ""
         return _checked(subject, f"{left} = {main}{'Theta' if len(sizes) == 1 else 'O'}({bound})", [], ruling)
     # A right side that mentions the orbit is kept, and what it lacks is added.
     kept = statement.right if statement.right.has(*subject.observables) else sp.S.Zero
-    classes = _true_terms(ruling, statement.left - kept)
+    classes = _true_terms(ruling, views, statement.left - kept)
     terms, remainder = merged(classes, index)
-    terms = [account.in_own_variable(subject, term) for term in terms]
+    terms = [account.in_own_variable(subject, term.xreplace({s: known.get(s.name, s) for s in term.free_symbols})) for term in terms]
     if statement.relation != "=" and kept == 0:
         if not terms:
             return _checked(subject, f"{left} -> 0", [], ruling)
-        terms = _with_unknowns(subject, terms, ruling)
+        terms = _with_unknowns(terms)
         return _checked(subject, f"{left} {'~' if terms[0].has(index, *subject.observables) or len(terms) > 1 else '->'} {sum_text(terms)}", terms, ruling)
-    terms = [kept] * (kept != 0) + _with_unknowns(subject, terms, ruling)
-    tail = f"O({to_text(account.in_own_variable(subject, remainder))})" if remainder is not None else f"O({to_text(statement.remainders[0].bound)})"
+    terms = [kept] * (kept != 0) + _with_unknowns(terms)
+    tail = f"O({to_text(account.in_own_variable(subject, remainder))})" if remainder is not None else f"{symbol}({to_text(statement.remainders[0].bound)})"
     return _checked(subject, f"{left} = {f'{sum_text(terms)} + ' if terms else ''}{tail}", terms, ruling)
 
 
-def _true_terms(ruling: Ruling, expr: sp.Expr) -> list[Series]:
+def _true_terms(ruling: Ruling, views: Sequence[View], expr: sp.Expr) -> list[Series]:
     """The expression in each class, as far as the statement meant to go."""
-    statement, classes = ruling.statement, []
-    for view in ruling.views:
+    statement, wrong = ruling.statement, ruling.residual.size
+    right_so_far = sum(wrong is None or m > wrong for m, _ in ruling.view(expr))
+    classes = []
+    for view in views:
         series = view(expr)
         if statement.relation != "=":
             if not series and (statement.relation == "~" or (series.remainder and series.remainder >= view.ring.one)):
@@ -111,22 +125,17 @@ def _true_terms(ruling: Ruling, expr: sp.Expr) -> list[Series]:
             classes.append(head(series, 1))
             continue
         symbol, bound = allowance(statement, view)
-        wrong = ruling.residual.size
-        right_so_far = sum(wrong is None or m > wrong for m, _ in series)
         enough = right_so_far + _MOST_NEW_TERMS
         if bound is not None:
             enough = min(enough, sum(m > bound or (m == bound and symbol == "o") for m, _ in series))
-        cut = head(series, enough)
-        if bound is not None and symbol == "O":
-            cut = cut.cut(bound)
-        if cut.remainder and cut.remainder == series.remainder and not (bound and cut.remainder <= bound):
-            if not isinstance(view.ring.domain.number(1), arb):
-                raise BeyondRemainder("a higher order would give more of the correction")
+        cut = head(series, enough).cut(bound if symbol == "O" else None)
+        if views is not ruling.views and cut.remainder == series.remainder and cut.remainder and not (bound and cut.remainder <= bound):
+            raise BeyondRemainder("a higher order would give more of the correction")
         classes.append(cut)
     return classes
 
 
-def _with_unknowns(subject: Subject, terms: list[sp.Expr], ruling: Ruling) -> list[sp.Expr]:
+def _with_unknowns(terms: list[sp.Expr]) -> list[sp.Expr]:
     """A coefficient that is only known in decimals becomes an unknown, since no decimal would be exactly right."""
     names = (sp.Symbol(f"K_{k}") for k in itertools.count(1))
     return [next(names) * rest if number.is_Float else term for term in terms for number, rest in [term.as_coeff_Mul()]]
@@ -148,7 +157,7 @@ def _good_from(subject: Subject, ruling: Ruling) -> str:
         if statement.right.has(*subject.observables):
             return ""
         whole = view(statement.left)
-        law = _true_terms(ruling, statement.left)[view.residue] if allowance(statement, view)[0] in ("O", "o") else whole
+        law = _true_terms(ruling, ruling.views, statement.left)[view.residue] if allowance(statement, view)[0] in ("O", "o") else whole
         law = law if law else head(whole, 1)
         moving = law - Series.term(view.ring, law.known()[view.ring.one])
         values, depths = account.along_orbit(subject, ruling, statement.left)

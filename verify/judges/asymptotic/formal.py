@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from derivations import limits
-from derivations.errors import Abstain
 from derivations.expansion.newton import OffOrbit
 from derivations.expansion.solver import Expansion, Probe, expand, expand_exactly
 from derivations.series.balls import Numbers
 from derivations.series.scales import Monomial, Ring
-from derivations.series.series import Series
+from derivations.series.series import BeyondRemainder, Series
 from numerics.estimate import precision
 from numerics.orbit import GUARD_DIGITS
 from verify.context import Context
@@ -19,6 +18,7 @@ from verify.judges.asymptotic.effort import Effort, affordable, effort, fine_dig
 from verify.judges.asymptotic.measured import period, remembered, samples
 
 FIRST_ORDER = 3
+HIGHEST_ORDER_FOR_A_VERDICT = 16
 # An orbit that is not yet on any law is followed this many times further, once.
 _PATIENCE = 32
 
@@ -38,8 +38,8 @@ def plan(context: Context, order: int, digits: int = 0) -> Plan:
     assert context.case.recursion is not None
     if digits and context.most_digits() is None:
         continuous = context.case.recursion.continuous
-        needed = (digits + 25 if continuous else digits * 3 // 2 + 30) + 2 * fine_digits(context.dynamics)
-        deeper = 64 if continuous else 4 if digits < 100 else 32
+        needed = (digits + 20 if continuous else digits * 3 // 2 + 30) + 2 * fine_digits(context.dynamics)
+        deeper = 1 if continuous and digits < 40 else 16 if continuous else 4 if digits < 100 else 32
         orbit = replace(orbit, depth=orbit.depth * deeper, digits=max(orbit.digits, needed))
     # Solving for an order costs the balls some four digits.
     return Plan(order, orbit, affordable(context, max(orbit.digits, 100) + 4 * order + GUARD_DIGITS))
@@ -79,19 +79,16 @@ def _expansion(context: Context, plan: Plan) -> Expansion:
 
 @remembered
 def exact_expansion(context: Context, order: int, symbols: frozenset[sp.Symbol]) -> Expansion:
-    chosen = plan(context, FIRST_ORDER)
-    if order > FIRST_ORDER and not _has_all_constants(context, chosen):
-        chosen = plan(context, min(order, 8))
-    with precision(plan(context, order).digits):
-        return expand_exactly(expansion(context, chosen), order, symbols)
-
-
-def _has_all_constants(context: Context, chosen: Plan) -> bool:
-    assert context.case.recursion is not None
+    """To at least the order asked. The parameters in `symbols` stay symbols if the expansion allows it."""
     try:
-        return len(expansion(context, chosen).constants) == len(context.case.recursion.variables)
-    except Abstain:
-        return False
+        # The big-float expansion goes further, so that it has every free constant that the exact one shows.
+        model = expansion(context.dynamics, plan(context.dynamics, FIRST_ORDER if order < FIRST_ORDER else order + 1))
+        with precision(plan(context.dynamics, order).digits):
+            return expand_exactly(replace(model, case=context.case), order, symbols)
+    except BeyondRemainder:
+        if order >= HIGHEST_ORDER_FOR_A_VERDICT:
+            raise
+        return exact_expansion(context, order + 1, symbols)
 
 
 def moved(series: Series, ring: Ring) -> Series:

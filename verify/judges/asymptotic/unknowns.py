@@ -182,7 +182,7 @@ def _solve(targets: Sequence[Target], unknowns: Sequence[sp.Symbol], fixed: Valu
         if not all(step.is_finite() for step in steps):
             break
         moved = {unknowns[c]: values[unknowns[c]] - step for c, step in zip(columns, steps, strict=True)}
-        if all(step.contains(0) for step in steps):
+        if all(value.overlaps(values[u]) for u, value in moved.items()):
             return fixed | values | {u: v + arb(0, v.rad()) for u, v in moved.items()}, list(moved)
         last_good, values = values, values | {u: v.mid() for u, v in moved.items()}
     raise Abstain("the equations for the unknowns have no solution nearby")

@@ -1,5 +1,6 @@
 """Hear both witnesses, and join what they say."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,7 +9,7 @@ import sympy as sp
 from flint import arb
 
 from derivations.claims.asymptotic import Asymptotic, Remainder
-from derivations.errors import Abstain
+from derivations.errors import Abstain, sentence
 from derivations.expansion.solver import Expansion
 from derivations.series.calculus import derivative, shift
 from derivations.series.series import BeyondRemainder
@@ -26,7 +27,6 @@ from verify.judges.asymptotic.unknowns import rule_with_unknowns
 from verify.judges.asymptotic.witnesses import Subject
 from verify.results import Finding, Step, Strength, Verdict
 
-_HIGHEST_ORDER_FOR_A_VERDICT = 16
 _NOT_SMOOTH = (sp.Min, sp.Max, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.Abs)
 
 
@@ -46,6 +46,11 @@ def judge(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], domai
     symbolic = _symbolic(subject, unknowns, fine)
     with precision(subject.effort(0).digits + GUARD_DIGITS + 2 * fine):
         numeric = _numeric(subject, unknowns, alone=symbolic.ruling is None or subject.is_modelled)
+        if not subject.is_modelled and _disagreement(subject, symbolic, numeric):
+            try:
+                _rule_out_transients(subject, 0, numeric.laws or {})
+            except Abstain as error:
+                numeric = Testimony(doubt=str(error))
         return _joined(subject, symbolic, numeric)
 
 
@@ -71,9 +76,9 @@ def _symbolic(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int) -> Tes
         except (Abstain, OutOfReach) as error:
             if best.ruling:
                 return best
-            if order >= _HIGHEST_ORDER_FOR_A_VERDICT or not isinstance(error, BeyondRemainder):
+            if order >= formal.HIGHEST_ORDER_FOR_A_VERDICT or not isinstance(error, BeyondRemainder):
                 return replace(best, doubt=str(error))
-            order = min(2 * order + 1, _HIGHEST_ORDER_FOR_A_VERDICT)
+            order = min(2 * order + 1, formal.HIGHEST_ORDER_FOR_A_VERDICT)
             continue
         # A verdict too needs digits, if a constant of the orbit decides it.
         before, earned = earned, min([ruling.digits + max(0, wanted - 20 - fine), *map(known_digits, ruling.unknowns.values())])
@@ -96,7 +101,7 @@ def _numeric(subject: Subject, unknowns: Sequence[sp.Symbol], *, alone: bool) ->
             if ruling.digits < TRUSTED_DIGITS and ruling.holds:
                 raise Abstain(f"the fit has only {ruling.digits} digits")
             if alone and not subject.is_modelled:
-                _rule_out_transients(subject, level, ruling)
+                _rule_out_transients(subject, level, laws)
         except LeavesDomain:
             raise
         except (Abstain, OutOfReach) as error:
@@ -127,10 +132,12 @@ def _attempts(subject: Subject, unknowns: Sequence[sp.Symbol], alone: bool) -> I
         yield from ((level, way) for way in ways[: None if alone and not level else 1])
 
 
-def _rule_out_transients(subject: Subject, level: int, ruling: Ruling) -> None:
+def _rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[Law]]) -> None:
     """A fit sees only finite depths. With no derivation behind it, it must at least be a law the recursion allows."""
     recursion, fine = subject.recursion, fine_digits(subject.context.dynamics)
-    if fine and fine + 5 > ruling.digits:
+    digits = min((law.digits for own in laws.values() for law in own if law.terms), default=math.inf)
+    # The detail may act only through its square.
+    if fine and 2 * fine + 5 > digits:
         raise Abstain(f"the recursion has detail at {fine} digits, so what the fit sees may be a transient")
     contradiction = None
     try:
@@ -141,7 +148,7 @@ def _rule_out_transients(subject: Subject, level: int, ruling: Ruling) -> None:
                 change = derivative(known).cut(known.remainder) if recursion.continuous else shift(known, 1)
                 contradiction = contradiction or (x if view(step) - change else None)
     except (Abstain, OutOfReach):
-        if sp.Tuple(*recursion.rules).has(*_NOT_SMOOTH) or ruling.digits < 2 * TRUSTED_DIGITS:
+        if sp.Tuple(*recursion.rules).has(*_NOT_SMOOTH) or digits < 2 * TRUSTED_DIGITS:
             raise Abstain("the fitted law cannot be checked against the recursion, so it may be a transient") from None
     if contradiction is not None:
         raise Abstain(f"the law that {contradiction} follows so far does not solve its recursion, so it is a transient")
@@ -184,7 +191,7 @@ def _joined(subject: Subject, symbolic: Testimony, numeric: Testimony) -> Findin
     deciding = (symbolic.ruling if numeric.ruling or not subject.is_modelled else None) or numeric.ruling
     if deciding is None:
         reasons = f"Symbolic side: {symbolic.doubt or 'it has only a model'}. Numeric side: {numeric.doubt}."
-        return Finding(Verdict.UNDECIDED, reasons if symbolic.doubt != numeric.doubt else f"{numeric.doubt.capitalize()}.", **common)
+        return Finding(Verdict.UNDECIDED, reasons if symbolic.doubt != numeric.doubt else sentence(numeric.doubt), **common)
     strength = Strength.FORMAL if deciding is symbolic.ruling and not subject.is_modelled else Strength.NUMERIC
     digits = numeric.ruling.digits if numeric.ruling and numeric.ruling.holds == deciding.holds else None
     shown = numeric.ruling if numeric.ruling and subject.is_modelled and digits is not None else deciding

@@ -30,10 +30,11 @@ FITTED_ORDER = 10
 
 @dataclass(frozen=True)
 class Subject:
-    """The statements of a claim in one case."""
+    """The statements of a claim in one case, or with `extra`, plain expressions."""
 
     statements: tuple[Asymptotic, ...]
     context: Context
+    extra: tuple[sp.Expr, ...] = ()
 
     @property
     def recursion(self) -> Recursion:
@@ -42,7 +43,7 @@ class Subject:
 
     @cached_property
     def expressions(self) -> sp.Tuple:
-        return sp.Tuple(*(expr for statement in self.statements for expr in statement.expressions))
+        return sp.Tuple(*(expr for statement in self.statements for expr in statement.expressions), *self.extra)
 
     @cached_property
     def models(self) -> dict[sp.Symbol, sp.Expr]:

@@ -1,0 +1,23 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.commands.common import json_option, print_json
+from verify.commands.recursion import FORMULA_FRIENDLY, recursion_options
+
+
+@click.command("expand", context_settings=FORMULA_FRIENDLY)
+@recursion_options
+@click.option("--order", type=int, default=3, show_default=True, help="Orders past the leading behaviour.")
+@click.option("--digits", type=int, default=20, show_default=True, help="Digits of each free constant.")
+@click.option("--symbolic", is_flag=True, help="Keep every parameter as a symbol.")
+@click.option("--latex", is_flag=True, help="Print LaTeX.")
+@json_option
+def command(source: str, latex: bool, as_json: bool, **options: Any) -> None:
+    """Derive the expansion of a recursion's orbit at large depth."""
+    result = verify.expand(source, **options)
+    if as_json:
+        print_json(result.as_json() | ({"latex": result.latex()} if latex else {}))
+    else:
+        click.echo(result.latex() if latex else result)

@@ -1,0 +1,19 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.commands.common import json_option, print_json
+
+
+@click.command("fit")
+@click.argument("table")
+@click.option("--column", metavar="NAME", help="The column of values, by title or number.")
+@click.option("--index", metavar="NAME", help="The column of depths, by title or number.")
+@click.option("--first", type=int, default=1, show_default=True, help="The first depth, if no column has them.")
+@click.option("--terms", type=int, default=4, show_default=True, help="The most terms to report.")
+@json_option
+def command(table: str, as_json: bool, **options: Any) -> None:
+    """Find the law of a sequence in a CSV or .npy file."""
+    result = verify.fit(table, **options)
+    print_json(result.as_json()) if as_json else click.echo(result)

@@ -1,0 +1,23 @@
+from typing import Any
+
+import click
+
+import verify
+from verify.commands.audit import engine_option
+from verify.commands.common import json_option, print_json, progress
+from verify.commands.recursion import FORMULA_FRIENDLY, recursion_options
+
+
+@click.command("iterate", context_settings=FORMULA_FRIENDLY)
+@recursion_options
+@click.option("--depth", required=True, metavar="N", help="The index to reach, such as 1000 or 1e100.")
+@click.option("--digits", type=int, default=30, show_default=True, help="Significant digits of each value.")
+@click.option("--print", multiple=True, metavar="FORMULA", help="Print this too, with all its digits.")
+@click.option("--direct", is_flag=True, help="Take every step instead of jumping.")
+@engine_option
+@json_option
+def command(source: str, as_json: bool, **options: Any) -> None:
+    """Compute a recursion's values at any depth."""
+    with progress("Iterating") as update:
+        result = verify.iterate(source, progress=update, **options)
+    print_json(result.as_json()) if as_json else click.echo(result)

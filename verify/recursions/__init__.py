@@ -1,0 +1,1 @@
+"""Work on one recursion or sequence, with no claim to judge: expand it, iterate it, or fit it."""

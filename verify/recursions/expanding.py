@@ -1,0 +1,195 @@
+"""`verify expand`: the expansion of an orbit, exactly where that can be had."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import sympy as sp
+from flint import arb
+
+from derivations import limits
+from derivations.errors import Abstain
+from derivations.expansion.display import merged, regime
+from derivations.expansion.solver import Expansion, constant_value
+from derivations.formulas.printing import to_text
+from derivations.series.calculus import by_growth
+from derivations.series.evaluation import sum_text
+from derivations.series.exact import Symbolic
+from derivations.series.scales import Monomial
+from derivations.series.series import BeyondRemainder, Series
+from numerics.errors import OutOfReach
+from numerics.estimate import decimal, precision
+from verify.context import Context
+from verify.judges.asymptotic import formal
+from verify.judges.asymptotic.verdict import known_digits
+from verify.judges.asymptotic.witnesses import Subject
+from verify.options import PathLike, whole_number
+from verify.recursions.source import read_source
+
+# Cancellation in a formula can cost orders, so the solver is asked for up to this many more.
+_SPARE_ORDERS = 8
+
+
+@dataclass(frozen=True)
+class Expansions:
+    """Each variable is the sum of its `terms`, largest first, plus O(its remainder), or exactly that if it has none.
+
+    `constants` has the values of the symbols that the start fixes, and `equations` what a fixed point solves.
+    """
+
+    terms: dict[str, list[sp.Expr]]
+    remainders: dict[str, sp.Expr | None]
+    regimes: dict[str, str]
+    constants: dict[str, str]
+    equations: dict[str, sp.Expr]
+    exact: bool
+    derived_at: dict[str, str]
+
+    @property
+    def expansions(self) -> dict[str, sp.Expr]:
+        """As SymPy expressions in plain symbols, without the remainders."""
+        return {name: _plain(sp.Add(*terms)) for name, terms in self.terms.items()}
+
+    def statements(self) -> list[str]:
+        return [f"{name} = {sum_text(terms, self.remainders[name])}" for name, terms in self.terms.items()]
+
+    def latex(self) -> str:
+        from derivations.formulas.latex import to_latex
+
+        return " \\\\\n".join(to_latex(line) for line in (*self.statements(), *(f"{n} = {v}" for n, v in self.constants.items())))
+
+    def as_json(self) -> dict[str, Any]:
+        """Powers are written with **, which both SymPy and claim files read."""
+        return {
+            "expansions": {name: sum_text(terms).replace("^", "**") for name, terms in self.terms.items()},
+            "remainders": {name: None if r is None else to_text(r).replace("^", "**") for name, r in self.remainders.items()},
+            "constants": self.constants,
+            "equations": {name: f"{to_text(expr)} = 0" for name, expr in self.equations.items()},
+            "regimes": self.regimes,
+            "exact": self.exact,
+            "derived_at": self.derived_at,
+        }
+
+    def __str__(self) -> str:
+        lines = [*self.statements()]
+        for name, value in self.constants.items():
+            lines.append(f"{name} = {value}" + (f", where {to_text(self.equations[name])} = 0" if name in self.equations else ""))
+        if self.derived_at:
+            lines.append(f"The form and the constants are those at {', '.join(f'{n} = {v}' for n, v in self.derived_at.items())}.")
+        return "\n".join(lines)
+
+    def _repr_latex_(self) -> str:
+        return f"$$\\begin{{gathered}}{self.latex()}\\end{{gathered}}$$"
+
+
+def _plain(expr: sp.Expr) -> sp.Expr:
+    return expr.xreplace({s: sp.Symbol(s.name) for s in expr.free_symbols})
+
+
+def expand(
+    source: PathLike,
+    *,
+    order: int = 3,
+    digits: int = 20,
+    symbolic: bool = False,
+    recursion: str | None = None,
+    start: object = None,
+    first: object = 0,
+    flow: bool = False,
+    parameters: Mapping[str, object] | None = None,
+) -> Expansions:
+    """The expansion of the orbit at large index, `order` orders past its leading behaviour.
+
+    `source` is a claim file, or the formula of one step (of the derivative, with `flow`) with its `start` at the
+    index `first`. Swept parameters stay symbols, and with `symbolic` all do. Free constants get up to `digits` digits.
+
+    >>> print(expand("x - x^2", start="1/2", order=1, digits=10))
+    x = 1/n - log(n)/n^2 + C_x/n^2 + O(log(n)^2/n^3)
+    C_x = -1.767993786
+    """
+    order, digits = whole_number("order", order, 0, limits.ORDER), whole_number("digits", digits, 1, limits.DIGITS)
+    case = read_source(source, recursion=recursion, start=start, first=first, flow=flow, parameters=parameters).cases[0]
+    subject = Subject((), Context(case))
+    if not subject.recursion.variables:
+        raise Abstain("it has only measured names, and no recursion to expand")
+    symbols = frozenset(name for name, _ in case.values) if symbolic else case.free
+    model = _with_constants(subject.context, order, digits)
+    with precision(formal.plan(subject.context.dynamics, order + _SPARE_ORDERS, digits).digits):
+        try:
+            shown, classes = _deep_enough(subject, order, partial(formal.exact_expansion, subject.context, symbols=symbols))
+        except Abstain:
+            shown, classes = _deep_enough(subject, order, lambda k: formal.expansion(subject.context.dynamics, formal.plan(subject.context.dynamics, k, digits)))
+        written = {x.name: merged(series, subject.recursion.index) for x, series in classes.items()}
+        roots = shown.ring.domain.roots if isinstance(shown.ring.domain, Symbolic) else {}
+        values = {f"C_{x}": constant_value(model, x) for x in classes} | {name: value for name, (value, _) in roots.items()}
+        used = {s.name for terms, rest in written.values() for s in sp.Tuple(*terms, rest or 0).free_symbols}
+        return Expansions(
+            {name: terms for name, (terms, _) in written.items()},
+            {name: remainder for name, (_, remainder) in written.items()},
+            {x.name: regime(series[0], model.period) for x, series in classes.items()},
+            {name: decimal(value, digits) for name, value in values.items() if name in used and value is not None and known_digits(value)},
+            {name: equation for name, (_, equation) in roots.items() if name in used},
+            isinstance(shown.ring.domain, Symbolic),
+            case.parameters if symbols or case.network else {},
+        )
+
+
+def _with_constants(context: Context, order: int, digits: int) -> Expansion:
+    """A big-float expansion that is deep enough to give the free constants their digits."""
+    working, best, earned = formal.FIRST_ORDER, None, -1
+    while True:
+        plan = formal.plan(context.dynamics, working, digits * (digits > 20))
+        try:
+            model = formal.expansion(context.dynamics, plan)
+        except (Abstain, OutOfReach) as error:
+            if best:
+                return best
+            if not isinstance(error, BeyondRemainder) or working >= formal.HIGHEST_ORDER_FOR_A_VERDICT:
+                raise
+            working = 2 * working + 1
+            continue
+        with precision(plan.digits):
+            values = [constant_value(model, x) or arb(0, 1) for x in model.constants]
+            before, earned = earned, min(map(known_digits, values), default=digits)
+        if best and earned <= before:
+            return best
+        if earned >= digits and working > order:
+            return model
+        best, earned = model, earned - (earned >= digits) * earned
+        working = max(order + 1, formal.next_order(working, earned, digits) if earned else 0, working + 1)
+
+
+def _deep_enough(subject: Subject, order: int, derive: Any) -> tuple[Expansion, dict[sp.Symbol, list[Series]]]:
+    """Each variable in each class, cut at the order asked, with the first term left out as the remainder."""
+    doubt: Abstain = BeyondRemainder("the expansion does not reach this order")
+    for working in range(max(order, 1) + 1, order + _SPARE_ORDERS):
+        try:
+            shown = derive(working)
+            views = subject.derived(shown, None if isinstance(shown.ring.domain, Symbolic) else subject.ring(working))
+            return shown, {x: [_to_order(view(x), order) for view in views] for x in subject.recursion.variables}
+        except BeyondRemainder as error:
+            doubt = error
+    raise doubt
+
+
+def _to_order(series: Series, order: int) -> Series:
+    """An order is one power of n in a power series, and one more rate in a sum of exponentials."""
+    ring = series.ring
+    moving = series - Series.term(ring, series.known()[ring.one])
+    floor: Monomial | None = None
+    for count, (factor, plain) in enumerate(by_growth(moving)):
+        head = plain.lead[0].times(factor)
+        if count > order:
+            return series.cut(max(head, floor or head))
+        last = Monomial(next(reversed(plain.blocks)))
+        if floor is None and (last.scale < ring.one.scale or last.log or (series.remainder and series.remainder.scale.growth is factor.scale.growth)):
+            floor = Monomial(head.scale).times(ring.power_of_n(-order))
+            break
+    if floor is not None:
+        omitted = next((m for m, _ in series if m.scale < floor.scale), series.remainder)
+        if omitted is None or omitted.scale < floor.scale:
+            return series.cut(omitted)
+    elif series.remainder is None or len(by_growth(moving)) > order:
+        return series
+    raise BeyondRemainder("the expansion does not reach this order")

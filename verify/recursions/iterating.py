@@ -1,0 +1,132 @@
+"""`verify iterate`: values at any depth, by the jump where it applies and by plain iteration otherwise."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+import sympy as sp
+from flint import arb
+
+from derivations import limits
+from derivations.claims.model import Recursion
+from derivations.errors import Abstain, InputError
+from derivations.formulas.parser import parse_scalar
+from numerics.errors import OutOfReach
+from numerics.estimate import decimal, precision
+from numerics.orbit import LeavesDomain
+from numerics.tables import ENGINES
+from verify.context import Context
+from verify.options import PathLike, exact_number, whole_number
+from verify.recursions.direct import Depth, iterated
+from verify.recursions.jump import jumped
+from verify.recursions.source import Source, read_source
+
+# Up to here plain iteration is quicker than deriving an expansion.
+_SHALLOW_STEPS = 30_000
+# Digits beyond those printed, so that the last one is rounded rightly.
+_ROUNDING_DIGITS = 4
+
+
+@dataclass(frozen=True)
+class Values:
+    """`values` holds mpmath numbers, and `text` the same as decimal strings. `method` is "jump" or "direct"."""
+
+    values: dict[str, mpmath.mpf]
+    text: dict[str, str]
+    depth: Depth
+    method: str
+
+    def __getitem__(self, name: str) -> mpmath.mpf:
+        return self.values[name]
+
+    def as_json(self) -> dict[str, Any]:
+        return {"values": self.text, "depth": str(self.depth), "method": self.method}
+
+    def __str__(self) -> str:
+        return "\n".join(f"{name} = {value}" for name, value in self.text.items())
+
+    def _repr_latex_(self) -> str:
+        from derivations.formulas.latex import to_latex
+
+        lines = " \\\\ ".join(to_latex(line) for line in str(self).splitlines())
+        return f"$$\\begin{{gathered}}{lines}\\end{{gathered}}$$"
+
+
+def iterate(
+    source: PathLike,
+    *,
+    depth: object,
+    digits: int = 30,
+    print: str | Sequence[str] = (),
+    direct: bool = False,
+    engine: str = "flint",
+    recursion: str | None = None,
+    start: object = None,
+    first: object = 0,
+    flow: bool = False,
+    parameters: Mapping[str, object] | None = None,
+    progress: Callable[[int, int, str], None] | None = None,
+) -> Values:
+    """The variables, and each formula in `print`, where the index is `depth`, to `digits` digits.
+
+    `direct` takes every step, instead of jumping by the expansion. See `expand` for the forms of `source`.
+    Raises `OutOfReach` rather than return digits that were not earned.
+
+    >>> iterate("sin(x)", start=1, depth="1e100", digits=10).text
+    {'x': '1.732050808e-50'}
+    """
+    digits = whole_number("digits", digits, 1, limits.DIGITS)
+    if engine not in ENGINES:
+        raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
+    found = read_source(source, recursion=recursion, start=start, first=first, flow=flow, parameters=parameters)
+    if len(found.cases) > 1:
+        raise InputError(f"the recursion sweeps {len(found.cases)} cases. Choose one with --parameter NAME=VALUE, or list one network")
+    exprs = {x.name: x for x in found.recursion.variables} | {text: _formula(text, found) for text in ([print] if isinstance(print, str) else print)}
+    target = _depth(depth, found.recursion, direct)
+    context = Context(found.cases[0], engine, digits + _ROUNDING_DIGITS)
+    method, balls = _values(context, [*exprs.values()], target, direct, progress or (lambda *_: None))
+    with precision(digits + _ROUNDING_DIGITS):
+        text = {name: decimal(ball, digits) for name, ball in zip(exprs, balls, strict=True)}
+        return Values({name: mpmath.mpf(value) for name, value in text.items()}, text, target, method)
+
+
+def _formula(text: str, source: Source) -> sp.Expr:
+    try:
+        return parse_scalar(text, source.scope)
+    except InputError as error:
+        raise InputError(f"in --print {text[:120]!r}, {error}") from error
+
+
+def _depth(depth: object, recursion: Recursion, direct: bool) -> Depth:
+    number = exact_number("depth", depth)
+    if abs(number.adjusted()) > limits.DEPTH_DIGITS:
+        raise InputError(f"the depth is past the limit of 1e{limits.DEPTH_DIGITS}")
+    value = Fraction(number)
+    if value < recursion.first or (value.denominator > 1 and not recursion.continuous):
+        raise InputError(f"depth must be a {'number' if recursion.continuous else 'whole number'} from {recursion.first} on, not {depth}")
+    if direct and value > limits.DIRECT_DEPTH:
+        raise InputError(f"--direct goes to a depth of {limits.DIRECT_DEPTH:.0e} at most. Leave it out to jump")
+    return int(value) if value.denominator == 1 else value
+
+
+def _values(context: Context, exprs: list[sp.Expr], depth: Depth, direct: bool, progress: Any) -> tuple[str, list[arb]]:
+    assert context.case.recursion is not None
+    steps = depth - context.case.recursion.first
+    methods = {"direct": lambda: iterated(context, exprs, depth, context.digits, progress), "jump": lambda: jumped(context, exprs, depth)}
+    order = ["direct"] if direct else ["direct", "jump"] if steps <= _SHALLOW_STEPS else ["jump", "direct"]
+    reasons = []
+    for method in order:
+        if method == "direct" and steps > limits.DIRECT_DEPTH:
+            reasons.append(f"plain iteration goes to a depth of {limits.DIRECT_DEPTH:.0e} at most")
+            continue
+        try:
+            return method, methods[method]()
+        except LeavesDomain:
+            # The jump looks further along the orbit than a shallow depth needs.
+            if method == "direct" or steps > _SHALLOW_STEPS:
+                raise
+        except (Abstain, OutOfReach) as error:
+            reasons.append(f"{'the jump does not apply: ' * (method == 'jump')}{error}")
+    raise OutOfReach("; ".join(reasons))

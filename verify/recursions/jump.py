@@ -1,0 +1,83 @@
+"""Values at any depth from the expansion, whose free constants a few thousand steps have fixed."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import sympy as sp
+from flint import arb
+
+from derivations.errors import Abstain
+from derivations.expansion.solver import Expansion
+from derivations.series.calculus import by_growth
+from derivations.series.series import BeyondRemainder, Series, monomial_at
+from numerics.errors import OutOfReach
+from numerics.estimate import earned_digits, precision, widen
+from verify.context import Context
+from verify.judges.asymptotic import formal
+from verify.judges.asymptotic.effort import affordable, fine_digits
+from verify.judges.asymptotic.witnesses import Subject
+
+_MOST_ATTEMPTS = 6
+
+
+def _value(series: Series, n: arb) -> arb:
+    """The remainder is taken to be as large as the last known coefficients allow, with a logarithm and more to spare."""
+    if series.remainder is None:
+        return series.at(n)
+    last = list(series.blocks.values())[-2:]
+    size = sum((abs(c) for block in last for c in block.values()), arb(1)).abs_upper()
+    degree = max((int(j) for block in last for j in block), default=0) + 1
+    return widen(series.at(n), 1000 * size ** arb(1.5) * n.log() ** degree * monomial_at(series.remainder, n))
+
+
+def _values(subject: Subject, expansion: Expansion, exprs: Sequence[sp.Expr], depth: int | Fraction) -> list[arb]:
+    context, recursion = subject.context, subject.recursion
+    ring = subject.ring(expansion.ring.order)
+    ring.cautious = False
+    # The series are in powers of n + origin, so the index is expanded in those too.
+    views = subject.derived(replace(expansion, origin=0), ring)
+    view = views[math.floor(depth) % len(views)]
+    shifted = view.evaluate.given({recursion.index: view(recursion.index) - expansion.origin})
+    n = context.value(sp.Rational(depth) + expansion.origin)
+    state = [_value(view(x), n) for x in recursion.variables]
+    pointwise = context.function((recursion.index, *recursion.variables), exprs)(n - expansion.origin, *state)
+    values = []
+    for expr, plain in zip(exprs, pointwise, strict=True):
+        # As a series, a difference such as 1 - c cancels exactly, and keeps its digits however small it is.
+        try:
+            expanded = _value(shifted(view.prepared(expr)), n) if earned_digits(plain) < context.digits else plain
+        except Abstain:
+            expanded = plain
+        values.append(expanded if expanded.is_zero() or earned_digits(expanded) > earned_digits(plain) else plain)
+    return values
+
+
+def jumped(context: Context, exprs: Sequence[sp.Expr], depth: int | Fraction) -> list[arb]:
+    """To `context.digits` digits. The deeper the jump, the lower the order that gives them."""
+    subject, wanted = Subject((), context, extra=tuple(exprs)), context.digits
+    fine, decades = fine_digits(context, *exprs), len(str(math.floor(depth)))
+    order, digits, earned = formal.FIRST_ORDER, fine, -1
+    for _ in range(_MOST_ATTEMPTS):
+        plan = formal.plan(context.dynamics, order, digits)
+        plan = replace(plan, digits=affordable(context, max(plan.digits, wanted + 4 * order + 20 + fine)))
+        try:
+            expansion = formal.expansion(context.dynamics, plan)
+        except BeyondRemainder:
+            order = 2 * order + 1
+            continue
+        with precision(affordable(context, plan.digits + decades)):
+            values = _values(subject, expansion, exprs, depth)
+            earned = min(wanted if value.is_zero() else earned_digits(value) for value in values)
+        if earned >= wanted:
+            return values
+        rates = [factor.scale.growth for series in expansion.classes[0].values() for factor, _ in by_growth(series) if factor.scale.growth]
+        if any(growth[0][0].scale.growth for growth in rates) and depth > 10_000 and not all(v.is_finite() for v in values):
+            raise OutOfReach("the value is doubly exponential in the depth, and even its exponent is too long to write")
+        # A rate is multiplied by the depth, so it needs as many more digits as the depth has.
+        if rates and digits < wanted + decades + fine:
+            digits = wanted + decades + fine
+        else:
+            order, digits = formal.next_order(order, earned, wanted), max(digits, wanted)
+    raise OutOfReach(f"the expansion gives only {max(earned, 0)} digits at this depth")

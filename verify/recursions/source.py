@@ -1,0 +1,84 @@
+"""The recursion that a command is about: one from a claim file, or a one-line formula."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from derivations.claims.loader import read_file
+from derivations.claims.model import Case, Recursion
+from derivations.claims.tables import Table
+from derivations.errors import InputError, suggestion
+from derivations.formulas.functions import CONSTANTS
+from derivations.formulas.parser import Scope, names_in
+from verify.options import PathLike
+from verify.quantities import quantity_scope
+
+_INDEX_NAMES = ("n", "l", "t", "k")
+
+
+@dataclass(frozen=True)
+class Source:
+    """`cases` has one entry unless the file sweeps. `scope` has the names that formulas about the recursion may use."""
+
+    cases: tuple[Case, ...]
+    scope: Scope
+
+    @property
+    def recursion(self) -> Recursion:
+        assert self.cases[0].recursion is not None
+        return self.cases[0].recursion
+
+
+def read_source(
+    source: PathLike, *, recursion: str | None, start: object, first: object, flow: bool, parameters: Mapping[str, object] | None
+) -> Source:
+    """`source` is a formula if `start` is given. `parameters` sets a formula's parameters, or replaces a file's."""
+    values = {name: str(value) for name, value in (parameters or {}).items()}
+    is_file = isinstance(source, Path) or str(source).lower().endswith(".toml")
+    if start is not None and not is_file:
+        top = Table({"recursion": {"formula": _one_line(str(source), str(start), str(first), flow, values)}}, "the formula")
+    elif start is not None:
+        raise InputError("a claim file has its own start. Change it there, and leave out --start")
+    elif is_file or (len(str(source)) < 255 and Path(source).is_file()):
+        top = Table.read(Path(source))
+    else:
+        raise InputError(f"'{source}' is not a file. If it is a formula, give its first value too, as in --start 1")
+    file = read_file(top, quantity_scope())
+    name = _chosen(top.file, [*file.cases], recursion)
+    if values and start is None:
+        file = read_file(_with_parameters(top, name, values, [p.name for p, _ in file.cases[name][0].values]), quantity_scope())
+    return Source(file.cases[name], file.scopes[name])
+
+
+def _chosen(file: str, names: list[str], wanted: str | None) -> str:
+    if not names:
+        raise InputError(f"{file}: it has no recursion. Add a table [recursion.NAME]")
+    if wanted is None and len(names) > 1:
+        raise InputError(f"{file}: it has several recursions ({', '.join(names)}). Choose one with --recursion")
+    if wanted is not None and wanted not in names:
+        raise InputError(f"{file}: there is no recursion '{wanted}'.{suggestion(wanted, names)}")
+    return wanted or names[0]
+
+
+def _with_parameters(top: Table, name: str, values: dict[str, str], known: list[str]) -> Table:
+    for parameter in values:
+        if parameter not in known:
+            raise InputError(f"{top.file}: recursion '{name}' has no parameter '{parameter}'.{suggestion(parameter, known)}")
+    recursions = next(value for key, value in top.entries.items() if key.lower() == "recursion")
+    entry = {key.lower(): value for key, value in recursions[name].items()}
+    entry["parameters"] = entry.get("parameters", {}) | values
+    return Table({"recursion": {name: entry}}, top.file)
+
+
+def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict[str, str]) -> dict[str, Any]:
+    try:
+        names = [name for name in names_in(formula) if name not in CONSTANTS and name not in parameters]
+    except InputError as error:
+        raise InputError(f"in the formula {formula[:120]!r}, {error}") from error
+    indices = [name for name in names if name in _INDEX_NAMES]
+    variables = [name for name in names if name not in indices] or ["x"]
+    if len(variables) > 1 or len(indices) > 1:
+        raise InputError(f"the formula has the names {', '.join(names)}, but only one variable and one index. Give the others values, as in --parameter {names[-1]}=2")
+    index = indices[0] if indices else "t" if flow else "n"
+    return {"index": index, "start": {index: first, variables[0]: start}, "flow" if flow else "step": {variables[0]: formula}, "parameters": parameters}

@@ -1,0 +1,44 @@
+"""Run a repository's claim files under pytest, one test for each claim."""
+
+import inspect
+from collections.abc import Callable
+from functools import cache
+from glob import glob
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from derivations.claims.loader import load
+from derivations.errors import InputError
+from verify.audit import check
+from verify.options import PathLike
+from verify.quantities import quantity_scope
+from verify.results import Run
+
+
+def claim_tests(*patterns: PathLike, strict: bool = False, **options: Any) -> Callable[..., None]:
+    """A test to assign in a test module: `test_claims = claim_tests("claims/*.toml")`.
+
+    Patterns start from that module's folder. A claim passes if it holds or, unless `strict`, is corrected. Other
+    options go to `verify.check`.
+    """
+    folder = Path(inspect.stack()[1].filename).parent
+    files = []
+    for pattern in patterns:
+        if not (found := sorted(glob(str(pattern), root_dir=folder, recursive=True))):
+            raise InputError(f"no claim file matches '{pattern}' in {folder}")
+        files += [folder / name for name in found]
+    run = cache(lambda file: check(file, **options))
+    claims = [pytest.param(file, c.id, id=f"{file.stem}:{c.id}") for file in files for c in load(file, quantity_scope()).claims]
+    if not claims:
+        raise InputError("the claim files hold no claims")
+
+    @pytest.mark.parametrize(("file", "claim_id"), claims)
+    def test_claim(file: Path, claim_id: str) -> None:
+        result = run(file)[claim_id]
+        if Run((result,), strict=strict).exit_code:
+            true = f"\nThe true statement: {result.printed.suggestion}" if result.printed.suggestion else ""
+            pytest.fail(f"{claim_id} is {result.verdict}. {result.reason}{true}", pytrace=False)
+
+    return test_claim
