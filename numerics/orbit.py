@@ -18,6 +18,7 @@ from numerics.program import Program, Table
 GUARD_DIGITS = 12
 # A flow computes with this many digits more than it keeps, since a right-hand side near its zero cancels.
 _FLOW_NOISE_DIGITS = 24
+_MOST_EXPONENT_BITS = 3300
 
 State = tuple[Any, ...]
 
@@ -59,6 +60,8 @@ class Track:
                     return (arb.nan(),) * len(self.states[0])
                 if not all(self.ball(value).is_finite() for value in state):
                     return (arb.nan(),) * len(state)
+                if any(abs(self.ball(value).mid().man_exp()[1]).bit_length() > _MOST_EXPONENT_BITS for value in state):
+                    raise OutOfReach(f"by depth {stop} a value has an exponent of more than a thousand digits")
                 position += 1
                 self.depths.insert(position, stop)
                 self.states.insert(position, state)

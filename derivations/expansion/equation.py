@@ -1,6 +1,6 @@
 """One scalar equation whose other inputs are already series, and the late points of its orbit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -38,15 +38,16 @@ class Equation:
         """What x gains in a step. SymPy cancels x here, which spares a cancellation in numbers."""
         return self.rule - self.unknown if self.step else self.rule
 
-    @cached_property
-    def slope(self) -> sp.Expr:
-        return derivative_of(self.drift, self.unknown)
-
     @property
-    def is_linear(self) -> bool:
-        return not self.slope.has(self.unknown) and not any(
-            part.has(self.unknown) for part in self.rule.atoms(sp.floor, sp.ceiling, sp.sign)
-        )
+    def slope(self) -> sp.Expr:
+        return self.slope_in(self.unknown)
+
+    def slope_in(self, variable: sp.Symbol) -> sp.Expr:
+        return derivative_of(self.drift, variable)
+
+    def is_linear_in(self, variables: Sequence[sp.Symbol]) -> bool:
+        steps = self.rule.atoms(sp.floor, sp.ceiling, sp.sign)
+        return not any(part.has(*variables) for part in (*map(self.slope_in, variables), *steps))
 
     def at(self, series: Series) -> Evaluator:
         return self.inputs.given({self.unknown: series})
@@ -85,6 +86,10 @@ class Trail:
         if early < 1:
             return float("nan")
         return float(1 + abs(self.change(late) / self.change(early)).log() / (arb(late) / early).log())
+
+    def reach(self, limit: arb) -> arb:
+        """How far from the last value the true limit can be, given a guess at it."""
+        return 3 * (abs(limit - self.last) + abs(self.change(self.depths[0]))).abs_upper()
 
     def limits(self) -> list[arb]:
         """Where the values seem to be heading: by Aitken's rule, and as a power law."""

@@ -6,7 +6,7 @@ from typing import Any
 from derivations.errors import Abstain
 from derivations.series.calculus import derivative, exp, log, shift, step_ratio
 from derivations.series.scales import Monomial, Ring, Scale
-from derivations.series.series import BeyondRemainder, Block, Series
+from derivations.series.series import BeyondRemainder, Block, Series, larger
 
 # Scales in one expansion, for each order. Two exponents with no rational relation make very many.
 _SCALES_PER_ORDER = 8
@@ -18,7 +18,12 @@ class Alternates(Abstain):
 
 def difference(series: Series, step: int, stop: Monomial | None = None) -> Series:
     """f(n + step) - f(n), or f'(n) if the step is 0."""
-    return shift(series, step, stop) - series if step else derivative(series)
+    change = shift(series.known(), step, stop) - series.known() if step else derivative(series)
+    if (remainder := series.remainder) is None:
+        return change
+    # What is left out is a series of the same kind, so it changes as its first term does.
+    rate = difference(Series.term(series.ring, 1, remainder), step, remainder.times(series.ring.inverse_n)).size
+    return change.cut(larger(rate, remainder.times(series.ring.inverse_n)))
 
 
 def first_surplus(scales: Iterable[Scale]) -> Scale | None:

@@ -1,18 +1,20 @@
-"""Newton's method on series. Each pass doubles the number of right orders, and resets the free constant."""
+"""Newton's method on series. Each pass doubles the number of right orders, and resets the free constants."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
-from flint import arb
+from flint import arb, arb_mat
 
 from derivations.errors import Abstain
-from derivations.expansion.equation import Trail
+from derivations.expansion.coupled import Coupled, Vector
+from derivations.expansion.equation import Equation, Trail
 from derivations.expansion.linear import Linear, difference, first_surplus
 from derivations.expansion.seeds import Guess
 from derivations.series.calculus import horizon
+from derivations.series.evaluation import Evaluator
 from derivations.series.scales import Monomial
 from derivations.series.series import BeyondRemainder, Series, larger
 
@@ -20,7 +22,7 @@ _MOST_PASSES = 12
 # The gap between the constants that two depths give is the error of the shallower one. That of the deeper one is
 # smaller unless the truncation decays very slowly, for which this factor allows.
 _SAFETY = 30
-# How closely the orbit must follow a solution, relative to how far it moves: at the lowest order, and in the end.
+# How closely the orbit must follow a solution, relative to how far it moves: at the lowest orders, and in the end.
 _ROUGH_FIT, _CLOSE_FIT = 0.1, 1e-6
 
 
@@ -30,167 +32,214 @@ class OffOrbit(Abstain):
 
 @dataclass(frozen=True)
 class FreeConstant:
-    """The coefficient of `monomial`, which depends on the start."""
+    """The coefficient of `monomial` in the series of `variable`, which depends on the start."""
 
+    variable: sp.Symbol
     monomial: Monomial
     value: Any
 
 
 @dataclass(frozen=True)
 class Solution:
-    """`central` solves the equation to the working precision, and `shaken` is that moved by its error.
+    """`central` solves the equations to the working precision, and `shaken` is that moved by its error.
 
     `series` has that error in the radii of its coefficients.
     """
 
-    central: Series
-    shaken: Series
-    series: Series
-    constant: FreeConstant | None
+    central: Vector
+    shaken: Vector
+    series: Vector
+    constants: dict[str, FreeConstant]
+
+
+class _Single:
+    """One equation, in the form of a system."""
+
+    unresolved = None
+
+    def __init__(self, linear: Linear) -> None:
+        self.linear = linear
+
+    def solve(self, forcing: Vector) -> Vector:
+        return [self.linear.solve(forcing[0])]
+
+    def modes(self) -> list[Vector]:
+        return [[mode]] if (mode := self.linear.homogeneous()) else []
+
+
+def linearised(equations: Sequence[Equation], at: Evaluator, series: Vector) -> tuple[Coupled | _Single, Vector]:
+    """The linear system about the series, and Newton's correction to them. `at` expands formulas there."""
+    step = equations[0].step
+    slopes = [[at(equation.slope_in(other.unknown)) for other in equations] for equation in equations]
+    system = Coupled(slopes, step) if len(equations) > 1 else _Single(Linear(slopes[0][0], step))
+    return system, system.solve([at(eq.drift) - difference(s, step) for eq, s in zip(equations, series, strict=True)])
 
 
 class Newton:
+    """A mode is a homogeneous solution that is not negligible. Its free constant is read off the first variable."""
+
     def __init__(self, guess: Guess) -> None:
-        self.equation, self.centre, self.series = guess.equation, guess.centre, guess.series
-        self.ring = guess.equation.ring
-        self.remainder: Monomial | None = None
-        self.mode: Series | None = None
-        self._evaluator = guess.equation.inputs
+        self.equations, self.centre, self.series = guess.equations, guess.centre, list(guess.series)
+        self.ring, self.unknowns = self.equations[0].ring, [equation.unknown for equation in self.equations]
+        self.is_linear = all(equation.is_linear_in(self.unknowns) for equation in self.equations)
+        self.remainders: list[Monomial | None] = [None] * len(self.series)
+        self.modes: list[Vector] = []
+        self._all_modes: list[Vector] | None = None
+        self._unresolved: Monomial | None = None
+        self._evaluator = self.equations[0].inputs
 
-    def correct(self, *, must_shrink: bool = True) -> Series:
-        """One pass. Returns what it added, and leaves the homogeneous solution in `mode` if that is not negligible."""
-        equation, series = self.equation, self.series
-        end = horizon(series)
-        self._evaluator = self._evaluator.given({equation.unknown: series.cut(end)})
-        linear = Linear(self._evaluator(equation.slope), equation.step)
-        correction = linear.solve(self._evaluator(equation.drift) - difference(series, equation.step))
-        deviation = series - self.centre
-        if must_shrink and correction and deviation and not equation.is_linear and correction.lead[0] >= deviation.lead[0]:
-            raise Abstain("the guess does not balance the recursion")
-        total = series + correction
-        surplus = first_surplus(total.blocks)
-        self.remainder = larger(total.remainder, end, surplus and Monomial(surplus, max(total.blocks[surplus])))
-        self.series = total.cut(self.remainder).known()
-        if self.mode is None or not equation.is_linear:
-            mode = linear.homogeneous()
-            self.mode = mode if mode and (self.remainder is None or mode.lead[0] > self.remainder) else None
-        return correction.cut(self.remainder)
+    def correct(self, *, must_shrink: bool = True) -> Vector:
+        """One pass. Returns what it added."""
+        ends = [horizon(series) for series in self.series]
+        self._evaluator = self._evaluator.given({x: s.cut(end) for x, s, end in zip(self.unknowns, self.series, ends, strict=True)})
+        system, corrections = linearised(self.equations, self._evaluator, self.series)
+        for correction, series, centre in zip(corrections, self.series, self.centre, strict=True):
+            deviation = series - centre
+            if must_shrink and correction and deviation and not self.is_linear and correction.lead[0] >= deviation.lead[0]:
+                raise Abstain("the guess does not balance the recursion")
+        if self._all_modes is None or not self.is_linear:
+            self._all_modes, self._unresolved = list(system.modes()), system.unresolved
+        for i, correction in enumerate(corrections):
+            total = self.series[i] + correction
+            surplus = first_surplus(total.blocks)
+            self.remainders[i] = larger(total.remainder, ends[i], self._unresolved, surplus and Monomial(surplus, max(total.blocks[surplus])))
+            self.series[i] = total.cut(self.remainders[i]).known()
+        floor = self.remainders[0]
+        self.modes = [mode for mode in self._all_modes if floor is None or mode[0].lead[0] > floor]
+        for mode in self._all_modes[len(self.modes) :]:
+            self.remainders = [larger(remainder, part.size) for remainder, part in zip(self.remainders, mode, strict=True)]
+        return [correction.cut(remainder) for correction, remainder in zip(corrections, self.remainders, strict=True)]
 
-    def _correct_or_wait(self, can_wait: bool) -> Series:
-        """Cancellation in the formula can leave nothing at a low order. The next one then does the work."""
-        try:
-            return self.correct()
-        except BeyondRemainder:
-            if not can_wait:
-                raise
-            return Series(self.ring, {})
-
-    def _set_order(self, order: int) -> None:
-        self.ring.order, self._evaluator, self.mode = order, self.equation.inputs, None
-
-    def _orders(self) -> list[int]:
+    def _climb(self, settles: Callable[[Vector], bool], check: Callable[[bool], None]) -> None:
+        """Through orders that double: to convergence at the lowest and the last, and one pass at each between."""
         orders = [self.ring.order]
-        while orders[0] > 2 and not self.equation.is_linear:
+        while orders[0] > 2 * len(self.series) and not self.is_linear:
             orders.insert(0, (orders[0] + 1) // 2)
-        return orders
-
-    def follow(self, trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
-        """The solution that the orbit follows, over big floats. `shaken` has the inputs, moved by their errors."""
-        orders, error = self._orders(), arb(0)
         try:
             for order in orders:
-                self._set_order(order)
-                for _ in range(_MOST_PASSES):
-                    correction = self._correct_or_wait(order < orders[-1])
-                    settled = not correction
-                    if self.mode and (settled or correction.lead[0] <= self.mode.lead[0]):
-                        moved, error = self._match(self.mode, trail)
-                        settled = not moved and self._is_slight(correction, error)
-                    if settled or order not in (orders[0], orders[-1]):
-                        break
-                else:
-                    raise Abstain("Newton's method on series does not settle")
-                self._check(trail, _CLOSE_FIT if order == orders[-1] else _ROUGH_FIT)
+                self.ring.order, self._evaluator, self._all_modes = order, self.equations[0].inputs, None
+                try:
+                    if not any(settles(self.correct()) or order not in (orders[0], orders[-1]) for _ in range(_MOST_PASSES)):
+                        raise Abstain("Newton's method on series does not settle")
+                except BeyondRemainder:
+                    # Cancellation in the formula can leave nothing at a low order. The next one then does the work.
+                    if order == orders[-1]:
+                        raise
+                    continue
+                check(order == orders[-1])
         finally:
             self.ring.order = orders[-1]
-        return self._with_errors(error, trail, negligible, shaken)
 
-    def _with_errors(self, error: arb, trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
-        """Errors come from the free constant, and from the inputs' own: one pass with shaken inputs measures those."""
-        central, mode = self.series.cut(self.remainder), self.mode
-        if mode and self.remainder and mode.lead[0] <= self.remainder:
-            mode = None
-        shifts = [mode.known().scaled(error)] if mode else []
-        if shaken := {x: series for x, series in shaken.items() if self.equation.rule.has(x)}:
-            twin = Newton(Guess(replace(self.equation, inputs=self.equation.inputs.given(shaken)), self.centre, self.series))
+    def _named(self, values: Sequence[Any]) -> dict[str, FreeConstant]:
+        x = self.unknowns[0]
+        names = constant_names(self.unknowns)
+        return {name: FreeConstant(x, mode[0].lead[0], value) for name, mode, value in zip(names, self.modes, values, strict=False)}
+
+    def _add(self, mode: Vector, multiple: Any) -> None:
+        self.series = [series + part.known().scaled(multiple) for series, part in zip(self.series, mode, strict=True)]
+
+    def solve(self, constants: Mapping[str, Any]) -> tuple[Vector, dict[str, FreeConstant]]:
+        """The solution with the given free constants, over any domain. It ends where one is needed that is not given."""
+        values = [constants[name] for name in itertools.takewhile(constants.__contains__, constant_names(self.unknowns))]
+
+        def settles(corrections: Vector) -> bool:
+            missing = [value - self.series[0][mode[0].lead[0]] for mode, value in zip(self.modes, values, strict=False)]
+            for mode, multiple in zip(self.modes, missing, strict=False):
+                self._add(mode, multiple)
+            return not any(corrections) and all(map(self.ring.domain.is_zero, missing))
+
+        self._climb(settles, lambda _: None)
+        unset = self.modes[len(values) :]
+        ends = [larger(remainder, *(mode[i].size for mode in unset)) for i, remainder in enumerate(self.remainders)]
+        return [series.cut(end) for series, end in zip(self.series, ends, strict=True)], self._named(values)
+
+    def follow(self, trails: Sequence[Trail], negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
+        """The solution that the orbit follows, over big floats. `shaken` has the inputs, moved by their errors."""
+        errors: list[arb] = []
+
+        def settles(corrections: Vector) -> bool:
+            if not self.modes or (corrections[0] and corrections[0].lead[0] > self.modes[0][0].lead[0]):
+                return not any(corrections)
+            moved, errors[:] = self._match(trails[0])
+            return not moved and self._is_slight(corrections, errors)
+
+        self._climb(settles, lambda is_last: self._check(trails, _CLOSE_FIT if is_last else _ROUGH_FIT))
+        return self._with_errors(errors, trails[0], negligible, shaken)
+
+    def _match(self, trail: Trail) -> tuple[bool, list[arb]]:
+        """Add the multiples of the modes that the orbit asks for. Returns whether that mattered, and the errors left."""
+
+        def wanted(depth: int) -> list[arb]:
+            depths = [depth - k * trail.stride for k in range(len(self.modes))]
+            sizes = [mode[0].at(arb(depth)).mid() for mode in self.modes]
+            matrix = arb_mat([[mode[0].at(arb(n)) / size for mode, size in zip(self.modes, sizes, strict=True)] for n in depths])
+            gaps = arb_mat([[trail.value(n) - self.series[0].at(arb(n))] for n in depths])
+            return [entry / size for entry, size in zip(matrix.solve(gaps, nonstop=True).entries(), sizes, strict=True)]
+
+        usable = [n for n in trail.depths if n - trail.depths[-1] >= (len(self.modes) - 1) * trail.stride]
+        readings = [(n, wanted(n)) for n in usable]
+        moved, errors = False, []
+        for k, mode in enumerate(self.modes):
+            options = [
+                ((abs(deep[k] - shallow[k]) * n / (n - before)).abs_upper(), deep[k])
+                for (n, deep), (before, shallow) in itertools.pairwise(readings)
+                if deep[k].is_finite() and shallow[k].is_finite()
+            ]
+            if not options:
+                raise Abstain("the orbit is too short to fix the free constant")
+            error, multiple = min(options, key=lambda option: option[0])
+            if matters := bool(abs(multiple) > error):
+                self._add(mode, multiple.mid())
+            moved = moved or matters
+            errors.append((_SAFETY * error + (0 if matters else abs(multiple))).abs_upper())
+        return moved, errors
+
+    def _is_slight(self, corrections: Vector, errors: Sequence[arb]) -> bool:
+        """Whether the next correction, about the square of this one, would be lost in the constants' errors."""
+        relative = (error / (abs(self.series[0][mode[0].lead[0]]) + 1) for mode, error in zip(self.modes, errors, strict=True))
+        tolerance = min(value.mid() for value in relative).sqrt() * 1e-6
+        return all(abs(c) < tolerance * abs(series[m]) for correction, series in zip(corrections, self.series, strict=True) for m, c in correction)
+
+    def _check(self, trails: Sequence[Trail], tolerance: float) -> None:
+        for trail, series in zip(trails, self.series, strict=True):
+            late, early = trail.depths[:2]
+            movement = abs(trail.value(late) - trail.value(early)).abs_upper()
+            if not all((trail.value(n) - series.at(arb(n))).abs_lower() <= tolerance * movement for n in (late, early)):
+                raise OffOrbit("the orbit does not follow the expansion")
+
+    def _with_errors(self, errors: Sequence[arb], trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
+        """Errors come from the free constants, and from the inputs' own: one pass with shaken inputs measures those."""
+        central = [series.cut(remainder) for series, remainder in zip(self.series, self.remainders, strict=True)]
+        shifts = [[part.known().scaled(error) for part in mode] for mode, error in zip(self.modes, errors, strict=False)]
+        if shaken := {x: series for x, series in shaken.items() if any(equation.rule.has(x) for equation in self.equations)}:
+            inputs = self.equations[0].inputs.given(shaken)
+            twin = Newton(Guess([replace(equation, inputs=inputs) for equation in self.equations], self.centre, self.series))
             twin.correct(must_shrink=False)
-            if mode and twin.mode:
-                twin._match(twin.mode, trail)
-            shifts.append((twin.series - self.series).scaled(2))
-        blocks = {scale: dict(block) for scale, block in central.blocks.items()}
+            if twin.modes:
+                twin._match(trail)
+            shifts.append([(moved - still).scaled(2) for moved, still in zip(twin.series, self.series, strict=True)])
+        heads = [mode[0].lead[0] for mode in self.modes]
+        values = [self.series[0][head] + arb(0, sum((abs(shift[0][head]) for shift in shifts), arb(0)).abs_upper()) for head in heads]
+        series = [self._widened(i, known, [shift[i] for shift in shifts], values, negligible) for i, known in enumerate(central)]
+        moved = [Series.sum(self.ring, [known, *(shift[i] for shift in shifts)]) for i, known in enumerate(central)]
+        return Solution(central, moved, series, self._named(values))
+
+    def _widened(self, i: int, central: Series, shifts: Vector, constants: Sequence[arb], negligible: arb) -> Series:
+        """The i-th series with the shifts in its radii, down to the first coefficient that they leave unknown."""
+        blocks, remainder = {scale: dict(block) for scale, block in central.blocks.items()}, central.remainder
         for monomial, change in itertools.chain(*shifts):
             if monomial.log in blocks.get(monomial.scale, ()):
                 blocks[monomial.scale][monomial.log] += arb(0, change.abs_upper())
-        constant, remainder = None, central.remainder
-        if mode:
-            head = mode.lead[0]
-            constant = FreeConstant(head, central[head] + arb(0, sum((abs(s[head]) for s in shifts), arb(0)).abs_upper()))
-            if constant.value.contains(0) and not constant.value.rad() < negligible:
-                remainder = head
-            # Below the mode's own remainder, only the size of the constant's effect is known.
-            for monomial, coefficient in central:
-                if mode.remainder and monomial <= mode.remainder and not constant.value.contains(0):
-                    blocks[monomial.scale][monomial.log] += coefficient * arb(0, (error / constant.value.abs_lower().min(1)).abs_upper())
+        for mode, constant in zip(self.modes, constants, strict=True):
+            if constant.contains(0):
+                remainder = larger(remainder, None if constant.rad() < negligible else mode[i].size)
+            elif floor := mode[i].remainder:  # below this, only the size of the constant's effect is known
+                for monomial, coefficient in central:
+                    if monomial <= floor:
+                        blocks[monomial.scale][monomial.log] += coefficient * arb(0, (constant.rad() / constant.abs_lower().min(1)).abs_upper())
         lost = (m for m, _ in central if (c := blocks[m.scale][m.log]).contains(0) and not c.rad() < negligible)
-        remainder = larger(remainder, next(lost, None))
-        return Solution(central, Series.sum(self.ring, [central, *shifts]), Series(self.ring, blocks, remainder), constant)
+        return Series(self.ring, blocks, larger(remainder, next(lost, None)))
 
-    def solve(self, constant: Any | None) -> tuple[Series, FreeConstant | None]:
-        """The solution with the given free constant, over any domain."""
-        orders, placed = self._orders(), None
-        try:
-            for order in orders:
-                self._set_order(order)
-                for _ in range(_MOST_PASSES):
-                    moved = bool(self._correct_or_wait(order < orders[-1]))
-                    if self.mode and constant is not None:
-                        placed = FreeConstant(self.mode.lead[0], constant)
-                        missing = self.mode.known().scaled(constant - self.series[placed.monomial])
-                        self.series, moved = self.series + missing, moved or bool(missing.cut(self.remainder))
-                    if not moved or order != orders[-1]:
-                        break
-                else:
-                    raise Abstain("Newton's method on series does not settle")
-        finally:
-            self.ring.order = orders[-1]
-        return self.series.cut(larger(self.remainder, self.mode.size if self.mode and not placed else None)), placed
 
-    def _match(self, mode: Series, trail: Trail) -> tuple[bool, arb]:
-        """Add the multiple of the mode that the orbit asks for. Returns whether that mattered, and the error left."""
-        wanted = [(trail.value(n) - self.series.at(arb(n))) / mode.at(arb(n)) for n in trail.depths]
-        options = [
-            ((abs(deep - shallow) * n / (n - before)).abs_upper(), deep)
-            for deep, shallow, n, before in zip(wanted, wanted[1:], trail.depths, trail.depths[1:], strict=False)
-            if deep.is_finite() and shallow.is_finite()
-        ]
-        if not options:
-            raise Abstain("the orbit is too short to fix the free constant")
-        error, multiple = min(options, key=lambda option: option[0])
-        moved = bool(abs(multiple) > error)
-        if moved:
-            self.series = self.series + mode.known().scaled(multiple.mid())
-        return moved, (_SAFETY * error + (0 if moved else abs(multiple))).abs_upper()
-
-    def _is_slight(self, correction: Series, error: arb) -> bool:
-        """Whether the next correction, about the square of this one, would be lost in the constant's error."""
-        assert self.mode is not None
-        tolerance = (error / (abs(self.series[self.mode.lead[0]]) + 1)).sqrt() * 1e-6
-        return all(abs(c) < tolerance * abs(self.series[monomial]) for monomial, c in correction)
-
-    def _check(self, trail: Trail, tolerance: float) -> None:
-        late, early = trail.depths[:2]
-        movement = abs(trail.value(late) - trail.value(early)).abs_upper()
-        for n in (late, early):
-            gap = trail.value(n) - self.series.at(arb(n))
-            if not gap.abs_lower() <= tolerance * movement:
-                raise OffOrbit("the orbit does not follow the expansion")
+def constant_names(unknowns: Sequence[sp.Symbol]) -> list[str]:
+    return [f"C_{unknowns[0]}{k + 1 if len(unknowns) > 1 else ''}" for k in range(len(unknowns))]

@@ -22,7 +22,10 @@ def simple_root(value: Callable[[arb], arb], slope: Callable[[arb], arb], guess:
             return None
         rounding = abs(point) * arb(2) ** (8 - ctx.prec)
         if step.contains(0) or abs(step) < rounding:
-            return point + arb(0, (4 * abs(step) + rounding).abs_upper())
+            # A value that cannot be told from zero may come back without its error, so that is read just beside it.
+            beside = (point + (abs(point) + rounding) * arb(2) ** (-ctx.prec // 3)).mid()
+            noise = (value(beside) / slope(beside)).rad()
+            return point + arb(0, (4 * (abs(step) + noise) + rounding).abs_upper())
         steps.append(abs(step.mid()))
         if len(steps) > 6 and steps[-1] > steps[-2] / 3:
             return None

@@ -4,6 +4,7 @@ The orbit only says where to look. Each guess is built by algebra, in whichever 
 counts only if Newton's method then turns it into a solution that the orbit follows.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -28,40 +29,47 @@ _LARGEST_DENOMINATOR = 12
 
 @dataclass(frozen=True)
 class Guess:
-    """`series` nearly solves `equation`, and differs from `centre` by its leading behaviour.
+    """`series` nearly solve `equations`, and differ from `centre` by their leading behaviour.
 
     After a change of variable, `back` gives the original unknown.
     """
 
-    equation: Equation
-    centre: Series
-    series: Series
-    back: Callable[[Series], Series] = lambda series: series
+    equations: Sequence[Equation]
+    centre: Sequence[Series]
+    series: Sequence[Series]
+    back: Callable[[Series], Series] | None = None
 
 
 @dataclass(frozen=True)
 class Seed:
-    """`trail` is in the variable of the guess. `limit` is the fixed point that the guess starts from, if any."""
+    """`trails` are in the variables of the guess. `limit` is the fixed point that the guess starts from, if any."""
 
-    build: Callable[[Equation], Guess]
-    trail: Trail
+    build: Callable[[Sequence[Equation]], Guess]
+    trails: tuple[Trail, ...]
     limit: arb | None = None
 
 
 Centre = Callable[[Equation], Series]
 
 
+def _seed(trail: Trail, centre: Centre, deviation: Callable[[Equation, Series], Series]) -> Seed:
+    def build(equations: Sequence[Equation]) -> Guess:
+        point = centre(equations[0])
+        return Guess(equations, [point], [point + deviation(equations[0], point)])
+
+    return Seed(build, (trail,))
+
+
 def seeds(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) -> Iterator[Seed]:
     """Guesses in the order of their likelihood. `hints` are constants that may be the limit."""
-    if equation.is_linear:
-        yield Seed(lambda eq: Guess(eq, _zero(eq), _zero(eq)), trail)
+    if equation.is_linear_in([equation.unknown]):
+        yield _seed(trail, _zero, lambda eq, _: _zero(eq))
         return
     for limit, centre in _fixed_points(equation, trail, hints):
-        yield Seed(partial(_at_rest, centre), trail, limit)
-        for seed in _around(centre, limit, trail, equation):
+        for seed in itertools.chain([_seed(trail, centre, lambda eq, _: _zero(eq))], _around(centre, limit, trail, equation)):
             yield replace(seed, limit=limit)
     if trail.limits():
-        yield Seed(lambda eq: Guess(eq, _zero(eq), _free(eq, trail.last, eq.ring.one)), trail)
+        yield _seed(trail, _zero, lambda eq, _: _free(eq, trail.last, eq.ring.one))
     if not trail.exponent < -0.2:
         yield from _around(_zero, arb(0), trail, equation)
         if trail.exponent < 0.2:
@@ -70,11 +78,6 @@ def seeds(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) -> Iterato
 
 def _zero(equation: Equation) -> Series:
     return Series(equation.ring, {})
-
-
-def _at_rest(centre: Centre, equation: Equation) -> Guess:
-    point = centre(equation)
-    return Guess(equation, point, point)
 
 
 def _free(equation: Equation, value: arb, monomial: Monomial) -> Series:
@@ -88,10 +91,10 @@ def _around(centre: Centre, limit: arb, trail: Trail, equation: Equation, *, cha
         return
     sign = 1 if gap > 0 else -1
     if abs(slope) < 50:
-        yield Seed(partial(_separable, centre, sign, slope), trail)
-    yield Seed(partial(_nearly_linear, centre, gap, trail), trail)
+        yield _seed(trail, centre, partial(_separable, sign, slope))
+    yield _seed(trail, centre, partial(_nearly_linear, gap, trail))
     for exponent in nearby_fractions(slope):
-        yield Seed(partial(_power_law, centre, exponent, (gap / arb(trail.depths[0]) ** float(exponent)).mid()), trail)
+        yield _seed(trail, centre, partial(_power_law, exponent, (gap / arb(trail.depths[0]) ** float(exponent)).mid()))
     if charts:
         yield from _superfast(centre, limit, sign, trail, equation)
 
@@ -103,15 +106,19 @@ def nearby_fractions(value: float) -> list[Fraction]:
     return [f for f in near if f and abs(f - value) < 0.15 / f.denominator][:3]
 
 
+def simple_constants(near: arb, hints: Sequence[sp.Expr]) -> list[sp.Expr]:
+    units = (sp.S.One, sp.pi, sp.E) if abs(near) < 1e9 else ()
+    multiples = (Fraction(float(near) / float(unit)).limit_denominator(_LARGEST_DENOMINATOR) for unit in units)
+    return [sp.S.Zero, *hints, *(unit * sp.Rational(multiple) for unit, multiple in zip(units, multiples, strict=True))]
+
+
 def _fixed_points(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) -> Iterator[tuple[arb, Centre]]:
     """Roots of the drift, and branch points, near where the orbit is heading."""
     x, ring = equation.unknown, equation.ring
     branches = [p.base for p in equation.rule.atoms(sp.Pow) if not p.exp.is_Integer] + [a.args[0] for a in equation.rule.atoms(sp.Abs)]
     found: list[arb] = []
     for guess in trail.limits():
-        reach = 3 * (abs(guess - trail.last) + abs(trail.change(trail.depths[0]))).abs_upper()
-        units = (sp.S.One, sp.pi, sp.E) if abs(guess) < 1e9 else ()
-        named = [sp.S.Zero, *hints, *(unit * sp.Rational(Fraction(float(guess / float(unit))).limit_denominator(12)) for unit in units)]
+        reach, named = trail.reach(guess), simple_constants(guess, hints)
         for source in (*named, equation.drift, *sorted((b for b in branches if b.has(x)), key=sp.default_sort_key)):
             try:
                 point = _root_of(equation, source, guess) if source.has(x) else equation.inputs(source)[ring.one]
@@ -162,9 +169,9 @@ def _exact_centre(point: arb, named: Sequence[sp.Expr], equation: Equation) -> S
     return Series.term(ring, ring.domain.root(point, drift, f"{equation.unknown}_star", hints))
 
 
-def _separable(centre: Centre, sign: int, slope: float, equation: Equation) -> Guess:
+def _separable(sign: int, slope: float, equation: Equation, point: Series) -> Series:
     """Where the drift is c(n) u^k with k != 1, the deviation u obeys u^(1-k) = (1-k) * sum of c(n)."""
-    ring, point = equation.ring, centre(equation)
+    ring = equation.ring
     one = ring.domain.number(1)
     trial = ring.power_of_n(Fraction(round(slope * 61) or (1 if slope > 0 else -1), 61))
     at_trial = equation.at(point + Series.term(ring, sign, trial))
@@ -175,12 +182,12 @@ def _separable(centre: Centre, sign: int, slope: float, equation: Equation) -> G
     rate = Series.term(ring, coefficient, size) * power(Series.term(ring, 1, trial), -k)
     total = Linear.summation(ring, equation.step).solve(rate.scaled(sign).scaled(one - k))
     monomial, amplitude = power(total, one / (one - k)).lead
-    return Guess(equation, point, point + Series.term(ring, amplitude, monomial).scaled(sign))
+    return Series.term(ring, amplitude, monomial).scaled(sign)
 
 
-def _nearly_linear(centre: Centre, gap: arb, trail: Trail, equation: Equation) -> Guess:
+def _nearly_linear(gap: arb, trail: Trail, equation: Equation, point: Series) -> Series:
     """Where the drift is linear in the deviation up to smaller terms, the homogeneous solution leads."""
-    ring, point = equation.ring, centre(equation)
+    ring = equation.ring
     late = trail.depths[0]
     if abs(trail.exponent) < 50 and late > 500:
         trial = Series.term(ring, 1, ring.power_of_n(Fraction(round(trail.exponent * 61), 61)))
@@ -194,12 +201,12 @@ def _nearly_linear(centre: Centre, gap: arb, trail: Trail, equation: Equation) -
     if homogeneous is None:
         raise Abstain("the recursion forgets its start")
     head = homogeneous.lead[0]
-    return Guess(equation, point, point + _free(equation, gap / Series.term(ring, 1, head).at(arb(late)), head))
+    return _free(equation, gap / Series.term(ring, 1, head).at(arb(late)), head)
 
 
-def _power_law(centre: Centre, exponent: Fraction, guess: arb, equation: Equation) -> Guess:
+def _power_law(exponent: Fraction, guess: arb, equation: Equation, point: Series) -> Series:
     """a * n^exponent, where a cancels the largest term of the residual."""
-    ring, point = equation.ring, centre(equation)
+    ring = equation.ring
     domain, monomial = ring.domain, ring.power_of_n(exponent)
 
     def residual(amplitude: Any) -> Series:
@@ -221,7 +228,7 @@ def _power_law(centre: Centre, exponent: Fraction, guess: arb, equation: Equatio
     if root is None or root.contains(0):
         raise Abstain("no power law balances the recursion")
     amplitude = domain.root(root, lambda a: residual(a)[size], f"{equation.unknown}_amplitude", ())
-    return Guess(equation, point, point + Series.term(ring, amplitude, monomial))
+    return Series.term(ring, amplitude, monomial)
 
 
 def _superfast(centre: Centre, limit: arb, sign: int, trail: Trail, equation: Equation) -> Iterator[Seed]:
@@ -247,9 +254,9 @@ def _logarithmic(equation: Equation, trail: Trail) -> Iterator[Seed]:
 
 
 def _charted(chart: Callable[[Equation], tuple[Equation, Callable[[Series], Series]]], equation: Equation, trail: Trail) -> Iterator[Seed]:
-    def build(seed: Seed, original: Equation) -> Guess:
-        charted, back = chart(original)
-        return replace(seed.build(charted), back=back)
+    def build(seed: Seed, originals: Sequence[Equation]) -> Guess:
+        charted, back = chart(originals[0])
+        return replace(seed.build([charted]), back=back)
 
     if len(trail.depths) > 1:
         for seed in _around(_zero, arb(0), trail, chart(equation)[0], charts=False):

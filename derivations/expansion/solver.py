@@ -9,9 +9,10 @@ from flint import arb
 
 from derivations.claims.model import Case, Recursion
 from derivations.errors import Abstain
+from derivations.expansion.coupled_seeds import coupled_seeds
 from derivations.expansion.equation import Equation, Trail
 from derivations.expansion.linear import Alternates
-from derivations.expansion.newton import FreeConstant, Newton, OffOrbit
+from derivations.expansion.newton import FreeConstant, Newton, OffOrbit, constant_names
 from derivations.expansion.seeds import Seed, seeds
 from derivations.network import CONSTANTS
 from derivations.series.balls import Balls, Domain, Numbers
@@ -22,6 +23,7 @@ from derivations.series.scales import Ring
 from derivations.series.series import BeyondRemainder, Series
 
 LONGEST_PERIOD = 12
+_LARGEST_BLOCK = 4
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,8 @@ class Expansion:
     ring: Ring
     classes: list[dict[sp.Symbol, Series]]
     origin: int = 0
-    constants: dict[sp.Symbol, FreeConstant] = field(default_factory=dict)
-    seeds: dict[sp.Symbol, Seed] = field(default_factory=dict)
+    constants: dict[str, FreeConstant] = field(default_factory=dict)
+    seeds: dict[tuple[sp.Symbol, ...], Seed] = field(default_factory=dict)
 
     @property
     def period(self) -> int:
@@ -126,45 +128,50 @@ def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) 
     trails = partial(_trail, probe, period, int(sp.ceiling(recursion.first)))
     order = _driving_order(_composed(case, period))
     autonomous = not sp.Tuple(*recursion.rules).has(recursion.index)
-    origin = _origin([trails(x, 0) for x in order], period) if autonomous else 0
+    origin = _origin([trails(x, 0) for block in order for x in block], period) if autonomous else 0
     hints = [CONSTANTS["q_star"], CONSTANTS["q_star"] * CONSTANTS["c_star"]] if case.network else []
     expansion = Expansion(case, ring, [], origin)
     published: dict[sp.Symbol, Series] = {}
     shaken: dict[sp.Expr, Series] = {}
 
-    def solve(equation: Equation) -> Series:
-        x, failures, limit = equation.unknown, [], None
-        for seed in seeds(equation, trails(x, origin), hints):
-            limit = seed.limit if limit is None else limit
-            guess = None
+    def solve(equations: list[Equation]) -> list[Series]:
+        block, failures, limit = tuple(equation.unknown for equation in equations), [], None
+        paths = tuple(trails(x, origin) for x in block)
+        for seed in coupled_seeds(equations, paths, hints) if len(block) > 1 else seeds(equations[0], paths[0], hints):
+            guess, limit = None, seed.limit if limit is None else limit
             try:
-                guess = seed.build(equation)
-                solution = Newton(guess).follow(seed.trail, negligible, shaken)
-                if solution.constant and guess.equation is not equation:
-                    ring.forget(solution.constant.monomial)
-                published[x] = guess.back(solution.series)
+                guess = seed.build(equations)
+                solution = Newton(guess).follow(seed.trails, negligible, shaken)
+                for constant in solution.constants.values() if guess.back else ():
+                    ring.forget(constant.monomial)
+                published.update(zip(block, map(guess.back, solution.series) if guess.back else solution.series, strict=True))
             except Alternates:
                 raise
             except Abstain as error:
                 failures += [error] * (guess is not None)
                 continue
-            expansion.seeds[x] = seed
-            if solution.constant:
-                expansion.constants[x] = solution.constant
+            expansion.seeds[block] = seed
+            expansion.constants.update(solution.constants)
             # After a change of variable the constant sits in an exponent, and only a ball can carry its error there.
-            if guess.equation is not equation:
-                return published[x]
-            shaken[x] = solution.shaken
+            if guess.back:
+                return [published[x] for x in block]
+            shaken.update(zip(block, solution.shaken, strict=True))
             return solution.central
-        if any(isinstance(failure, BeyondRemainder) for failure in failures):
-            raise BeyondRemainder(f"no expansion of {x} could be derived at this order")
-        if any(isinstance(failure, OffOrbit) for failure in failures):
-            raise OffOrbit(f"by depth {probe.horizon(x)}, {x} follows none of its possible laws{_slowness(equation, limit)}")
-        raise Abstain(f"{x} is outside the supported regimes: {failures[0] if equation.is_linear and failures else 'no dominant balance fits it'}")
+        raise _why_not(equations, failures, limit, probe)
 
     _solve_in_turn(case, period, ring, solve)
     expansion.classes.extend(_all_classes(case, period, ring, published))
     return expansion
+
+
+def _why_not(equations: list[Equation], failures: list[Abstain], limit: arb | None, probe: Probe) -> Abstain:
+    x = equations[0].unknown
+    name = str(x) if len(equations) == 1 else f"({', '.join(str(equation.unknown) for equation in equations)})"
+    if any(isinstance(failure, BeyondRemainder) for failure in failures):
+        return BeyondRemainder(f"no expansion of {name} could be derived at this order")
+    if any(isinstance(failure, OffOrbit) for failure in failures):
+        return OffOrbit(f"by depth {probe.horizon(x)}, {name} follows none of the laws that can be derived{_slowness(equations[0], limit)}")
+    return Abstain(f"{name} is outside the supported regimes: {failures[0] if len(failures) == 1 else 'no dominant balance fits it'}")
 
 
 def _slowness(equation: Equation, limit: arb | None) -> str:
@@ -182,28 +189,27 @@ def _slowness(equation: Equation, limit: arb | None) -> str:
 def _replay(model: Expansion, domain: Domain, order: int) -> Expansion:
     expansion = Expansion(model.case, Ring(domain, order, cautious=False), [], 0, {}, model.seeds)
 
-    def solve(equation: Equation) -> Series:
-        x = equation.unknown
-        guess = model.seeds[x].build(equation)
-        value = constant_value(model, x)
-        series, constant = Newton(guess).solve(None if value is None else domain.free_constant(value, f"C_{x}"))
-        if constant:
-            expansion.constants[x] = constant
-        return guess.back(series)
+    values = {name: constant_value(model, name) for name in model.constants}
+
+    def solve(equations: list[Equation]) -> list[Series]:
+        block = tuple(equation.unknown for equation in equations)
+        guess = model.seeds[block].build(equations)
+        own = {name: value for name in constant_names(block) if (value := values.get(name)) is not None}
+        series, constants = Newton(guess).solve({name: domain.free_constant(value, name) for name, value in own.items()})
+        expansion.constants.update(constants)
+        return [*map(guess.back, series)] if guess.back else series
 
     first = _solve_in_turn(model.case, model.period, expansion.ring, solve)
     expansion.classes.extend(_all_classes(model.case, model.period, expansion.ring, first))
     return expansion
 
 
-def constant_value(expansion: Expansion, x: sp.Symbol) -> arb | None:
-    """The free constant of a variable, for the series in powers of n itself. None if it is not known."""
-    if x not in expansion.constants:
-        return None
-    constant = expansion.constants[x]
+def constant_value(expansion: Expansion, name: str) -> arb | None:
+    """A free constant, for the series in powers of n itself. None if it is not known."""
+    constant = expansion.constants[name]
     if not expansion.origin:
         return constant.value
-    series = expansion.in_class(0)[x]
+    series = expansion.in_class(0)[constant.variable]
     return None if series.remainder and series.remainder >= constant.monomial else series[constant.monomial]
 
 
@@ -211,12 +217,13 @@ def _inputs(case: Case, ring: Ring) -> dict[sp.Expr, Series]:
     return {**parameter_series(case, ring).values, _recursion(case).index: Series.term(ring, 1, ring.n)}
 
 
-def _solve_in_turn(case: Case, period: int, ring: Ring, solve: Callable[[Equation], Series]) -> dict[sp.Symbol, Series]:
+def _solve_in_turn(case: Case, period: int, ring: Ring, solve: Callable[[list[Equation]], list[Series]]) -> dict[sp.Symbol, Series]:
     """At the depths that the period divides."""
     rules, inputs, step = _composed(case, period), _inputs(case, ring), 0 if _recursion(case).continuous else period
     solved: dict[sp.Symbol, Series] = {}
-    for x in _driving_order(rules):
-        solved[x] = solve(Equation(x, rules[x], step, Evaluator(ring, inputs | solved)))
+    for block in _driving_order(rules):
+        known = Evaluator(ring, inputs | solved)
+        solved.update(zip(block, solve([Equation(x, rules[x], step, known) for x in block]), strict=True))
     return solved
 
 
@@ -242,13 +249,13 @@ def _composed(case: Case, period: int) -> dict[sp.Symbol, sp.Expr]:
     return state
 
 
-def _driving_order(rules: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Symbol]:
+def _driving_order(rules: Mapping[sp.Symbol, sp.Expr]) -> list[list[sp.Symbol]]:
+    """Blocks of variables that drive each other, each after those that drive it."""
     edges = [(x, y) for x, rule in rules.items() for y in rules if y != x and rule.has(y)]
     blocks = sp.utilities.iterables.strongly_connected_components((list(rules), edges))
-    for block in blocks:
-        if len(block) > 1:
-            raise Abstain(f"{' and '.join(map(str, block))} drive each other, and only one-way coupling is expanded")
-    return [block[0] for block in blocks]
+    if max(map(len, blocks), default=0) > _LARGEST_BLOCK:
+        raise Abstain(f"more than {_LARGEST_BLOCK} variables drive each other")
+    return [[x for x in rules if x in block] for block in blocks]
 
 
 def _trail(probe: Probe, period: int, first: int, x: sp.Symbol, origin: int) -> Trail:

@@ -91,6 +91,8 @@ def monomial_to_sympy(monomial: Monomial, index: sp.Expr) -> sp.Expr:
         if base is None or base.has(sp.exp, sp.E):
             result *= sp.exp(show(coefficient) * exponent)
         else:
+            if base.is_number and any(p.exp.is_Rational and p.base.is_Add for p in base.atoms(sp.Pow)):
+                base = sp.sqrtdenest(sp.sqrt(sp.expand(sp.radsimp(base**2))))
             result *= sp.Pow(base, exponent, evaluate=not base.is_Mul and not base.is_Rational)
     return result
 

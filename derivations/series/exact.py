@@ -78,10 +78,10 @@ class Symbolic:
         self.atoms: dict[sp.Expr, Exact] = {}
         self.relations: list[Any] = []
         self.square_roots: list[int] = []
-        self.parameters = {name: self.symbol(name.name, value) for name, value in (parameters or {}).items()}
-        self.parameter_atoms = list(self.atoms)
         # Fixed points with no closed form: the symbol, its value, and the expression that vanishes there.
         self.roots: dict[str, tuple[arb, sp.Expr]] = {}
+        self.parameters = {name: self.symbol(name.name, value) for name, value in (parameters or {}).items()}
+        self.parameter_atoms = list(self.atoms)
 
     def number(self, value: int | Fraction) -> Exact:
         constant = self.context.constant(fmpq(value.numerator, value.denominator))

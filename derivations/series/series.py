@@ -14,7 +14,7 @@ Block = dict[Log, Any]
 
 # A coefficient with fewer bits than the first is not known to be nonzero, and ends the series. One with fewer than
 # the second (8 digits) is the last that is kept, so that whatever cancels later does so to at least that accuracy.
-_NONZERO_BITS = 6
+_NONZERO_BITS = 10
 _TRUSTED_BITS = 27
 
 

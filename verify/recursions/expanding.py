@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -117,12 +116,12 @@ def expand(
     model = _with_constants(subject.context, order, digits)
     with precision(formal.plan(subject.context.dynamics, order + _SPARE_ORDERS, digits).digits):
         try:
-            shown, classes = _deep_enough(subject, order, partial(formal.exact_expansion, subject.context, symbols=symbols))
+            shown, classes = _deep_enough(subject, order, lambda k: formal.exact_expansion(subject.context, k, symbols))
         except Abstain:
             shown, classes = _deep_enough(subject, order, lambda k: formal.expansion(subject.context.dynamics, formal.plan(subject.context.dynamics, k, digits)))
         written = {x.name: merged(series, subject.recursion.index) for x, series in classes.items()}
         roots = shown.ring.domain.roots if isinstance(shown.ring.domain, Symbolic) else {}
-        values = {f"C_{x}": constant_value(model, x) for x in classes} | {name: value for name, (value, _) in roots.items()}
+        values = {name: constant_value(model, name) for name in model.constants} | {name: value for name, (value, _) in roots.items()}
         used = {s.name for terms, rest in written.values() for s in sp.Tuple(*terms, rest or 0).free_symbols}
         return Expansions(
             {name: terms for name, (terms, _) in written.items()},

@@ -83,9 +83,9 @@ def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterato
     for x in solved[: 1 + max((solved.index(s) for s in used if s in solved), default=-1)]:
         classes = [view(x) for view in views]
         yield Step(f"`{x}` {regime(classes[0], model.period)}. Cancelling the recursion's terms order by order gives", _law_text(subject, x, classes))
-        if exact and x in shown.constants and (value := constant_value(model, x)) is not None and earned_digits(value):
-            if f"C_{x}" in _law_text(subject, x, classes):
-                yield Step(f"The recursion leaves `C_{x}` free. This start gives `C_{x}` = {decimal(value, _SHOWN_DIGITS)}.")
+        for name in (name for name, constant in model.constants.items() if constant.variable == x):
+            if name in _law_text(subject, x, classes) and (value := constant_value(model, name)) is not None and earned_digits(value):
+                yield Step(f"The recursion leaves `{name}` free. This start gives `{name}` = {decimal(value, _SHOWN_DIGITS)}.")
     for name in subject.observables:
         if name in subject.models and subject.is_modelled:
             yield Step(f"The model for the measured `{name}` is", f"{name} = {to_text(subject.models[name])}")

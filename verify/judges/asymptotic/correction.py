@@ -64,7 +64,7 @@ def _recognised(subject: Subject, expansion: Expansion | None) -> dict[str, sp.E
     case = subject.context.case
     if expansion is None or case.free or case.network:
         return {}
-    values = {f"C_{x}": constant_value(expansion, x) for x in expansion.constants}
+    values = {name: constant_value(expansion, name) for name in expansion.constants}
     return {name: form for name, value in values.items() if value is not None and (form := closed_form(value)) is not None}
 
 

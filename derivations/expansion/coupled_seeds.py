@@ -1,0 +1,99 @@
+"""First guesses for variables that drive each other: a fixed point, or a power law in each."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+
+import sympy as sp
+from flint import arb, arb_mat
+
+from derivations.errors import Abstain
+from derivations.expansion.equation import Equation, Trail
+from derivations.expansion.newton import linearised
+from derivations.expansion.seeds import Guess, Seed, nearby_fractions, simple_constants
+from derivations.series.balls import Balls
+from derivations.series.evaluation import Evaluator
+from derivations.series.scales import Ring
+from derivations.series.series import Series
+
+_MOST_STEPS = 14
+_AMPLITUDE_ORDER = 4
+
+
+def coupled_seeds(equations: Sequence[Equation], trails: tuple[Trail, ...], hints: Sequence[sp.Expr]) -> Iterator[Seed]:
+    unknowns = [equation.unknown for equation in equations]
+    if all(equation.is_linear_in(unknowns) for equation in equations):
+        yield Seed(partial(_at_constants, [sp.S.Zero] * len(trails)), trails)
+        return
+    named = [_named_limit(equations[0].inputs, trail, hints) for trail in trails]
+    if all(trail.limits() for trail in trails):
+        if None not in named:
+            yield Seed(partial(_at_constants, named), trails)
+        yield Seed(partial(_at_fixed_point, [trail.limits()[-1] for trail in trails]), trails)
+    centres = [limit if limit is not None and trail.exponent < 0 else sp.S.Zero for limit, trail in zip(named, trails, strict=True)]
+    for exponents in itertools.islice(itertools.product(*(nearby_fractions(trail.exponent)[:2] for trail in trails)), 4):
+        yield Seed(partial(_power_laws, centres, exponents, trails), trails)
+
+
+def _named_limit(inputs: Evaluator, trail: Trail, hints: Sequence[sp.Expr]) -> sp.Expr | None:
+    for guess in trail.limits():
+        for constant in simple_constants(guess, hints):
+            if abs(inputs(constant)[inputs.ring.one] - trail.last) <= trail.reach(guess):
+                return constant
+    return None
+
+
+def _at_constants(constants: Sequence[sp.Expr], equations: Sequence[Equation]) -> Guess:
+    point = [equations[0].inputs(constant) for constant in constants]
+    return Guess(equations, point, point)
+
+
+def _numeric_ring(equations: Sequence[Equation]) -> Ring:
+    if not isinstance(equations[0].ring.domain, Balls):
+        raise Abstain("this solution is known only numerically")
+    return equations[0].ring
+
+
+def _at(equations: Sequence[Equation], series: Sequence[Series]) -> Evaluator:
+    return equations[0].inputs.given({equation.unknown: s for equation, s in zip(equations, series, strict=True)})
+
+
+def _at_fixed_point(point: list[arb], equations: Sequence[Equation]) -> Guess:
+    """By Newton's method. On a curve of fixed points it has no step to take, and the orbit's own limit is kept."""
+    ring = _numeric_ring(equations)
+    for _ in range(_MOST_STEPS):
+        at = _at(equations, [Series.term(ring, value) for value in point])
+        drifts = [sum((at(part)[ring.one] for part in sp.Add.make_args(eq.drift)), arb(0)) for eq in equations]
+        slopes = arb_mat([[at(eq.slope_in(other.unknown))[ring.one] for other in equations] for eq in equations])
+        steps = slopes.solve(arb_mat([[drift] for drift in drifts]), nonstop=True).entries()
+        if not all(step.is_finite() and step.rad() < 1e-20 for step in steps):
+            break
+        moved = [value - step for value, step in zip(point, steps, strict=True)]
+        if all(new.overlaps(old) for new, old in zip(moved, point, strict=True)):
+            series = [Series.term(ring, value + arb(0, 4 * value.rad())) for value in moved]
+            return Guess(equations, series, series)
+        point = [value.mid() for value in moved]
+    raise Abstain("the fixed point is not isolated")
+
+
+def _power_laws(centres: Sequence[sp.Expr], exponents: Sequence[Fraction], trails: Sequence[Trail], equations: Sequence[Equation]) -> Guess:
+    """Newton's method on series, with only the leading coefficient of each correction kept."""
+    ring = _numeric_ring(equations)
+    points = [equations[0].inputs(centre) for centre in centres]
+    heads = [ring.power_of_n(exponent) for exponent in exponents]
+    late = min(trail.depths[0] for trail in trails)
+    amplitudes = [((t.value(late) - p[ring.one]) / arb(late) ** float(r)).mid() for t, p, r in zip(trails, points, exponents, strict=True)]
+    order, ring.order = ring.order, _AMPLITUDE_ORDER
+    try:
+        for _ in range(_MOST_STEPS):
+            series = [p + Series.term(ring, a, head) for p, a, head in zip(points, amplitudes, heads, strict=True)]
+            steps = [correction[head] for correction, head in zip(linearised(equations, _at(equations, series), series)[1], heads, strict=True)]
+            if all(step.is_zero() for step in steps):
+                return Guess(equations, points, series)
+            if not all(abs(step) < abs(a) for step, a in zip(steps, amplitudes, strict=True)):
+                break
+            amplitudes = [a + step for a, step in zip(amplitudes, steps, strict=True)]
+    finally:
+        ring.order = order
+    raise Abstain("no power laws balance the system")
