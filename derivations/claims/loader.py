@@ -37,18 +37,35 @@ def load(path: Path, scope: Scope) -> ClaimFile:
 
 
 def read_file(top: Table, scope: Scope) -> ClaimFile:
-    if "format" in top and top.text("format") != str(FORMAT):
-        raise top.error(f"this release reads format {FORMAT}, not {top.text('format')}. Upgrade deeplimit, or write format = {FORMAT}")
+    # A later format may have other keys, so it is named before they are.
+    declared = Table({key.lower(): value for key, value in top.entries.items()}, top.file).text("format", str(FORMAT))
+    if declared not in (str(FORMAT), f"{FORMAT}.0"):
+        raise top.error(
+            f"this release reads format {FORMAT}, not {declared}. Upgrade deeplimit, or write format = {FORMAT}"
+        )
     top = top.only(_FILE_KEYS)
     paper = top.text("paper", "")
-    tables, claims, ledger, notation = top.table("recursion"), top.table("claim"), top.table("ledger"), top.named("notation")
-    recursions = {name: read_recursion(name, _entry(tables, name), scope) for name in tables.entries}
+    tables, claims, ledger, notation = (
+        top.table("recursion"),
+        top.table("claim"),
+        top.table("ledger"),
+        top.named("notation"),
+    )
+    recursions: Recursions = {}
+    cases, read = {}, []
+    for name in tables.entries:
+        with (entry := _entry(tables, name)).blaming():
+            recursion, setting = recursions[name] = read_recursion(name, entry, scope)
+            cases[name] = setting.cases(entry, recursion)
+    for name in claims.entries:
+        with (entry := _entry(claims, name)).blaming():
+            read.append(_claim(name, entry.only(_CLAIM_KEYS), recursions, scope, paper))
     return ClaimFile(
         top.file,
         top.text("title", ""),
         paper,
-        tuple(_claim(name, _entry(claims, name).only(_CLAIM_KEYS), recursions, scope, paper) for name in claims.entries),
-        {name: setting.cases(tables.table(name), recursion) for name, (recursion, setting) in recursions.items()},
+        tuple(read),
+        cases,
         {name: setting.scope for name, (_, setting) in recursions.items()},
         tuple(_ledger_entry(label, ledger.table(label).only(("status", "why"))) for label in ledger.entries),
         {name: notation.text(name) for name in notation.entries},
@@ -115,10 +132,14 @@ def _kind(table: Table) -> str | None:
 
 def _subject(table: Table, kind: str, recursions: Recursions, scope: Scope) -> tuple[Recursion | None, Setting]:
     if "as" in table and ("of" in table or kind != "asymptotic"):
-        raise table.error("'as' belongs to an asymptotic claim that is not about a recursion. Remove it, or remove 'of'")
+        raise table.error(
+            "'as' belongs to an asymptotic claim that is not about a recursion. Remove it, or remove 'of'"
+        )
     if "of" in table:
         if (name := table.text("of")) not in recursions:
-            raise table.error(f"there is no recursion '{name}'.{suggestion(name, recursions) or f' Add [recursion.{name}].'}", "of")
+            raise table.error(
+                f"there is no recursion '{name}'.{suggestion(name, recursions) or f' Add [recursion.{name}].'}", "of"
+            )
         return recursions[name]
     if kind == "asymptotic" and "as" not in table:
         example = next(iter(recursions), "NAME")
@@ -152,7 +173,11 @@ def _erratum(table: Table, kind: str, scope: Scope, unknowns: tuple[sp.Symbol, .
 
 
 def _check_unknowns(
-    table: Table, statements: tuple[Any, ...], erratum: Erratum | None, unknowns: tuple[sp.Symbol, ...], extra: tuple[sp.Symbol, ...]
+    table: Table,
+    statements: tuple[Any, ...],
+    erratum: Erratum | None,
+    unknowns: tuple[sp.Symbol, ...],
+    extra: tuple[sp.Symbol, ...],
 ) -> None:
     def used(group: Iterable[Any]) -> set[sp.Symbol]:
         return {s for st in group if isinstance(st, Asymptotic) for expr in st.expressions for s in expr.free_symbols}

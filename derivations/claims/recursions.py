@@ -9,15 +9,17 @@ from typing import Any
 
 import sympy as sp
 
+from derivations import limits
 from derivations.claims.model import Recursion
 from derivations.claims.settings import Choice, Setting, in_dependency_order
 from derivations.claims.tables import Table
 from derivations.errors import InputError, suggestion
-from derivations.formulas.parser import Scope, names_in, parse, parse_scalar, symbol
+from derivations.formulas.bounds import substituted
+from derivations.formulas.parser import Scope, is_real_and_finite, names_in, parse, parse_scalar, symbol
 
 KEYS = ("index", "start", "step", "flow", "parameters", "given", "network", "define", "measure", "note")
 
-_Next = sp.Function("next")
+_Next = sp.Function("next", nargs=1)
 
 # Symbolic parameters are tried at this many points, drawn from values with no special arithmetic.
 _SAMPLES = 5
@@ -45,8 +47,10 @@ def read_recursion(name: str, table: Table, scope: Scope) -> tuple[Recursion, Se
     read = partial(parse_scalar, scope=setting.scope)
 
     first = start.one(index.name, parse_scalar)
-    if not (first.is_Rational if kind == "flow" else first.is_Integer) or abs(first) > 10**6:
-        raise start.error("the index must start at a whole number of size at most 10^6", index.name)
+    if not (first.is_Rational if kind == "flow" else first.is_Integer) or abs(first) > limits.FIRST_INDEX:
+        raise start.error(
+            f"the index must start at a whole number, of size up to the limit of {limits.FIRST_INDEX}", index.name
+        )
     variables = tuple(map(symbol, rules.entries))
     values = _start_values(start, variables, index, first, read)
     steps = _without_next(rules, {x: rules.one(x.name, read) for x in variables}, index, kind)
@@ -57,7 +61,7 @@ def read_recursion(name: str, table: Table, scope: Scope) -> tuple[Recursion, Se
     def advance(expr: Any) -> Any:
         if kind == "flow" or expr.free_symbols & set(map(symbol, measured.entries)):
             raise InputError("next(...) applies to the variables of a step. In an ODE, write diff(x, t)")
-        return expr.xreplace({**steps, index: index + 1})
+        return substituted(expr, {**steps, index: index + 1})
 
     def written_out(expr: Any) -> Any:
         return expr.replace(_Next, advance) if isinstance(expr, sp.Basic) else expr
@@ -65,7 +69,7 @@ def read_recursion(name: str, table: Table, scope: Scope) -> tuple[Recursion, Se
     models = table.named("define")
     with table.blaming("define"):
         scope = setting.scope.with_names({key: written_out(value) for key, value in setting.scope.names.items()})
-    scope = scope.with_functions({"next": advance, "initial": lambda expr: expr.xreplace({**values, index: first})})
+    scope = scope.with_functions({"next": advance, "initial": lambda expr: substituted(expr, {**values, index: first})})
     read = partial(parse_scalar, scope=scope)
     recursion = Recursion(
         name, index, first, kind == "flow", variables,
@@ -80,7 +84,9 @@ def read_recursion(name: str, table: Table, scope: Scope) -> tuple[Recursion, Se
 def _check_start(table: Table, start: Table, names: list[str], kind: str) -> None:
     for name in start.entries:
         if name not in names:
-            raise table.error(f"'{name}' has a start but no {kind}.{suggestion(name, names)} Add {kind}.{name}, or remove it", "start")
+            raise table.error(
+                f"'{name}' has a start but no {kind}.{suggestion(name, names)} Add {kind}.{name}, or remove it", "start"
+            )
     for name in names:
         if name not in start:
             example = ", ".join(f"{n} = 0" if n == names[0] else f'{n} = "1"' for n in names)
@@ -92,8 +98,9 @@ def _start_values(
 ) -> Choice:
     values = {x: start.one(x.name, read) for x in variables}
     for x in in_dependency_order(start, {x: value.free_symbols for x, value in values.items()}):
-        values[x] = values[x].xreplace({**values, index: first})
-        if values[x].has(_Next, sp.zoo, sp.nan):
+        with start.blaming(x.name):
+            values[x] = substituted(values[x], {**values, index: first})
+        if values[x].has(_Next) or not is_real_and_finite(values[x]):
             raise start.error("it has no value at the first index. Give a number", x.name)
     return values
 
@@ -102,9 +109,11 @@ def _without_next(rules: Table, steps: Choice, index: sp.Symbol, kind: str) -> C
     """Write out next(x), which lets one step use the result of another."""
     uses = {x: {s for call in step.atoms(_Next) for s in call.free_symbols} for x, step in steps.items()}
     for x in in_dependency_order(rules, dict(uses)):
-        if steps[x].has(_Next) and (kind == "flow" or any(c.args[0].has(_Next) or len(c.args) > 1 for c in steps[x].atoms(_Next))):
-            raise rules.error("next(x) takes one argument, looks one step ahead, and belongs in a step", x.name)
-        steps[x] = steps[x].replace(_Next, lambda expr: expr.xreplace({**steps, index: index + 1}))
+        if steps[x].has(_Next) and (kind == "flow" or any(c.args[0].has(_Next) for c in steps[x].atoms(_Next))):
+            raise rules.error("next(x) looks one step ahead, and belongs in a step", x.name)
+        with rules.blaming(x.name):
+            ahead = {call: substituted(call.args[0], {**steps, index: index + 1}) for call in steps[x].atoms(_Next)}
+            steps[x] = substituted(steps[x], ahead)
     return steps
 
 
@@ -118,18 +127,46 @@ def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
     conditions = table.each("given", partial(parse, scope=setting.scope))
     if not names or not all(isinstance(c, sp.logic.boolalg.Boolean) and not c.is_Symbol for c in conditions):
         raise table.error('each entry must be an inequality in a new name, such as "0 < a < 1"', "given")
-    symbols, draw = tuple(map(symbol, names)), random.Random(0)
-    points = ({s: draw.choice(_CANDIDATES) for s in symbols} for _ in range(4000))
-    inside = itertools.islice((p for p in points if all(_is_true(c, p) for c in conditions)), 200)
-    distinct = sorted({tuple(p.values()) for p in inside})
+    symbols = tuple(map(symbol, names))
+    distinct = _points(symbols, conditions, _CANDIDATES)
+    if len(distinct) < _SAMPLES:
+        distinct = _points(symbols, conditions, [*_CANDIDATES[::3], *_between_bounds(conditions)]) or distinct
     if not distinct:
         raise table.error("no sample point meets these conditions. List values under parameters instead", "given")
     spread = dict.fromkeys(distinct[round(i * (len(distinct) - 1) / (_SAMPLES - 1))] for i in range(_SAMPLES))
     return replace(setting, sweeps={symbols: [dict(zip(symbols, point, strict=True)) for point in spread]})
 
 
+def _points(
+    symbols: tuple[sp.Symbol, ...], conditions: list[sp.Basic], candidates: list[sp.Expr]
+) -> list[tuple[sp.Expr, ...]]:
+    draw = random.Random(0)
+    points = dict.fromkeys(tuple(draw.choice(candidates) for _ in symbols) for _ in range(2000))
+    inside = (p for p in points if all(_is_true(c, dict(zip(symbols, p, strict=True))) for c in conditions))
+    return sorted(itertools.islice(inside, 200))
+
+
+def _between_bounds(conditions: list[sp.Basic]) -> list[sp.Expr]:
+    """Values for a range that is narrow or far out, such as 0 < a < 0.01 or a > 1000."""
+    sides = [side for condition in conditions for relation in condition.atoms(sp.Rel) for side in relation.args]
+    marks = sorted(
+        {
+            sp.S.Zero,
+            *(
+                sp.Rational(side.n(30)) if not side.is_Rational else side
+                for side in sides
+                if side.is_number and side.is_finite
+            ),
+        }
+    )
+    marks = [3 * marks[0] - 1, *marks, 3 * marks[-1] + 1]
+    return [
+        low + (high - low) * sp.Rational(k, 97) for low, high in itertools.pairwise(marks) for k in (13, 31, 43, 64, 88)
+    ]
+
+
 def _is_true(condition: sp.Basic, point: Choice) -> bool:
     try:
-        return condition.xreplace(point) is sp.true
-    except TypeError:  # a complex number was compared
+        return substituted(condition, point) is sp.true
+    except InputError:  # it has no real value there
         return False

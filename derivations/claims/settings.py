@@ -3,6 +3,7 @@
 import graphlib
 import itertools
 import math
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -14,7 +15,8 @@ from derivations import limits
 from derivations.activations import activation
 from derivations.claims.model import Case, Recursion
 from derivations.claims.tables import Table
-from derivations.formulas.parser import Scope, names_in, parse, parse_scalar, symbol
+from derivations.formulas.bounds import substituted
+from derivations.formulas.parser import Scope, is_real_and_finite, names_in, parse, parse_scalar, symbol
 from derivations.network import Network, with_network_names
 
 Choice = dict[sp.Symbol, sp.Expr]
@@ -32,8 +34,8 @@ class Setting:
     def declare(self, table: Table, key: str, names: Iterable[str]) -> "Setting":
         """With a new symbol for each name."""
         names = list(names)
-        for name in names:
-            if name in self.scope.names or names.count(name) > 1:
+        for name, count in Counter(names).items():
+            if name in self.scope.names or count > 1:
                 raise table.error(f"'{name}' is declared twice. Rename one", key)
         return replace(self, scope=self.scope.with_names({name: symbol(name) for name in names}))
 
@@ -67,7 +69,7 @@ class Setting:
     def cases(self, table: Table, recursion: Recursion | None) -> tuple[Case, ...]:
         count = math.prod(map(len, self.sweeps.values())) * max(1, len(self.networks))
         if count > limits.CASES:
-            raise table.error(f"the sweep has {count} cases, past the limit of {limits.CASES}. Shorten the lists")
+            raise table.error(f"the sweep is past the limit of {limits.CASES} cases. Shorten the lists")
         free = frozenset(name for names, choices in self.sweeps.items() if len(choices) > 1 for name in names)
         return tuple(
             Case(recursion, _resolved(table, choices, recursion), network, free)
@@ -85,14 +87,19 @@ def in_dependency_order(table: Table, uses: dict[Any, Iterable[Any]]) -> list[An
         raise table.error(f"these depend on each other in a circle: {circle}. Write one of them out") from error
 
 
-def _resolved(table: Table, choices: Iterable[Choice], recursion: Recursion | None) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
+def _resolved(
+    table: Table, choices: Iterable[Choice], recursion: Recursion | None
+) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
     """Parameters may be given in terms of each other."""
     values = {name: value for choice in choices for name, value in choice.items()}
     for name in in_dependency_order(table, {name: value.free_symbols for name, value in values.items()}):
-        values[name] = values[name].xreplace(values)
+        with table.blaming(f"parameters.{name}"):
+            values[name] = substituted(values[name], values)
         moving = values[name].free_symbols & {recursion.index, *recursion.variables} if recursion else set()
-        if moving or values[name].has(sp.zoo, sp.nan, sp.I):
-            raise table.error(f"'{name}' must be one real number. Put what changes with depth under define", "parameters")
+        if moving or not is_real_and_finite(values[name]):
+            raise table.error(
+                f"'{name}' must be one real number. Put what changes with depth under define", "parameters"
+            )
     return tuple(values.items())
 
 
@@ -101,6 +108,10 @@ def _networks(entry: Table) -> list[Network]:
     for key in ("activation", "sigma_w2", "sigma_b2"):
         if not entry.texts(key):
             raise entry.error(f"'{key}' is missing. A network needs activation, sigma_w2 and sigma_b2")
+    if math.prod(len(entry.texts(key)) for key in entry.entries) > limits.CASES:
+        raise entry.error(f"the sweep is past the limit of {limits.CASES} cases. Shorten the lists")
     weights = entry.each("sigma_w2", lambda text: "critical" if text.lower() == "critical" else parse_scalar(text))
-    combinations = itertools.product(entry.each("activation", activation), weights, entry.each("sigma_b2", parse_scalar))
+    combinations = itertools.product(
+        entry.each("activation", activation), weights, entry.each("sigma_b2", parse_scalar)
+    )
     return [Network(*combination) for combination in combinations]

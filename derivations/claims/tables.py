@@ -12,9 +12,21 @@ from charset_normalizer import from_bytes
 
 from derivations import limits
 from derivations.errors import InputError, suggestion
+from derivations.formulas.bounds import bounded_reading
 from derivations.formulas.spelling import plain
 
 T = TypeVar("T")
+
+# By what the parser's complaint or the faulty line contains.
+_TOML_REMEDIES = (
+    (r"twice|overwrite|Duplicate|redefine|mutate", "Write each key and each table once"),
+    (r"\\", "LaTeX is not read, so write formulas as in a/b and x^(n). Put other backslashes inside 'single quotes'"),
+    (r"Exceeds the limit|InvalidOperation", "A number is too long"),
+    (r"= *-?\d+,\d", "Write decimals with a point"),
+    (r"[“”„‘’]", "Use straight quotes, not typographic ones"),
+    (r"\n[^=\"']*[^\x00-\x7f][^=]*=|[{,][^=\"']*[^\x00-\x7f][^=\"']*=", 'Spell out a name such as chi_1, or quote it: "χ₁" = ...'),
+    (r"", 'Write each entry as key = "text", with the quotes, and start comments with #'),
+)  # fmt: skip
 
 
 class Located(InputError):
@@ -27,11 +39,19 @@ class Table:
 
     @classmethod
     def read(cls, path: Path) -> "Table":
-        if not path.is_file():
-            raise Located(f"{path}: there is no such file. Give the path of a claim file, such as claims.toml")
-        if path.stat().st_size > limits.FILE_BYTES:
+        try:
+            with path.open("rb") as stream:
+                content = stream.read(limits.FILE_BYTES + 1)
+        except (OSError, ValueError) as error:
+            cause = (
+                "there is no such file"
+                if isinstance(error, FileNotFoundError)
+                else getattr(error, "strerror", "it cannot be opened")
+            )
+            raise Located(f"{path}: {cause.lower()}. Give the path of a claim file, such as claims.toml") from error
+        if len(content) > limits.FILE_BYTES:
             raise Located(f"{path}: it is larger than the limit of {limits.FILE_BYTES} bytes. Split it")
-        text = from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
+        text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
         if text is None:
             raise Located(f"{path}: it is not a text file. Save it as UTF-8")
         return cls.from_text(str(text), str(path))
@@ -40,14 +60,16 @@ class Table:
     def from_text(cls, text: str, file: str) -> "Table":
         lines = re.split(r"\r\n?|\n", text)
         try:
-            return cls(tomllib.loads("\n".join(lines), parse_float=Decimal), file)
-        except (ValueError, RecursionError, ArithmeticError) as error:
+            with bounded_reading():
+                return cls(tomllib.loads("\n".join(lines), parse_float=Decimal), file)
+        except InputError as error:
+            raise Located(f"{file}: {error}") from error
+        except (ValueError, ArithmeticError) as error:
             line = int(found[1]) if (found := re.search(r"line (\d+)", str(error))) else len(lines)
             headers = [header.split("#")[0].strip() for header in lines[:line] if header.lstrip().startswith("[")]
-            raise Located(
-                f"{file}: {headers[-1] + ' ' if headers else ''}is not valid TOML: {error}. "
-                'Write each entry once, as key = "text" in straight quotes, and start comments with #'
-            ) from error
+            place = f"{headers[-1][:80]} " if headers else ""
+            remedy = next(remedy for sign, remedy in _TOML_REMEDIES if re.search(sign, f"{error}\n{lines[line - 1]}"))
+            raise Located(f"{file}: {place}is not valid TOML: {error}. {remedy}") from error
 
     def error(self, message: str, key: str | None = None) -> Located:
         table = f" [{'.'.join(self.path[:2])}]" if self.path else ""
@@ -55,10 +77,11 @@ class Table:
         return Located(f"{self.file}:{table}{f' {inner}:' if inner else ''} {message}")
 
     @contextmanager
-    def blaming(self, key: str, text: str | None = None) -> Iterator[None]:
-        """Give an `InputError` from inside its place, and the formula that caused it."""
+    def blaming(self, key: str | None = None, text: str | None = None) -> Iterator[None]:
+        """Give an `InputError` from inside its place, and the formula that caused it. The work inside is bounded."""
         try:
-            yield
+            with bounded_reading():
+                yield
         except Located:
             raise
         except InputError as error:
@@ -71,6 +94,8 @@ class Table:
         for key, value in self.entries.items():
             if key.lower() not in allowed:
                 remedy = suggestion(key, allowed) or f" The keys are: {', '.join(allowed)}."
+                if len(self.path) == 2 and isinstance(value, dict) and len(self.entries) == 1:
+                    remedy = f'{suggestion(key, allowed)} A name with a dot needs quotes: [{self.path[0]}."{self.path[1]}.{key}"]'
                 raise self.error(f"unknown key '{key}'.{remedy}")
             if key.lower() in entries:
                 raise self.error(f"'{key}' stands twice. Remove one")
@@ -101,7 +126,8 @@ class Table:
         return Table(entries, self.file, table.path)
 
     def name(self, written: str, key: str) -> str:
-        name = plain(written).strip()
+        with self.blaming(key):
+            name = plain(written).strip()
         if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9]+)*", name):
             raise self.error(f"'{written}' is not a name. Use letters, digits and _, as in q_star", key)
         return name
@@ -153,4 +179,5 @@ class Table:
     def _as_text(self, value: Any, key: str) -> str:
         if isinstance(value, bool) or not isinstance(value, str | int | Decimal):
             raise self.error(f'one text is needed. Write {key} = "..."', key)
-        return str(value)
+        # str() refuses a very long int.
+        return value if isinstance(value, str) else str(Decimal(value))

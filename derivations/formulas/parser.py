@@ -2,7 +2,6 @@
 
 import ast
 import keyword
-import math
 import operator
 import re
 import warnings
@@ -12,15 +11,18 @@ from decimal import Decimal
 from typing import Any
 
 import sympy as sp
+from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from derivations import limits
 from derivations.errors import InputError, suggestion
+from derivations.formulas.bounds import Gauge, bounded_reading, check_arguments, power
 from derivations.formulas.functions import CONSTANTS, FUNCTIONS
 from derivations.formulas.spelling import normalise
 
 # Python's keywords (lambda above all) are good names in mathematics, so they are marked while Python parses.
 _MARK = "__kw"
 _KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
+_TOO_DEEP = f"it is nested deeper than the limit of {limits.FORMULA_NESTING}"
 _COMPARISONS = {ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge, ast.Eq: sp.Eq, ast.NotEq: sp.Ne}
 
 
@@ -54,17 +56,12 @@ def parse(text: str, scope: Scope | None = None) -> Any:
     """
     source, tree = _syntax_tree(text)
     try:
-        result = _Reader(source).read(tree, scope or Scope(), 0)
+        with bounded_reading():
+            return _Reader(source).read(tree, scope or Scope(), 0)
     except InputError:
         raise
-    except (TypeError, ValueError, AttributeError, ArithmeticError, IndexError, RecursionError) as error:
-        raise InputError(f"its parts do not fit together ({error})") from error
-    if isinstance(result, sp.Basic):
-        if _size(result, {}) > limits.FORMULA_NODES:
-            raise InputError(f"written out, it has more than the limit of {limits.FORMULA_NODES} parts")
-        if result.has(sp.zoo, sp.nan):
-            raise InputError("it divides by zero or is otherwise undefined")
-    return result
+    except Exception as error:  # SymPy refuses a senseless operation with any kind of error
+        raise InputError(f"its parts do not fit together ({' '.join(str(error).split())[:100]})") from error
 
 
 def parse_scalar(text: str, scope: Scope | None = None) -> sp.Expr:
@@ -72,9 +69,17 @@ def parse_scalar(text: str, scope: Scope | None = None) -> sp.Expr:
     result = parse(text, scope)
     if not isinstance(result, sp.Expr) or result.is_Matrix:
         raise InputError("a formula with one value is needed here. Use a decimal point, and ( ) for grouping")
-    if result.has(sp.I) or result in (sp.oo, -sp.oo):
-        raise InputError("its value is not a finite real number")
+    with bounded_reading():
+        if not is_real_and_finite(result):
+            raise InputError("its value is not a finite real number")
     return result
+
+
+def is_real_and_finite(expr: sp.Expr) -> bool:
+    """As far as can be seen without values for its names."""
+    if expr.has(ExprWithLimits):
+        return not expr.has(sp.I)
+    return not (expr.has(sp.I, sp.oo, -sp.oo) or (expr.is_number and expr.is_real is False))
 
 
 def names_in(text: str) -> list[str]:
@@ -86,8 +91,6 @@ def names_in(text: str) -> list[str]:
 
 
 def _syntax_tree(text: str) -> tuple[str, ast.expr]:
-    if len(text) > limits.FORMULA_CHARACTERS:
-        raise InputError(f"it is longer than the limit of {limits.FORMULA_CHARACTERS} characters")
     source = _KEYWORD.sub(rf"\1{_MARK}", normalise(text)).replace("^", "**")
     if not source:
         raise InputError("it is empty")
@@ -98,57 +101,40 @@ def _syntax_tree(text: str) -> tuple[str, ast.expr]:
             return source, ast.parse(source, mode="eval").body
     except SyntaxError as error:
         near = source[max(0, (error.offset or 1) - 8) :][:16].replace("**", "^").replace(_MARK, "")
+        if "too many nested" in str(error):
+            raise InputError(_TOO_DEEP) from error
+        if re.search(r"(?<![<>=!])=(?!=)", source):
+            raise InputError("a formula is needed here, not an equation. Give only its right side") from error
         raise InputError(f"it cannot be read near '{near}'") from error
     except (RecursionError, MemoryError, ValueError) as error:
-        raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}") from error
-
-
-def _size(expr: sp.Basic, known: dict[int, int]) -> int:
-    if id(expr) not in known:
-        known[id(expr)] = 1 + sum(_size(part, known) for part in expr.args if isinstance(part, sp.Basic))
-    return known[id(expr)]
-
-
-def _power(base: Any, exponent: Any) -> Any:
-    if exponent.is_number and exponent.is_finite and base not in (0, 1, -1):
-        size = abs(exponent.n(5))
-        if size > limits.EXPONENT:
-            raise InputError(f"an exponent is past the limit of {limits.EXPONENT}")
-        digits = max((math.log10(max(abs(r.p), r.q)) for r in base.atoms(sp.Rational)), default=0)
-        if not base.is_Add and digits * size > limits.NUMBER_DIGITS:
-            raise InputError(f"a power has more than the limit of {limits.NUMBER_DIGITS} digits")
-        if base.is_number and base.is_finite and base != 0 and abs(sp.log(abs(base.n(5)), 10).n(5)) * size > limits.NUMBER_DIGITS:
-            raise InputError(f"a power has more than the limit of {limits.NUMBER_DIGITS} digits")
-    return _exp_or_power(base, exponent)
-
-
-def _exp_or_power(base: Any, exponent: Any) -> Any:
-    return FUNCTIONS["exp"](exponent) if base is sp.E else base**exponent
+        raise InputError(_TOO_DEEP) from error
 
 
 _OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv, ast.Pow: _power,
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv, ast.Pow: power,
 }  # fmt: skip
 
 
 class _Reader:
     def __init__(self, source: str) -> None:
-        self.source = source
+        self.source, self.gauge = source, Gauge()
 
     def text(self, node: ast.expr) -> str:
         return self.source[node.col_offset : node.end_col_offset].replace("**", "^").replace(_MARK, "")
 
     def read(self, node: ast.expr, scope: Scope, depth: int) -> Any:
         if depth > limits.FORMULA_NESTING:
-            raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}")
+            raise InputError(_TOO_DEEP)
+        return self.gauge.checked(self.build(node, scope, depth))
 
+    def build(self, node: ast.expr, scope: Scope, depth: int) -> Any:
         def inner(child: ast.expr) -> Any:
             return self.read(child, scope, depth + 1)
 
         def operand(child: ast.expr) -> Any:
-            if isinstance(child, ast.List | ast.Compare):
+            if not isinstance(value := inner(child), sp.Expr):
                 raise InputError(f"'{self.text(child)}' is not a number. Use ( ) for grouping")
-            return inner(child)
+            return value
 
         match node:
             case ast.Constant():
@@ -160,7 +146,14 @@ class _Reader:
             case ast.UnaryOp(op=ast.UAdd()):
                 return operand(node.operand)
             case ast.BinOp() if type(node.op) in _OPERATORS:
-                return _OPERATORS[type(node.op)](operand(node.left), operand(node.right))
+                # A long sum is a chain down the left of the tree, and does not count as nesting.
+                chain = [node]
+                while isinstance(left := chain[-1].left, ast.BinOp) and type(left.op) in _OPERATORS:
+                    chain.append(left)
+                value = operand(left)
+                for link in reversed(chain):
+                    value = self.gauge.checked(_OPERATORS[type(link.op)](value, operand(link.right)))
+                return value
             case ast.Call(func=ast.Name(), keywords=[]):
                 return self.call(node, scope, depth)
             case ast.List():
@@ -171,6 +164,10 @@ class _Reader:
                 return sp.And(*(_COMPARISONS[type(op)](a, b) for op, a, b in pairs))
             case ast.Tuple():
                 raise InputError(f"'{self.text(node)}' has a stray comma. Write decimals with a point")
+            case ast.Attribute(attr=name) | ast.Call(func=ast.Attribute(attr=name)) if name in FUNCTIONS | CONSTANTS:
+                raise InputError(f"'{self.text(node)}' has a prefix. Write {name} by itself")
+            case ast.Subscript(value=ast.Name(id=name)) if name.lower() in FUNCTIONS:
+                raise InputError(f"'{self.text(node)}' has square brackets. Write {name.lower()}(...)")
             case ast.Subscript():
                 raise InputError(f"'{self.text(node)}' has an index. Write x for this step and next(x) for the next")
         raise InputError(f"'{self.text(node)}' is not arithmetic")
@@ -195,15 +192,19 @@ class _Reader:
 
     def call(self, node: ast.Call, scope: Scope, depth: int) -> Any:
         name, known = self.text(node.func), {**FUNCTIONS, **scope.functions}
+        # With gamma declared, gamma(1 - x) is more likely a product than the gamma function.
+        if name not in scope.functions and (name in scope.names or name in CONSTANTS):
+            raise InputError(
+                f"'{name}' is a name here, not a function. Write a product as {name}*(...), and its present value as {name}"
+            )
         if name not in known:
-            if name in scope.names or name in CONSTANTS:
-                raise InputError(f"'{name}' is not a function. Write a product as {name}*(...)")
             raise InputError(f"there is no function '{name}'.{suggestion(name, known)}")
         if name in scope.binders and len(node.args) > 1 and isinstance(node.args[1], ast.Name):
             bound = self.text(node.args[1])
             scope = scope.with_names({bound: scope.binders[name](bound)})
         arguments = [self.read(argument, scope, depth + 1) for argument in node.args]
+        check_arguments(*arguments)
         try:
             return known[name](*arguments)
-        except TypeError as error:
+        except (TypeError, AttributeError) as error:
             raise InputError(f"the arguments in '{self.text(node)}' do not suit {name}") from error
