@@ -1,0 +1,69 @@
+"""Witnesses of the kernel recursions that use no dual activation: sampled finite networks, and plain quadrature.
+
+The networks are the claim's, with the first layer frozen so that the NTK starts from zero. Two inputs have the variance
+q* and the correlation `c0` after that layer. An entry is between the two, or of one with itself if `own` is 1.
+"""
+
+from typing import TYPE_CHECKING
+
+from flint import arb
+
+from numerics.normalised.matrices import NNGP, NTK
+from verify.quantities import quantity
+from verify.quantities.deep_kernels import Number, measuring
+
+if TYPE_CHECKING:
+    from verify.context import Context
+
+sampled = quantity(statistical=True)
+
+
+def _plain(context: "Context", kernel: int, l: Number, c0: Number, own: Number, rho: Number) -> arb:
+    return measuring().sampled_pair(context, kernel, l, c0, own, dropout=measuring().as_fraction("rho", rho, 1))
+
+
+@sampled
+def sampled_nngp(context: "Context", l: Number, c0: Number, own: Number = 0, rho: Number = 1) -> arb:
+    """The last layer keeps a unit with probability `rho`."""
+    return _plain(context, NNGP, l, c0, own, rho)
+
+
+@sampled
+def sampled_ntk(context: "Context", l: Number, c0: Number, own: Number = 0, rho: Number = 1) -> arb:
+    """The last layer keeps a unit with probability `rho`."""
+    return _plain(context, NTK, l, c0, own, rho)
+
+
+def _residual(context: "Context", kernel: int, l: Number, c0: Number, dt: Number, normed: Number) -> arb:
+    step = measuring().as_fraction("dt", dt, 100)
+    return measuring().sampled_pair(context, kernel, l, c0, 0, residual=step, layer_norm=bool(normed))
+
+
+@sampled
+def sampled_residual_nngp(context: "Context", l: Number, c0: Number, dt: Number, normed: Number = 0) -> arb:
+    """After l blocks of eq. 93, or of eq. 102 if `normed` is 1."""
+    return _residual(context, NNGP, l, c0, dt, normed)
+
+
+@sampled
+def sampled_residual_ntk(context: "Context", l: Number, c0: Number, dt: Number, normed: Number = 0) -> arb:
+    """After l blocks of eq. 93, or of eq. 102 if `normed` is 1."""
+    return _residual(context, NTK, l, c0, dt, normed)
+
+
+@sampled
+def sampled_conv_nngp(context: "Context", l: Number, a: Number, b: Number, d: Number, pooled: Number) -> arb:
+    """What `nngp_entry` is at infinite width, for inputs 1 and 2."""
+    return measuring().sampled_images(context, NNGP, l, a, b, d, pooled)
+
+
+@sampled
+def sampled_conv_ntk(context: "Context", l: Number, a: Number, b: Number, d: Number, pooled: Number) -> arb:
+    """What `ntk_entry` is at infinite width, for inputs 1 and 2."""
+    return measuring().sampled_images(context, NTK, l, a, b, d, pooled)
+
+
+@quantity(most_digits=15)
+def gaussian_average(context: "Context", derivative: Number, c: Number) -> arb:
+    """E[phi(u) phi(v)], or E[phi'(u) phi'(v)] if `derivative` is 1, at variance q* and correlation c."""
+    return measuring().by_quadrature(context, derivative, c)
