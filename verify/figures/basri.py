@@ -28,4 +28,4 @@ def _eigenfunction(found: CircleFrequencies) -> Plot:
         basis = np.column_stack([np.cos(phases), np.sin(phases)])
         waves[inside] = basis @ np.linalg.lstsq(basis, values[inside])[0]
     curves = curve("computed", found.x, values), curve("frequency `q*sqrt(p)/Z`", found.x, waves, "dashed")
-    return Plot(f"An eigenfunction of order {_ORDER}", "`x`", "`f(x)`", curves)
+    return Plot(f"An eigenfunction of order {_ORDER}", "angle `x`", "`f(x)`", curves)

@@ -24,7 +24,7 @@ def eigenfunction_plot(found: CircleFrequencies) -> Plot:
     x = np.linspace(found.regions[0].start, found.regions[-1].end, 721)
     values = found.at(x)[0]
     chosen = sorted({min(i, len(values) - 1) for i in (0, 3, 11)})
-    return Plot("Eigenfunctions", "`x`", "`f(x)`", tuple(curve(f"i = {i}", x, values[i]) for i in chosen))
+    return Plot("Eigenfunctions", "angle `x`", "`f(x)`", tuple(curve(f"i = {i}", x, values[i]) for i in chosen))
 
 
 def decay_plot(found: CircleFrequencies) -> Plot:

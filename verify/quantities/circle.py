@@ -13,6 +13,7 @@ Number = int | arb
 
 @quantity(most_digits=15)
 def circle_eigenvalue(_: object, i: Number, *density: Number) -> arb:
+    """Eigenvalue i, from 0, of the two-layer NTK under a density of equal pieces on the circle."""
     from verify.frequency.measuring import eigenvalue
 
     return eigenvalue(i, density)
@@ -20,6 +21,7 @@ def circle_eigenvalue(_: object, i: Number, *density: Number) -> arb:
 
 @quantity(most_digits=15)
 def deep_circle_eigenvalue(_: object, depth: Number, i: Number, *density: Number) -> arb:
+    """Eigenvalue i, from 0, of the NTK of `depth` hidden layers under a density of equal pieces."""
     from verify.frequency.measuring import eigenvalue
 
     return eigenvalue(i, density, depth)
@@ -27,7 +29,7 @@ def deep_circle_eigenvalue(_: object, depth: Number, i: Number, *density: Number
 
 @quantity(most_digits=15)
 def cosine_density_eigenvalue(_: object, i: Number, amplitude: Number, waves: Number) -> arb:
-    """Under the density proportional to 1 + amplitude cos(waves x)."""
+    """Eigenvalue i of the two-layer NTK under the density proportional to 1 + amplitude cos(waves x)."""
     from verify.frequency.measuring import cosine_eigenvalue
 
     return cosine_eigenvalue(i, amplitude, waves)
@@ -35,7 +37,7 @@ def cosine_density_eigenvalue(_: object, i: Number, amplitude: Number, waves: Nu
 
 @quantity(most_digits=15)
 def circle_ode_residual(_: object, i: Number, *density: Number) -> arb:
-    """|pi lambda f'' + p f| / |p f| in L2(dx)."""
+    """|pi lambda f'' + p f| / |p f| in L2(dx), for eigenfunction i of the two-layer NTK."""
     from verify.frequency.measuring import of_eigenfunction
 
     return of_eigenfunction(lambda shapes, i: shapes.ode_residual(i), i, density)
@@ -67,7 +69,7 @@ def circle_square_integral(_: object, i: Number, *density: Number) -> arb:
 
 @quantity(most_digits=15)
 def circle_amplitude(_: object, i: Number, piece: Number, *density: Number) -> arb:
-    """Of the sinusoid of frequency sqrt(p/(pi lambda)) that is nearest to f on a piece."""
+    """The amplitude of the sinusoid of frequency sqrt(p/(pi lambda)) nearest to eigenfunction i on a piece."""
     from verify.frequency.measuring import of_eigenfunction, piece_of
 
     return of_eigenfunction(lambda shapes, i: shapes.amplitude(i, piece_of(piece, density)), i, density)
@@ -75,7 +77,7 @@ def circle_amplitude(_: object, i: Number, piece: Number, *density: Number) -> a
 
 @quantity(most_digits=15)
 def circle_local_frequency(_: object, i: Number, piece: Number, *density: Number) -> arb:
-    """Of the sinusoid that is nearest to f on a piece."""
+    """The frequency of the sinusoid that is nearest to eigenfunction i on a piece."""
     from verify.frequency.measuring import of_eigenfunction, piece_of
 
     return of_eigenfunction(lambda shapes, i: shapes.local_frequency(i, piece_of(piece, density)), i, density)
@@ -83,6 +85,7 @@ def circle_local_frequency(_: object, i: Number, piece: Number, *density: Number
 
 @quantity(most_digits=15)
 def deep_circle_local_frequency(_: object, depth: Number, i: Number, piece: Number, *density: Number) -> arb:
+    """The frequency of the sinusoid nearest to eigenfunction i on a piece, for `depth` hidden layers."""
     from verify.frequency.measuring import of_eigenfunction, piece_of
 
     return of_eigenfunction(lambda shapes, i: shapes.local_frequency(i, piece_of(piece, density)), i, density, depth)
@@ -111,7 +114,7 @@ def circle_target_weight(_: object, i: Number, frequency: Number, *density: Numb
 
 @quantity(most_digits=15)
 def circle_target_tail(_: object, count: Number, frequency: Number, *density: Number) -> arb:
-    """The sum of those squares over all but the first `count` eigenfunctions."""
+    """The squared L2(p) distance from cos(frequency x) to the span of the first `count` eigenfunctions."""
     from verify.frequency.measuring import harmonic, of_eigenfunction
 
     size = of_eigenfunction(lambda shapes, count: shapes.distance_from_span(count, harmonic(frequency)), count, density)
@@ -120,7 +123,7 @@ def circle_target_tail(_: object, count: Number, frequency: Number, *density: Nu
 
 @quantity(most_digits=15)
 def gram_eigenvalue(_: object, i: Number, points: Number, *density: Number) -> arb:
-    """Of the Gram matrix, over `points`, on that many quantiles of the density."""
+    """Eigenvalue i of the Gram matrix on `points` quantiles of the density, divided by `points`."""
     from verify.frequency.measuring import gram_pair
 
     return arb(gram_pair(i, points, density)[0], 1e-14)
@@ -128,7 +131,7 @@ def gram_eigenvalue(_: object, i: Number, points: Number, *density: Number) -> a
 
 @quantity(most_digits=15)
 def gram_alignment(_: object, i: Number, points: Number, *density: Number) -> arb:
-    """The cosine, in size, between eigenvector i of that matrix and eigenfunction i at its points."""
+    """The cosine, in size, between eigenfunction i and eigenvector i of the Gram matrix on `points` quantiles."""
     from verify.frequency.measuring import gram_pair, of_eigenfunction
 
     _, x, vector = gram_pair(i, points, density)

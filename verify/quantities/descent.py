@@ -21,7 +21,7 @@ def descent_residual(_: object, frequency: Number, steps: Number, rate: Number, 
 
 @quantity(most_digits=15)
 def descent_steps(_: object, frequency: Number, distance: Number, rate: Number, *density: Number) -> arb:
-    """The steps that it takes to bring that distance below `distance`."""
+    """The steps that linearised descent on sample points takes to come within `distance` of cos(frequency x)."""
     from verify.frequency.training import linearised_steps
 
     return linearised_steps(frequency, distance, rate, density)
@@ -29,7 +29,7 @@ def descent_steps(_: object, frequency: Number, distance: Number, rate: Number, 
 
 @quantity(most_digits=15)
 def descent_exponent(_: object, first: Number, last: Number, distance: Number, *density: Number) -> arb:
-    """The power of the frequency in those steps at rate 1, fitted on every other one from `first` to `last`."""
+    """The power of the frequency in `descent_steps` at rate 1, fitted on every other one from first to last."""
     from verify.frequency.measuring import log_slope, whole
     from verify.frequency.training import HIGHEST_TRAINED, linearised_steps
 
@@ -50,6 +50,7 @@ def region_steps(_: object, frequency: Number, piece: Number, share: Number, *de
 def deep_region_steps(
     _: object, depth: Number, frequency: Number, piece: Number, share: Number, *density: Number
 ) -> arb:
+    """As `region_steps`, with the NTK of `depth` hidden layers."""
     from verify.frequency.training import steps_in_region
 
     return steps_in_region(frequency, piece, share, density, depth)

@@ -39,7 +39,7 @@ def training_movement(_: object, width: Number, depth: Number, points: Number, t
 
 @sampled
 def training_hidden_change(_: object, width: Number, depth: Number, points: Number, tau: Number) -> arb:
-    """The largest change in a hidden vector."""
+    """The largest change that training makes in a hidden vector."""
     return _mean("hidden_change", width, depth, points, tau)
 
 
@@ -69,13 +69,13 @@ def training_step_error(_: object, width: Number, depth: Number, points: Number,
 
 @sampled
 def initial_hidden_square(_: object, width: Number, depth: Number, points: Number, tau: Number) -> arb:
-    """|h_L|^2, averaged over the points."""
+    """The squared norm of the last hidden vector before training, averaged over the points."""
     return _mean("hidden_square", width, depth, points, tau)
 
 
 @sampled
 def initial_output_square(_: object, width: Number, depth: Number, points: Number, tau: Number) -> arb:
-    """|u(0)|^2."""
+    """The squared norm of the outputs u before training."""
     return _mean("output_square", width, depth, points, tau)
 
 

@@ -9,7 +9,7 @@ Number = int | arb
 
 @quantity(most_digits=20)
 def sphere_eigenvalue(_: object, degree: Number, dimension: Number) -> arb:
-    """Under the uniform measure of mass 1."""
+    """The two-layer NTK's eigenvalue at one degree, under the uniform measure of mass 1 on S^dimension."""
     from verify.frequency.measuring import sphere_through
 
     return sphere_through(degree, dimension)[-1]
@@ -17,6 +17,7 @@ def sphere_eigenvalue(_: object, degree: Number, dimension: Number) -> arb:
 
 @quantity(most_digits=20)
 def deep_sphere_eigenvalue(_: object, depth: Number, degree: Number, dimension: Number) -> arb:
+    """The eigenvalue at one degree for `depth` hidden layers, on the uniform S^dimension."""
     from verify.frequency.measuring import sphere_through
 
     return sphere_through(degree, dimension, depth)[-1]
