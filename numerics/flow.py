@@ -29,7 +29,9 @@ def _ball(value: Fraction) -> arb:
 class Flow:
     """The solution of dy/dt = rule(t, *y) to `digits` digits. The working precision must be some digits above that."""
 
-    def __init__(self, rule: Callable[..., tuple[Any, ...]], table: Table, digits: int, first: Fraction, start: Sequence[arb]) -> None:
+    def __init__(
+        self, rule: Callable[..., tuple[Any, ...]], table: Table, digits: int, first: Fraction, start: Sequence[arb]
+    ) -> None:
         self.rule, self.table, self.digits = rule, table, digits
         self.times, self.state = [first], list(start)
         self.pieces: list[arb_mat] = []
@@ -39,8 +41,13 @@ class Flow:
         waves = [[cosines[k * (2 * j + 1) % (4 * size)] for j in range(size)] for k in range(size + 2)]
         self.nodes = waves[1]
         # From slopes at the nodes to the Chebyshev coefficients of their integral from -1, and on to its values.
-        rows = [[(a - (b if k + 1 < size else 0)) / (k * size) for a, b in zip(waves[k - 1], waves[k + 1], strict=True)] for k in range(1, size + 1)]
-        rows.insert(0, [sum((row[j] if k % 2 == 0 else -row[j] for k, row in enumerate(rows)), arb(0)) for j in range(size)])
+        rows = [
+            [(a - (b if k + 1 < size else 0)) / (k * size) for a, b in zip(waves[k - 1], waves[k + 1], strict=True)]
+            for k in range(1, size + 1)
+        ]
+        rows.insert(
+            0, [sum((row[j] if k % 2 == 0 else -row[j] for k, row in enumerate(rows)), arb(0)) for j in range(size)]
+        )
         self.to_coefficients = arb_mat(rows).mid()
         self.integrate = (arb_mat(waves[: size + 1]).transpose() * self.to_coefficients).mid()
 
@@ -67,7 +74,10 @@ class Flow:
         columns = coefficients.transpose().tolist()
         tail = max(_relative(abs(c[-1]) + abs(c[-2]), abs(c[0]) + abs(c[1])) for c in columns)
         # The last coefficients go like step^size.
-        self.step *= min(2 if passes < 1.5 * self.digits else 1, 0.97 * 10 ** min(1, (-self.digits - tail) / self.size) * (1.15 if tail < -self.digits else 0.9))
+        self.step *= min(
+            2 if passes < 1.5 * self.digits else 1,
+            0.97 * 10 ** min(1, (-self.digits - tail) / self.size) * (1.15 if tail < -self.digits else 0.9),
+        )
         if tail < -self.digits:
             self.times.append(time + step)
             self.pieces.append(coefficients)
@@ -84,7 +94,9 @@ class Flow:
             if self.evaluations > _EVALUATIONS * self.digits**2:
                 raise OutOfReach("the equation is too stiff to follow further at this precision")
             try:
-                rows = [[ball(v) for v in rule(t, *map(number, y))] for t, y in zip(times, values.tolist(), strict=True)]
+                rows = [
+                    [ball(v) for v in rule(t, *map(number, y))] for t, y in zip(times, values.tolist(), strict=True)
+                ]
             except (ZeroDivisionError, ValueError):  # a pole, on which mpmath raises and FLINT gives NaN
                 break
             if not all(v.is_finite() for row in rows for v in row):

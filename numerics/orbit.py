@@ -117,7 +117,11 @@ class Orbit:
             raise LeavesDomain("the start is not a real number")
         end = first + bisect.bisect(range(first, depth), False, key=lambda n: not _has_value(self.fine, n))
         if not _has_value(self.rough, end) and (end == first or _has_value(self.rough, end - 1)):
-            fate = "blows up, or leaves the domain of its formula," if self.system.continuous else "leaves the domain of its formula"
+            fate = (
+                "blows up, or leaves the domain of its formula,"
+                if self.system.continuous
+                else "leaves the domain of its formula"
+            )
             raise LeavesDomain(f"the orbit {fate} by depth {end}, where it has no real value")
 
 

@@ -15,13 +15,12 @@ from derivations import limits
 from derivations.claims.loader import load
 from derivations.claims.model import KINDS, Claim
 from derivations.errors import InputError, suggestion
-from verify.options import PathLike, whole_number
+from verify.options import DEFAULT_TIMEOUT, PathLike, engine_named, seconds_for, whole_number
 from verify.quantities import quantity_scope
 from verify.results import Document, Result, Run
 from verify.running.papers import check_patterns, matches, papers
 
 DEFAULT_DIGITS = 32
-DEFAULT_TIMEOUT = 60.0
 
 
 def _flat(items: Iterable[Any]) -> builtins.list[Any]:
@@ -30,26 +29,35 @@ def _flat(items: Iterable[Any]) -> builtins.list[Any]:
 
 
 def _run(
-    claims: Sequence[Claim], command: Sequence[str], *, strict: bool, engine: str, jobs: int | None, digits: int, timeout: float, progress: Any
+    claims: Sequence[Claim],
+    command: Sequence[str],
+    *,
+    strict: bool,
+    engine: str,
+    jobs: int | None,
+    digits: int,
+    timeout: float,
+    progress: Any,
 ) -> Run:
-    from numerics.tables import ENGINES
     from verify.running.claim import Settings
     from verify.running.pool import judge_all
 
-    if engine not in ENGINES:
-        raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
-    if not 0 < timeout < 1e7:
-        raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
-    settings = Settings(engine, whole_number("digits", digits, 1, limits.DIGITS))
+    settings = Settings(engine_named(engine), whole_number("digits", digits, 1, limits.DIGITS))
     workers = whole_number("jobs", (os.cpu_count() or 1) if jobs is None else jobs, 1, 1024)
-    # Hundreds of digits take longer by request, not by accident.
-    budget = timeout * max(1, settings.digits / 50) ** 2
+    budget = seconds_for(timeout, settings.digits)
     results = judge_all(claims, settings, jobs=workers, budget=budget, progress=progress or (lambda *_: None))
-    options = ["--strict"] * strict + ["--engine", engine] * (engine != "flint") + ["--digits", str(digits)] * (digits != DEFAULT_DIGITS)
+    options = (
+        ["--strict"] * strict
+        + ["--engine", engine] * (engine != "flint")
+        + ["--digits", str(digits)] * (digits != DEFAULT_DIGITS)
+    )
     return Run(
         tuple(results),
         constants=tuple(constant for result in results for constant in result.constants),
-        versions={"python": platform.python_version(), **{n: version(n) for n in ("deeplimit", "sympy", "mpmath", "python-flint", "numpy")}},
+        versions={
+            "python": platform.python_version(),
+            **{n: version(n) for n in ("deeplimit", "sympy", "mpmath", "python-flint", "numpy")},
+        },
         command=shlex.join(["verify", *command, *options]),
         strict=strict,
     )
@@ -92,7 +100,9 @@ def check(
         raise InputError("no claim file was given")
     for file in loaded:
         if not file.claims:
-            raise InputError(f'{file.path}: it has no claims. Add a table such as [claim.rate] with of = "..." and asymptotic = "..."')
+            raise InputError(
+                f'{file.path}: it has no claims. Add a table such as [claim.rate] with of = "..." and asymptotic = "..."'
+            )
     claims, only = [claim for file in loaded for claim in file.claims], _flat([only])
     for pattern in only:
         if not any(matches(claim.id, [pattern]) for claim in claims):
@@ -101,7 +111,10 @@ def check(
         [claim for claim in claims if matches(claim.id, only)], ["check", *(file.path for file in loaded)],
         strict=strict, engine=engine, jobs=jobs, digits=digits, timeout=timeout, progress=progress,
     )  # fmt: skip
-    documents = {file.paper or file.path: Document(file.paper or file.path, file.title or Path(file.path).name, file.notation) for file in loaded}
+    documents = {
+        file.paper or file.path: Document(file.paper or file.path, file.title or Path(file.path).name, file.notation)
+        for file in loaded
+    }
     return _reported(replace(run, documents=tuple(documents.values())), report)
 
 
@@ -132,9 +145,16 @@ def check_all(
     )  # fmt: skip
     ran = {result.id for result in run.claims}
     # A line counts as checked only by the claims of this run.
-    coverage = [replace(line, claims=tuple(i for i in line.claims if i in ran)) for paper, _ in chosen for line in paper.coverage()]
+    coverage = [
+        replace(line, claims=tuple(i for i in line.claims if i in ran))
+        for paper, _ in chosen
+        for line in paper.coverage()
+    ]
     documents = tuple(Document(paper.front.paper, paper.front.title, paper.front.notation) for paper, _ in chosen)
-    return _reported(replace(run, coverage=tuple(c for c in coverage if c.claims or c.status != "checked"), documents=documents), report)
+    return _reported(
+        replace(run, coverage=tuple(c for c in coverage if c.claims or c.status != "checked"), documents=documents),
+        report,
+    )
 
 
 def list(*patterns: str) -> builtins.list[dict[str, Any]]:
@@ -154,6 +174,14 @@ def show(claim_id: str, *, file: PathLike | None = None, engine: str = "flint", 
     ids = [c.id for c in load(Path(file), quantity_scope()).claims] if file else [entry["id"] for entry in list()]
     found = [i for i in ids if i.lower() == claim_id.lower()] or [i for i in ids if matches(i, [claim_id])]
     if len(found) != 1:
-        raise InputError(f"'{claim_id}' names {len(found)} claims: {', '.join(found)}" if found else f"there is no claim '{claim_id}'.{suggestion(claim_id, ids)}")
-    run = check(file, only=found, engine=engine, digits=digits) if file else check_all(found, engine=engine, digits=digits)
+        raise InputError(
+            f"'{claim_id}' names {len(found)} claims: {', '.join(found)}"
+            if found
+            else f"there is no claim '{claim_id}'.{suggestion(claim_id, ids)}"
+        )
+    run = (
+        check(file, only=found, engine=engine, digits=digits)
+        if file
+        else check_all(found, engine=engine, digits=digits)
+    )
     return run[found[0]]

@@ -33,7 +33,11 @@ def _fraction(ball: arb, budget: float) -> sp.Rational | None:
     if abs(int(exponent) + int(mantissa).bit_length()) > 3.3 * budget:
         return None
     near = (int(mantissa) * Fraction(2) ** int(exponent)).limit_denominator(10 ** int(min(budget, 40) / 2 + 1))
-    if near and math.log10(abs(near.numerator) * near.denominator) <= budget and (ball * near.denominator - near.numerator).contains(0):
+    if (
+        near
+        and math.log10(abs(near.numerator) * near.denominator) <= budget
+        and (ball * near.denominator - near.numerator).contains(0)
+    ):
         return sp.Rational(near.numerator, near.denominator)
     return None
 
@@ -67,4 +71,8 @@ def show_ball(ball: arb) -> sp.Expr:
     if ball.contains(0):
         return sp.S.Zero
     form = closed_form(ball)
-    return form if form is not None else sp.Float(decimal(ball, _SHOWN_DIGITS), max(1, min(_SHOWN_DIGITS, earned_digits(ball))))
+    return (
+        form
+        if form is not None
+        else sp.Float(decimal(ball, _SHOWN_DIGITS), max(1, min(_SHOWN_DIGITS, earned_digits(ball))))
+    )

@@ -46,7 +46,9 @@ class Context:
 
     def most_digits(self, *exprs: sp.Basic) -> int | None:
         """The most working digits that the network and the quantities in `exprs` can afford, if there is a limit."""
-        caps = [q.most_digits for q in self.quantities(*exprs)] + [self.field.most_digits if self.case.network else None]
+        caps = [q.most_digits for q in self.quantities(*exprs)] + [
+            self.field.most_digits if self.case.network else None
+        ]
         return min((cap for cap in caps if cap), default=None)
 
     def concrete(self, expr: sp.Basic) -> Any:
@@ -76,7 +78,15 @@ class Context:
         recursion = self.case.recursion
         assert recursion is not None
         used = sp.Tuple(*recursion.start, *recursion.rules).free_symbols
-        bare = type(recursion)(recursion.name, recursion.index, recursion.first, recursion.continuous, recursion.variables, recursion.start, recursion.rules)
+        bare = type(recursion)(
+            recursion.name,
+            recursion.index,
+            recursion.first,
+            recursion.continuous,
+            recursion.variables,
+            recursion.start,
+            recursion.rules,
+        )
         values = tuple((name, value) for name, value in self.case.values if name in used)
         return Context(Case(bare, values, self.case.network, self.case.free), self.engine)
 
@@ -85,9 +95,17 @@ class Context:
         assert recursion is not None
         rule = self._program((recursion.index, *recursion.variables), recursion.rules)
         start = self._program((), recursion.start)
-        return System(rule[0], start[0], partial(self._environment, rule[1] | start[1]), (int(recursion.first.p), int(recursion.first.q)), recursion.continuous)
+        return System(
+            rule[0],
+            start[0],
+            partial(self._environment, rule[1] | start[1]),
+            (int(recursion.first.p), int(recursion.first.q)),
+            recursion.continuous,
+        )
 
-    def _program(self, arguments: tuple[sp.Symbol, ...], outputs: tuple[sp.Expr, ...]) -> tuple[Program, frozenset[str]]:
+    def _program(
+        self, arguments: tuple[sp.Symbol, ...], outputs: tuple[sp.Expr, ...]
+    ) -> tuple[Program, frozenset[str]]:
         return _lowered(self, arguments, outputs)
 
     def _bound(self, lowered: tuple[Program, frozenset[str]], table: Table) -> Callable[..., tuple[Any, ...]]:
@@ -114,7 +132,9 @@ def _whole_if_exact(ball: arb) -> int | arb:
 
 
 @lru_cache(maxsize=4096)
-def _lowered(context: Context, arguments: tuple[sp.Symbol, ...], outputs: tuple[sp.Expr, ...]) -> tuple[Program, frozenset[str]]:
+def _lowered(
+    context: Context, arguments: tuple[sp.Symbol, ...], outputs: tuple[sp.Expr, ...]
+) -> tuple[Program, frozenset[str]]:
     """The program, and the names that it needs beyond a plain function table."""
     exprs = sp.Tuple(*map(context.concrete, outputs))
     if context.case.network:

@@ -30,7 +30,11 @@ def claim_tests(*patterns: PathLike, strict: bool = False, **options: Any) -> Ca
             raise InputError(f"no claim file matches '{pattern}' in {folder}")
         files += [folder / name for name in found]
     run = cache(lambda file: check(file, **options))
-    claims = [pytest.param(file, c.id, id=f"{file.stem}:{c.id}") for file in files for c in load(file, quantity_scope()).claims]
+    claims = [
+        pytest.param(file, c.id, id=f"{file.stem}:{c.id}")
+        for file in files
+        for c in load(file, quantity_scope()).claims
+    ]
     if not claims:
         raise InputError("the claim files hold no claims")
 

@@ -54,7 +54,11 @@ class Case:
         shown = {name.name: to_text(value) for name, value in self.values}
         if self.network:
             network = self.network
-            shown |= {"activation": network.activation.name, "sigma_w2": str(network.sigma_w2), "sigma_b2": str(network.sigma_b2)}
+            shown |= {
+                "activation": network.activation.name,
+                "sigma_w2": str(network.sigma_w2),
+                "sigma_b2": str(network.sigma_b2),
+            }
         return shown
 
     def __str__(self) -> str:

@@ -7,14 +7,14 @@ homogeneous solutions are b^n n^r log(n)^j, with b a root of the characteristic 
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
-from flint import acb_mat, arb_poly
+from flint import acb_mat, arb, arb_poly
 
 from derivations.errors import Abstain
 from derivations.expansion.linear import Alternates, difference, first_surplus
-from derivations.expansion.roots import root_near
+from derivations.expansion.roots import simple_root
 from derivations.series.calculus import exp, power, shift
 from derivations.series.scales import Monomial, Ring, Scale
 from derivations.series.series import BeyondRemainder, Series, larger
@@ -42,7 +42,9 @@ def _inverse(ring: Ring, matrix: list[Vector]) -> list[Vector]:
         rows[k], rows[pivot] = rows[pivot], rows[k]
         scale = power(rows[k][k], -1)
         rows[k] = [entry * scale for entry in rows[k]]
-        rows = [row if i == k else [a - row[k] * b for a, b in zip(row, rows[k], strict=True)] for i, row in enumerate(rows)]
+        rows = [
+            row if i == k else [a - row[k] * b for a, b in zip(row, rows[k], strict=True)] for i, row in enumerate(rows)
+        ]
     return [row[size:] for row in rows]
 
 
@@ -56,9 +58,17 @@ class Coupled:
         self.shifted: list[Vector] = []
         for _ in range(self.size):
             self.shifted.append([shift(w, step) if step else w for w in rows[-1]])
-            rows.append([difference(w, step) + _dot(ring, self.shifted[-1], column) for w, column in zip(rows[-1], columns, strict=True)])
+            rows.append(
+                [
+                    difference(w, step) + _dot(ring, self.shifted[-1], column)
+                    for w, column in zip(rows[-1], columns, strict=True)
+                ]
+            )
         self.inverse = _inverse(ring, rows[:-1])
-        self.weights = [*(-_dot(ring, rows[-1], column) for column in zip(*self.inverse, strict=True)), Series.term(ring, 1)]
+        self.weights = [
+            *(-_dot(ring, rows[-1], column) for column in zip(*self.inverse, strict=True)),
+            Series.term(ring, 1),
+        ]
         # The size of the oscillating solutions, which no series here can hold.
         self.unresolved: Monomial | None = None
         self._levels: dict[int, Scale] = {}
@@ -150,8 +160,19 @@ class Coupled:
         for k in range(degree + 1):
             polynomial = [p + (values[0] * basis[i] if i <= k else number(0)) for i, p in enumerate(polynomial)]
             values = [b - a for a, b in zip(values, values[1:], strict=False)]
-            basis = [(low - high * number(k)) / number(k + 1) for low, high in zip([number(0), *basis], [*basis, number(0)], strict=True)]
+            basis = [
+                (low - high * number(k)) / number(k + 1)
+                for low, high in zip([number(0), *basis], [*basis, number(0)], strict=True)
+            ]
         return polynomial
+
+
+def _newton_step(polynomial: arb_poly, derivative: arb_poly, point: arb) -> arb:
+    return polynomial(point) / derivative(point)
+
+
+def _horner(coefficients: list[Any], point: Any) -> Any:
+    return reduce(lambda total, c: total * point + c, reversed(coefficients))
 
 
 def _roots(ring: Ring, coefficients: list[Any], name: str) -> tuple[list[tuple[Any, int]], list[Any]]:
@@ -165,7 +186,7 @@ def _roots(ring: Ring, coefficients: list[Any], name: str) -> tuple[list[tuple[A
     if size < 1:
         return real, []
     derivatives = [arb_poly([domain.ball(c) for c in coefficients])]
-    for _ in range(size + 8):
+    for _ in range(size):
         derivatives.append(derivatives[-1].derivative())
     last = [(-domain.ball(c) / domain.ball(coefficients[-1])).mid() for c in coefficients[:-1]]
     rough = acb_mat([[int(j == i + 1) for j in range(size)] for i in range(size - 1)] + [last]).eig(algorithm="approx")
@@ -173,10 +194,9 @@ def _roots(ring: Ring, coefficients: list[Any], name: str) -> tuple[list[tuple[A
     while near_axis:
         cluster = [z for z in near_axis if abs(z.mid() - near_axis[0].mid()) < abs(z.mid()) * 1e-12]
         near_axis = [z for z in near_axis if not any(z is member for member in cluster)]
-        order = len(cluster) - 1
-        value = root_near(lambda k, x, order=order: derivatives[order + k](x), (sum(z.real for z in cluster) / len(cluster)).mid())  # type: ignore[misc]
+        step = partial(_newton_step, *derivatives[len(cluster) - 1 : len(cluster) + 1])
+        value = simple_root(step, (sum(z.real for z in cluster) / len(cluster)).mid())
         if value is None:
             raise Abstain("the multipliers cannot be told apart")
-        horner = lambda x: reduce(lambda total, c: total * x + c, reversed(coefficients))  # noqa: E731
-        real.append((domain.root(value, horner, f"{name}_{len(real) + 1}", ()), len(cluster)))
+        real.append((domain.root(value, partial(_horner, coefficients), f"{name}_{len(real) + 1}", ()), len(cluster)))
     return real, [z.mid() for z in rough if not abs(z.imag.mid()) < abs(z.mid()) * 1e-12]

@@ -31,8 +31,13 @@ def coupled_seeds(equations: Sequence[Equation], trails: tuple[Trail, ...], hint
         if None not in named:
             yield Seed(partial(_at_constants, named), trails)
         yield Seed(partial(_at_fixed_point, [trail.limits()[-1] for trail in trails]), trails)
-    centres = [limit if limit is not None and trail.exponent < 0 else sp.S.Zero for limit, trail in zip(named, trails, strict=True)]
-    for exponents in itertools.islice(itertools.product(*(nearby_fractions(trail.exponent)[:2] for trail in trails)), 4):
+    centres = [
+        limit if limit is not None and trail.exponent < 0 else sp.S.Zero
+        for limit, trail in zip(named, trails, strict=True)
+    ]
+    for exponents in itertools.islice(
+        itertools.product(*(nearby_fractions(trail.exponent)[:2] for trail in trails)), 4
+    ):
         yield Seed(partial(_power_laws, centres, exponents, trails), trails)
 
 
@@ -77,18 +82,28 @@ def _at_fixed_point(point: list[arb], equations: Sequence[Equation]) -> Guess:
     raise Abstain("the fixed point is not isolated")
 
 
-def _power_laws(centres: Sequence[sp.Expr], exponents: Sequence[Fraction], trails: Sequence[Trail], equations: Sequence[Equation]) -> Guess:
+def _power_laws(
+    centres: Sequence[sp.Expr], exponents: Sequence[Fraction], trails: Sequence[Trail], equations: Sequence[Equation]
+) -> Guess:
     """Newton's method on series, with only the leading coefficient of each correction kept."""
     ring = _numeric_ring(equations)
     points = [equations[0].inputs(centre) for centre in centres]
     heads = [ring.power_of_n(exponent) for exponent in exponents]
     late = min(trail.depths[0] for trail in trails)
-    amplitudes = [((t.value(late) - p[ring.one]) / arb(late) ** float(r)).mid() for t, p, r in zip(trails, points, exponents, strict=True)]
+    amplitudes = [
+        ((t.value(late) - p[ring.one]) / arb(late) ** float(r)).mid()
+        for t, p, r in zip(trails, points, exponents, strict=True)
+    ]
     order, ring.order = ring.order, _AMPLITUDE_ORDER
     try:
         for _ in range(_MOST_STEPS):
             series = [p + Series.term(ring, a, head) for p, a, head in zip(points, amplitudes, heads, strict=True)]
-            steps = [correction[head] for correction, head in zip(linearised(equations, _at(equations, series), series)[1], heads, strict=True)]
+            steps = [
+                correction[head]
+                for correction, head in zip(
+                    linearised(equations, _at(equations, series), series)[1], heads, strict=True
+                )
+            ]
             if all(step.is_zero() for step in steps):
                 return Guess(equations, points, series)
             if not all(abs(step) < abs(a) for step, a in zip(steps, amplitudes, strict=True)):

@@ -27,8 +27,13 @@ def merged(classes: Sequence[Series], index: sp.Expr) -> tuple[list[sp.Expr], sp
         even, odd = (series.scaled(Fraction(1, 2)) for series in classes[:2])
         weighted = [(even + odd, sp.S.One), (even - odd, sp.Pow(-1, index))]
     elif period > 2:
-        weighted = [(classes[k], sp.floor(1 - sp.Mod(index - k, period, evaluate=False) / period, evaluate=False)) for k in range(period)]
-    terms = sorted(((m, c, weight) for series, weight in weighted for m, c in series), key=lambda term: term[0], reverse=True)
+        weighted = [
+            (classes[k], sp.floor(1 - sp.Mod(index - k, period, evaluate=False) / period, evaluate=False))
+            for k in range(period)
+        ]
+    terms = sorted(
+        ((m, c, weight) for series, weight in weighted for m, c in series), key=lambda term: term[0], reverse=True
+    )
     shown = [ring.domain.to_sympy(c) * weight * monomial_to_sympy(m, index) for m, c, weight in terms]
     return shown, remainder and monomial_to_sympy(remainder, index)
 
@@ -47,7 +52,13 @@ def regime(series: Series, period: int) -> str:
     scale = moving.scale
     if scale.growth:
         inner = scale.growth[0][0]
-        manner = "doubly exponentially" if inner.scale.growth else "geometrically" if inner == ring.n else "like an exponential"
+        manner = (
+            "doubly exponentially"
+            if inner.scale.growth
+            else "geometrically"
+            if inner == ring.n
+            else "like an exponential"
+        )
     else:
         manner = "like a power of the logarithm" if scale is ring.one.scale else "like a power"
     return f"{'grows' if moving > ring.one else 'approaches its limit'} {manner}{cycle}"

@@ -86,7 +86,11 @@ class Linear:
         if action.remainder and action.remainder >= Monomial(critical.scale, -1):
             raise BeyondRemainder("the multiplier is not known to enough orders")
         scale = Monomial(head).over(critical).scale
-        return scale, self._action(scale, critical).blocks.get(critical.scale, {}), weight * ring.domain.number(self.step or 1)
+        return (
+            scale,
+            self._action(scale, critical).blocks.get(critical.scale, {}),
+            weight * ring.domain.number(self.step or 1),
+        )
 
     def _action(self, scale: Scale, critical: Monomial) -> Series:
         """The first terms of the image of a scale, divided by it."""

@@ -1,6 +1,7 @@
 """Newton's method on series. Each pass doubles the number of right orders, and resets the free constants."""
 
 import itertools
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,11 +20,15 @@ from derivations.series.scales import Monomial
 from derivations.series.series import BeyondRemainder, Series, larger
 
 _MOST_PASSES = 12
+# Orders that may be added to make up for cancellation in a formula.
+_MOST_SLACK = 7
 # The gap between the constants that two depths give is the error of the shallower one. That of the deeper one is
 # smaller unless the truncation decays very slowly, for which this factor allows.
 _SAFETY = 30
 # How closely the orbit must follow a solution, relative to how far it moves: at the lowest orders, and in the end.
 _ROUGH_FIT, _CLOSE_FIT = 0.1, 1e-6
+# Up to this order a rough fit is put down to the terms left out, and past it to the orbit.
+_PATIENT_ORDER = 6
 
 
 class OffOrbit(Abstain):
@@ -86,46 +91,84 @@ class Newton:
         self.modes: list[Vector] = []
         self._all_modes: list[Vector] | None = None
         self._unresolved: Monomial | None = None
+        self._modes_are_final = self.is_linear
         self._evaluator = self.equations[0].inputs
 
     def correct(self, *, must_shrink: bool = True) -> Vector:
         """One pass. Returns what it added."""
         ends = [horizon(series) for series in self.series]
-        self._evaluator = self._evaluator.given({x: s.cut(end) for x, s, end in zip(self.unknowns, self.series, ends, strict=True)})
+        self._evaluator = self._evaluator.given(
+            {x: s.cut(end) for x, s, end in zip(self.unknowns, self.series, ends, strict=True)}
+        )
         system, corrections = linearised(self.equations, self._evaluator, self.series)
         for correction, series, centre in zip(corrections, self.series, self.centre, strict=True):
             deviation = series - centre
-            if must_shrink and correction and deviation and not self.is_linear and correction.lead[0] >= deviation.lead[0]:
+            if (
+                must_shrink
+                and correction
+                and deviation
+                and not self.is_linear
+                and correction.lead[0] >= deviation.lead[0]
+            ):
                 raise Abstain("the guess does not balance the recursion")
-        if self._all_modes is None or not self.is_linear:
-            self._all_modes, self._unresolved = list(system.modes()), system.unresolved
+        if not (self._modes_are_final and self._all_modes is not None):
+            self._find_modes(system)
         for i, correction in enumerate(corrections):
             total = self.series[i] + correction
             surplus = first_surplus(total.blocks)
-            self.remainders[i] = larger(total.remainder, ends[i], self._unresolved, surplus and Monomial(surplus, max(total.blocks[surplus])))
+            self.remainders[i] = larger(
+                total.remainder, ends[i], self._unresolved, surplus and Monomial(surplus, max(total.blocks[surplus]))
+            )
             self.series[i] = total.cut(self.remainders[i]).known()
         floor = self.remainders[0]
         self.modes = [mode for mode in self._all_modes if floor is None or mode[0].lead[0] > floor]
         for mode in self._all_modes[len(self.modes) :]:
-            self.remainders = [larger(remainder, part.size) for remainder, part in zip(self.remainders, mode, strict=True)]
+            self.remainders = [
+                larger(remainder, part.size) for remainder, part in zip(self.remainders, mode, strict=True)
+            ]
         return [correction.cut(remainder) for correction, remainder in zip(corrections, self.remainders, strict=True)]
+
+    def _find_modes(self, system: Coupled | _Single) -> None:
+        """Later passes correct whatever a mode adds, so in a nonlinear system half the order is enough for it."""
+        order = self.ring.order
+        if not self.is_linear and len(self.series) == 1:
+            self.ring.order = min(order, order // 2 + 2)
+        try:
+            self._all_modes, self._unresolved = list(system.modes()), system.unresolved
+        finally:
+            self.ring.order = order
+
+    def _lost_orders(self) -> int:
+        """Powers of n that cancellation in the formula took from the last pass, beyond the one that a sum takes."""
+        end, remainder = horizon(self.series[0]), self.remainders[0]
+        if self.is_linear or end is None or remainder is None or end.scale.growth is not remainder.scale.growth:
+            return 0
+        return max(0, math.ceil(float(remainder.scale.size - end.scale.size) - 1.01))
 
     def _climb(self, settles: Callable[[Vector], bool], check: Callable[[bool], None]) -> None:
         """Through orders that double: to convergence at the lowest and the last, and one pass at each between."""
-        orders = [self.ring.order]
+        orders, slack = [self.ring.order], None
         while orders[0] > 2 * len(self.series) and not self.is_linear:
             orders.insert(0, (orders[0] + 1) // 2)
+
+        def converge(order: int, passes: int) -> bool:
+            self.ring.order, self._evaluator = order, self.equations[0].inputs
+            return any(settles(self.correct()) for _ in range(passes))
+
         try:
-            for order in orders:
-                self.ring.order, self._evaluator, self._all_modes = order, self.equations[0].inputs, None
+            for extra in range(0, _MOST_SLACK, 2):
                 try:
-                    if not any(settles(self.correct()) or order not in (orders[0], orders[-1]) for _ in range(_MOST_PASSES)):
-                        raise Abstain("Newton's method on series does not settle")
+                    converge(orders[0] + extra, 1)
                 except BeyondRemainder:
-                    # Cancellation in the formula can leave nothing at a low order. The next one then does the work.
-                    if order == orders[-1]:
-                        raise
                     continue
+                slack = min(_MOST_SLACK, self._lost_orders())
+                break
+            if slack is None:
+                raise BeyondRemainder("too much cancels in the formula")
+            for order in orders:
+                is_end = order in (orders[0], orders[-1])
+                if not converge(order + max(slack, extra), _MOST_PASSES if is_end else 1) and is_end:
+                    raise Abstain("Newton's method on series does not settle")
                 check(order == orders[-1])
         finally:
             self.ring.order = orders[-1]
@@ -133,19 +176,26 @@ class Newton:
     def _named(self, values: Sequence[Any]) -> dict[str, FreeConstant]:
         x = self.unknowns[0]
         names = constant_names(self.unknowns)
-        return {name: FreeConstant(x, mode[0].lead[0], value) for name, mode, value in zip(names, self.modes, values, strict=False)}
+        return {
+            name: FreeConstant(x, mode[0].lead[0], value)
+            for name, mode, value in zip(names, self.modes, values, strict=False)
+        }
 
     def _add(self, mode: Vector, multiple: Any) -> None:
         self.series = [series + part.known().scaled(multiple) for series, part in zip(self.series, mode, strict=True)]
 
     def solve(self, constants: Mapping[str, Any]) -> tuple[Vector, dict[str, FreeConstant]]:
         """The solution with the given free constants, over any domain. It ends where one is needed that is not given."""
-        values = [constants[name] for name in itertools.takewhile(constants.__contains__, constant_names(self.unknowns))]
+        values = [
+            constants[name] for name in itertools.takewhile(constants.__contains__, constant_names(self.unknowns))
+        ]
 
         def settles(corrections: Vector) -> bool:
             missing = [value - self.series[0][mode[0].lead[0]] for mode, value in zip(self.modes, values, strict=False)]
             for mode, multiple in zip(self.modes, missing, strict=False):
                 self._add(mode, multiple)
+            # Once the constants are in place, only the modes' heads are needed.
+            self._modes_are_final = self._modes_are_final or len(self.modes) == len(self.series)
             return not any(corrections) and all(map(self.ring.domain.is_zero, missing))
 
         self._climb(settles, lambda _: None)
@@ -163,7 +213,15 @@ class Newton:
             moved, errors[:] = self._match(trails[0])
             return not moved and self._is_slight(corrections, errors)
 
-        self._climb(settles, lambda is_last: self._check(trails, _CLOSE_FIT if is_last else _ROUGH_FIT))
+        def check(is_last: bool) -> None:
+            if not self._fits(trails, _ROUGH_FIT):
+                raise OffOrbit("the orbit does not follow the expansion")
+            if is_last and not self._fits(trails, _CLOSE_FIT):
+                raise (OffOrbit if self.ring.order > _PATIENT_ORDER else BeyondRemainder)(
+                    "the orbit follows the expansion only roughly"
+                )
+
+        self._climb(settles, check)
         return self._with_errors(errors, trails[0], negligible, shaken)
 
     def _match(self, trail: Trail) -> tuple[bool, list[arb]]:
@@ -172,7 +230,9 @@ class Newton:
         def wanted(depth: int) -> list[arb]:
             depths = [depth - k * trail.stride for k in range(len(self.modes))]
             sizes = [mode[0].at(arb(depth)).mid() for mode in self.modes]
-            matrix = arb_mat([[mode[0].at(arb(n)) / size for mode, size in zip(self.modes, sizes, strict=True)] for n in depths])
+            matrix = arb_mat(
+                [[mode[0].at(arb(n)) / size for mode, size in zip(self.modes, sizes, strict=True)] for n in depths]
+            )
             gaps = arb_mat([[trail.value(n) - self.series[0].at(arb(n))] for n in depths])
             return [entry / size for entry, size in zip(matrix.solve(gaps, nonstop=True).entries(), sizes, strict=True)]
 
@@ -196,31 +256,52 @@ class Newton:
 
     def _is_slight(self, corrections: Vector, errors: Sequence[arb]) -> bool:
         """Whether the next correction, about the square of this one, would be lost in the constants' errors."""
-        relative = (error / (abs(self.series[0][mode[0].lead[0]]) + 1) for mode, error in zip(self.modes, errors, strict=True))
+        relative = (
+            error / (abs(self.series[0][mode[0].lead[0]]) + 1) for mode, error in zip(self.modes, errors, strict=True)
+        )
         tolerance = min(value.mid() for value in relative).sqrt() * 1e-6
-        return all(abs(c) < tolerance * abs(series[m]) for correction, series in zip(corrections, self.series, strict=True) for m, c in correction)
+        return all(
+            abs(c) < tolerance * abs(series[m])
+            for correction, series in zip(corrections, self.series, strict=True)
+            for m, c in correction
+        )
 
-    def _check(self, trails: Sequence[Trail], tolerance: float) -> None:
+    def _fits(self, trails: Sequence[Trail], tolerance: float) -> bool:
         for trail, series in zip(trails, self.series, strict=True):
             late, early = trail.depths[:2]
             movement = abs(trail.value(late) - trail.value(early)).abs_upper()
             if not all((trail.value(n) - series.at(arb(n))).abs_lower() <= tolerance * movement for n in (late, early)):
-                raise OffOrbit("the orbit does not follow the expansion")
+                return False
+        return True
 
-    def _with_errors(self, errors: Sequence[arb], trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
+    def _with_errors(
+        self, errors: Sequence[arb], trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]
+    ) -> Solution:
         """Errors come from the free constants, and from the inputs' own: one pass with shaken inputs measures those."""
         central = [series.cut(remainder) for series, remainder in zip(self.series, self.remainders, strict=True)]
-        shifts = [[part.known().scaled(error) for part in mode] for mode, error in zip(self.modes, errors, strict=False)]
-        if shaken := {x: series for x, series in shaken.items() if any(equation.rule.has(x) for equation in self.equations)}:
+        shifts = [
+            [part.known().scaled(error) for part in mode] for mode, error in zip(self.modes, errors, strict=False)
+        ]
+        if shaken := {
+            x: series for x, series in shaken.items() if any(equation.rule.has(x) for equation in self.equations)
+        }:
             inputs = self.equations[0].inputs.given(shaken)
-            twin = Newton(Guess([replace(equation, inputs=inputs) for equation in self.equations], self.centre, self.series))
+            twin = Newton(
+                Guess([replace(equation, inputs=inputs) for equation in self.equations], self.centre, self.series)
+            )
             twin.correct(must_shrink=False)
             if twin.modes:
                 twin._match(trail)
             shifts.append([(moved - still).scaled(2) for moved, still in zip(twin.series, self.series, strict=True)])
         heads = [mode[0].lead[0] for mode in self.modes]
-        values = [self.series[0][head] + arb(0, sum((abs(shift[0][head]) for shift in shifts), arb(0)).abs_upper()) for head in heads]
-        series = [self._widened(i, known, [shift[i] for shift in shifts], values, negligible) for i, known in enumerate(central)]
+        values = [
+            self.series[0][head] + arb(0, sum((abs(shift[0][head]) for shift in shifts), arb(0)).abs_upper())
+            for head in heads
+        ]
+        series = [
+            self._widened(i, known, [shift[i] for shift in shifts], values, negligible)
+            for i, known in enumerate(central)
+        ]
         moved = [Series.sum(self.ring, [known, *(shift[i] for shift in shifts)]) for i, known in enumerate(central)]
         return Solution(central, moved, series, self._named(values))
 
@@ -236,7 +317,9 @@ class Newton:
             elif floor := mode[i].remainder:  # below this, only the size of the constant's effect is known
                 for monomial, coefficient in central:
                     if monomial <= floor:
-                        blocks[monomial.scale][monomial.log] += coefficient * arb(0, (constant.rad() / constant.abs_lower().min(1)).abs_upper())
+                        blocks[monomial.scale][monomial.log] += coefficient * arb(
+                            0, (constant.rad() / constant.abs_lower().min(1)).abs_upper()
+                        )
         lost = (m for m, _ in central if (c := blocks[m.scale][m.log]).contains(0) and not c.rad() < negligible)
         return Series(self.ring, blocks, larger(remainder, next(lost, None)))
 

@@ -7,15 +7,15 @@ from flint import arb, ctx
 
 from derivations.errors import Abstain
 
-_HIGHEST_MULTIPLICITY = 8
+_HIGHEST_MULTIPLICITY = 10
 
 
-def simple_root(value: Callable[[arb], arb], slope: Callable[[arb], arb], guess: arb) -> arb | None:
+def simple_root(newton_step: Callable[[arb], arb], guess: arb) -> arb | None:
     """By Newton's method. None if it does not settle, or only creeps as it does towards a multiple root."""
     point, steps = guess, []
     for _ in range(12 + ctx.prec.bit_length()):
         try:
-            step = value(point) / slope(point)
+            step = newton_step(point)
         except Abstain:
             return None
         if not step.is_finite():
@@ -24,7 +24,7 @@ def simple_root(value: Callable[[arb], arb], slope: Callable[[arb], arb], guess:
         if step.contains(0) or abs(step) < rounding:
             # A value that cannot be told from zero may come back without its error, so that is read just beside it.
             beside = (point + (abs(point) + rounding) * arb(2) ** (-ctx.prec // 3)).mid()
-            noise = (value(beside) / slope(beside)).rad()
+            noise = newton_step(beside).rad()
             return point + arb(0, (4 * (abs(step) + noise) + rounding).abs_upper())
         steps.append(abs(step.mid()))
         if len(steps) > 6 and steps[-1] > steps[-2] / 3:
@@ -33,10 +33,15 @@ def simple_root(value: Callable[[arb], arb], slope: Callable[[arb], arb], guess:
     return None
 
 
-def root_near(derivative: Callable[[int, arb], arb], guess: arb) -> arb | None:
-    """A root of f, given its derivatives. A root of multiplicity k + 1 is a simple root of the k-th."""
+def root_near(taylor: Callable[[int, arb], list[arb]], guess: arb) -> arb | None:
+    """A root of f, given its first Taylor coefficients. One of multiplicity k + 1 is a simple root of f^(k)."""
+
+    def step(k: int, point: arb) -> arb:
+        value, slope = taylor(k + 2, point)[k:]
+        return value / (slope * (k + 1))
+
     for k in range(_HIGHEST_MULTIPLICITY):
-        root = simple_root(partial(derivative, k), partial(derivative, k + 1), guess)
-        if root is not None:
-            return root if all(derivative(lower, root).contains(0) for lower in range(k)) else None
+        root = simple_root(partial(step, k), guess)
+        if root is not None and all(lower.contains(0) for lower in taylor(k + 1, root)[:k]):
+            return root
     return None

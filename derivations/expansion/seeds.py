@@ -16,7 +16,7 @@ import sympy as sp
 from flint import arb
 
 from derivations.errors import Abstain
-from derivations.expansion.equation import Equation, Trail, derivative_of
+from derivations.expansion.equation import Equation, Trail
 from derivations.expansion.linear import Linear, difference
 from derivations.expansion.roots import root_near, simple_root
 from derivations.series.calculus import exp, log, power
@@ -66,7 +66,9 @@ def seeds(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) -> Iterato
         yield _seed(trail, _zero, lambda eq, _: _zero(eq))
         return
     for limit, centre in _fixed_points(equation, trail, hints):
-        for seed in itertools.chain([_seed(trail, centre, lambda eq, _: _zero(eq))], _around(centre, limit, trail, equation)):
+        for seed in itertools.chain(
+            [_seed(trail, centre, lambda eq, _: _zero(eq))], _around(centre, limit, trail, equation)
+        ):
             yield replace(seed, limit=limit)
     if trail.limits():
         yield _seed(trail, _zero, lambda eq, _: _free(eq, trail.last, eq.ring.one))
@@ -115,7 +117,9 @@ def simple_constants(near: arb, hints: Sequence[sp.Expr]) -> list[sp.Expr]:
 def _fixed_points(equation: Equation, trail: Trail, hints: Sequence[sp.Expr]) -> Iterator[tuple[arb, Centre]]:
     """Roots of the drift, and branch points, near where the orbit is heading."""
     x, ring = equation.unknown, equation.ring
-    branches = [p.base for p in equation.rule.atoms(sp.Pow) if not p.exp.is_Integer] + [a.args[0] for a in equation.rule.atoms(sp.Abs)]
+    branches = [p.base for p in equation.rule.atoms(sp.Pow) if not p.exp.is_Integer] + [
+        a.args[0] for a in equation.rule.atoms(sp.Abs)
+    ]
     found: list[arb] = []
     for guess in trail.limits():
         reach, named = trail.reach(guess), simple_constants(guess, hints)
@@ -147,16 +151,19 @@ def _is_fixed(equation: Equation, point: arb, last: arb) -> bool:
 
 
 def _root_of(equation: Equation, expr: sp.Expr, guess: arb) -> arb | None:
-    scale, derivatives = _leading_scale(equation, expr, guess), [expr]
+    """Of the expression's leading coefficient. Moving x by 1/log(n) lays out its Taylor series within that scale."""
+    ring, (scale, log_power) = equation.ring, _leading_scale(equation, expr, guess)
+    nudge, order = Series.term(ring, 1, Monomial(ring.one.scale, -1)), ring.order
 
-    def derivative(order: int, point: arb) -> arb:
-        while len(derivatives) <= order:
-            if sp.count_ops(derivatives[-1]) > 2000:
-                raise Abstain("the derivatives grow too long")
-            derivatives.append(derivative_of(derivatives[-1], equation.unknown))
-        return equation.at(Series.term(equation.ring, point))(derivatives[order])[scale]
+    def taylor(count: int, point: arb) -> list[arb]:
+        ring.order = count
+        try:
+            series = equation.at((Series.term(ring, point) + nudge).cut(Monomial(ring.one.scale, -count)))(expr)
+        finally:
+            ring.order = order
+        return [series[Monomial(scale, log_power - k)] for k in range(count)]
 
-    return root_near(derivative, guess)
+    return root_near(taylor, guess)
 
 
 def _exact_centre(point: arb, named: Sequence[sp.Expr], equation: Equation) -> Series:
@@ -224,7 +231,7 @@ def _power_law(exponent: Fraction, guess: arb, equation: Equation, point: Series
         change = equation.at(point + unit.scaled(exactly(amplitude)))(equation.slope) * unit
         return domain.ball((change - difference(unit, equation.step))[size])
 
-    root = simple_root(lambda a: domain.ball(residual(exactly(a))[size]), slope, guess)
+    root = simple_root(lambda a: domain.ball(residual(exactly(a))[size]) / slope(a), guess)
     if root is None or root.contains(0):
         raise Abstain("no power law balances the recursion")
     amplitude = domain.root(root, lambda a: residual(a)[size], f"{equation.unknown}_amplitude", ())
@@ -237,7 +244,9 @@ def _superfast(centre: Centre, limit: arb, sign: int, trail: Trail, equation: Eq
 
     def chart(original: Equation) -> tuple[Equation, Callable[[Series], Series]]:
         point = centre(original)
-        charted = original.in_chart(_CENTRE + sign * sp.exp(x), sp.log(sign * (x - _CENTRE), evaluate=False), {_CENTRE: point})
+        charted = original.in_chart(
+            _CENTRE + sign * sp.exp(x), sp.log(sign * (x - _CENTRE), evaluate=False), {_CENTRE: point}
+        )
         return charted, lambda series: point + exp(series).scaled(sign)
 
     yield from _charted(chart, equation, trail.through(lambda value: (sign * (value - limit)).log()))
@@ -253,7 +262,9 @@ def _logarithmic(equation: Equation, trail: Trail) -> Iterator[Seed]:
     yield from _charted(chart, equation, trail.through(lambda value: (sign * value).exp()))
 
 
-def _charted(chart: Callable[[Equation], tuple[Equation, Callable[[Series], Series]]], equation: Equation, trail: Trail) -> Iterator[Seed]:
+def _charted(
+    chart: Callable[[Equation], tuple[Equation, Callable[[Series], Series]]], equation: Equation, trail: Trail
+) -> Iterator[Seed]:
     def build(seed: Seed, originals: Sequence[Equation]) -> Guess:
         charted, back = chart(originals[0])
         return replace(seed.build([charted]), back=back)

@@ -62,7 +62,11 @@ def in_residue_class(expr: sp.Expr, index: sp.Symbol, residue: int, period: int)
 
     def settled(part: sp.Expr) -> sp.Expr:
         value = part.func(*(sp.expand(a.xreplace({index: period * k + residue})) for a in part.args))
-        return part if value.has(k) and not isinstance(part, sp.floor | sp.ceiling) else value.xreplace({k: (index - residue) / period})
+        return (
+            part
+            if value.has(k) and not isinstance(part, sp.floor | sp.ceiling)
+            else value.xreplace({k: (index - residue) / period})
+        )
 
     expr = expr.replace(
         lambda e: e.is_Pow and e.base.is_negative and e.exp.has(index),
@@ -98,7 +102,11 @@ def generic(case: Case, expr: sp.Expr) -> sp.Expr:
 def expand(case: Case, probe: Probe, numbers: Numbers | None, order: int, digits: int) -> Expansion:
     """Over big floats, at the current precision. A free constant is taken for zero if it is so to `digits` digits."""
     recursion = _recursion(case)
-    period = probe.period if recursion.continuous else int(sp.ilcm(probe.period, period_of(sp.Tuple(*recursion.rules), recursion.index)))
+    period = (
+        probe.period
+        if recursion.continuous
+        else int(sp.ilcm(probe.period, period_of(sp.Tuple(*recursion.rules), recursion.index)))
+    )
     while True:
         try:
             return _follow(case, probe, period, Ring(Balls(numbers), order, cautious=False), arb(10) ** -digits)
@@ -144,7 +152,9 @@ def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) 
                 solution = Newton(guess).follow(seed.trails, negligible, shaken)
                 for constant in solution.constants.values() if guess.back else ():
                     ring.forget(constant.monomial)
-                published.update(zip(block, map(guess.back, solution.series) if guess.back else solution.series, strict=True))
+                published.update(
+                    zip(block, map(guess.back, solution.series) if guess.back else solution.series, strict=True)
+                )
             except Alternates:
                 raise
             except Abstain as error:
@@ -170,14 +180,22 @@ def _why_not(equations: list[Equation], failures: list[Abstain], limit: arb | No
     if any(isinstance(failure, BeyondRemainder) for failure in failures):
         return BeyondRemainder(f"no expansion of {name} could be derived at this order")
     if any(isinstance(failure, OffOrbit) for failure in failures):
-        return OffOrbit(f"by depth {probe.horizon(x)}, {name} follows none of the laws that can be derived{_slowness(equations[0], limit)}")
-    return Abstain(f"{name} is outside the supported regimes: {failures[0] if len(failures) == 1 else 'no dominant balance fits it'}")
+        return OffOrbit(
+            f"by depth {probe.horizon(x)}, {name} follows none of the laws that can be derived{_slowness(equations[0], limit)}"
+        )
+    return Abstain(
+        f"{name} is outside the supported regimes: {failures[0] if len(failures) == 1 else 'no dominant balance fits it'}"
+    )
 
 
 def _slowness(equation: Equation, limit: arb | None) -> str:
     """A multiplier close to 1 is the usual reason."""
     try:
-        gap = equation.at(Series.term(equation.ring, limit))(equation.slope)[equation.ring.one] if limit is not None else arb(0)
+        gap = (
+            equation.at(Series.term(equation.ring, limit))(equation.slope)[equation.ring.one]
+            if limit is not None
+            else arb(0)
+        )
     except Abstain:
         return ""
     if limit is None or gap.contains(0) or not abs(gap) < 0.01:
@@ -195,7 +213,9 @@ def _replay(model: Expansion, domain: Domain, order: int) -> Expansion:
         block = tuple(equation.unknown for equation in equations)
         guess = model.seeds[block].build(equations)
         own = {name: value for name in constant_names(block) if (value := values.get(name)) is not None}
-        series, constants = Newton(guess).solve({name: domain.free_constant(value, name) for name, value in own.items()})
+        series, constants = Newton(guess).solve(
+            {name: domain.free_constant(value, name) for name, value in own.items()}
+        )
         expansion.constants.update(constants)
         return [*map(guess.back, series)] if guess.back else series
 
@@ -217,7 +237,9 @@ def _inputs(case: Case, ring: Ring) -> dict[sp.Expr, Series]:
     return {**parameter_series(case, ring).values, _recursion(case).index: Series.term(ring, 1, ring.n)}
 
 
-def _solve_in_turn(case: Case, period: int, ring: Ring, solve: Callable[[list[Equation]], list[Series]]) -> dict[sp.Symbol, Series]:
+def _solve_in_turn(
+    case: Case, period: int, ring: Ring, solve: Callable[[list[Equation]], list[Series]]
+) -> dict[sp.Symbol, Series]:
     """At the depths that the period divides."""
     rules, inputs, step = _composed(case, period), _inputs(case, ring), 0 if _recursion(case).continuous else period
     solved: dict[sp.Symbol, Series] = {}
@@ -238,7 +260,11 @@ def _all_classes(case: Case, period: int, ring: Ring, first: dict[sp.Symbol, Ser
 def _rules_at(case: Case, residue: int, period: int) -> dict[sp.Symbol, sp.Expr]:
     recursion = _recursion(case)
     rules = {x: generic(case, rule) for x, rule in zip(recursion.variables, recursion.rules, strict=True)}
-    return rules if recursion.continuous else {x: in_residue_class(r, recursion.index, residue, period) for x, r in rules.items()}
+    return (
+        rules
+        if recursion.continuous
+        else {x: in_residue_class(r, recursion.index, residue, period) for x, r in rules.items()}
+    )
 
 
 def _composed(case: Case, period: int) -> dict[sp.Symbol, sp.Expr]:
@@ -263,7 +289,9 @@ def _trail(probe: Probe, period: int, first: int, x: sp.Symbol, origin: int) -> 
     lowest = max(first, 1) + -max(first, 1) % period
     steps = max(2, (probe.horizon(x) - lowest) // period)
     counts = sorted({round(steps * 0.65**k) for k in range(8)}, reverse=True)
-    return Trail(tuple(lowest + period * count + origin for count in counts), period, lambda n: probe.value(x, n - origin))
+    return Trail(
+        tuple(lowest + period * count + origin for count in counts), period, lambda n: probe.value(x, n - origin)
+    )
 
 
 def _origin(trails: list[Trail], period: int) -> int:
@@ -273,7 +301,9 @@ def _origin(trails: list[Trail], period: int) -> int:
     """
     for trail in trails:
         late, early = trail.depths[:2]
-        at_late, at_early = (period * trail.change(n) / (trail.change(n + period) - trail.change(n)) for n in (late, early))
+        at_late, at_early = (
+            period * trail.change(n) / (trail.change(n + period) - trail.change(n)) for n in (late, early)
+        )
         slope = (at_late - at_early) / (late - early)
         if late > 1000 and abs(slope) > 0.05 and abs(slope) < 20:
             origin = at_late / slope - late

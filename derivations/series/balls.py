@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, Protocol
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb, arb_poly, fmpq
 
 from derivations.errors import Abstain
 from derivations.network import CONSTANTS
@@ -33,6 +33,8 @@ class Domain(Protocol):
     def root(self, value: arb, equation: Callable[[Any], Any], name: str, hints: Iterable[Any]) -> Any: ...
     def free_constant(self, value: arb, name: str) -> Any: ...
     def to_sympy(self, value: Any) -> sp.Expr: ...
+    def pack(self, coefficients: dict[Any, Any]) -> Any: ...
+    def unpack(self, polynomial: Any) -> dict[Any, Any]: ...
 
 
 def finite(value: arb, what: str) -> arb:
@@ -82,3 +84,9 @@ class Balls:
 
     def to_sympy(self, value: arb) -> sp.Expr:
         return self.show(value)
+
+    def pack(self, coefficients: dict[Any, arb]) -> arb_poly:
+        return arb_poly([coefficients.get(j, 0) for j in range(max(coefficients) + 1)])
+
+    def unpack(self, polynomial: arb_poly) -> dict[Any, arb]:
+        return dict(enumerate(polynomial.coeffs()))

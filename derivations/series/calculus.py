@@ -46,7 +46,14 @@ def factored(series: Series) -> tuple[Monomial, Any, Series]:
     """m, c and the small u with series = c * m * (1 + u)."""
     monomial, coefficient = series.lead
     ring = series.ring
-    rest = Series(ring, {**series.blocks, monomial.scale: {j: c for j, c in series.blocks[monomial.scale].items() if j != monomial.log}}, series.remainder)
+    rest = Series(
+        ring,
+        {
+            **series.blocks,
+            monomial.scale: {j: c for j, c in series.blocks[monomial.scale].items() if j != monomial.log},
+        },
+        series.remainder,
+    )
     return monomial, coefficient, rest.scaled(ring.domain.number(1) / coefficient, monomial.raised(-1))
 
 
@@ -130,7 +137,9 @@ def by_growth(series: Series) -> list[tuple[Monomial, Series]]:
     for _, members in itertools.groupby(series.blocks.items(), key=lambda item: id(item[0].growth)):
         blocks = dict(members)
         factor = Monomial(ring.scale(next(iter(blocks)).growth, zero))
-        groups.append((factor, Series(ring, {ring.scale((), s.power) if s.growth else s: b for s, b in blocks.items()})))
+        groups.append(
+            (factor, Series(ring, {ring.scale((), s.power) if s.growth else s: b for s, b in blocks.items()}))
+        )
     return groups
 
 

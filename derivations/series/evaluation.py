@@ -92,7 +92,7 @@ def monomial_to_sympy(monomial: Monomial, index: sp.Expr) -> sp.Expr:
             result *= sp.exp(show(coefficient) * exponent)
         else:
             if base.is_number and any(p.exp.is_Rational and p.base.is_Add for p in base.atoms(sp.Pow)):
-                base = sp.sqrtdenest(sp.sqrt(sp.expand(sp.radsimp(base**2))))
+                base = sp.expand(sp.sqrtdenest(sp.sqrt(sp.expand(sp.radsimp(base**2)))))
             result *= sp.Pow(base, exponent, evaluate=not base.is_Mul and not base.is_Rational)
     return result
 
@@ -105,7 +105,9 @@ def terms_to_sympy(series: Series, index: sp.Expr) -> list[sp.Expr]:
 def sum_text(terms: list[sp.Expr], remainder: sp.Expr | None = None) -> str:
     """The terms in the order given, which SymPy's own printing would not keep."""
     texts = [to_text(term) for term in terms] + ([f"O({to_text(remainder)})"] if remainder is not None else [])
-    return "".join(f" - {t[1:]}" if i and t.startswith("-") else f" + {t}" if i else t for i, t in enumerate(texts)) or "0"
+    return (
+        "".join(f" - {t[1:]}" if i and t.startswith("-") else f" + {t}" if i else t for i, t in enumerate(texts)) or "0"
+    )
 
 
 def series_text(series: Series, index: sp.Expr) -> str:

@@ -16,9 +16,9 @@ from derivations.errors import Abstain
 from derivations.network import CONSTANTS, Dual
 from derivations.series.balls import Balls, Numbers
 
-_MOST_ATOMS = 48
+_MOST_ATOMS = 23
 # Monomials in one coefficient. Past this it is too long to read, and slow to compute with.
-_MOST_MONOMIALS = 3000
+_MOST_MONOMIALS = 5000
 # Operations in the equation of a fixed point. SymPy is slow on longer ones, and nobody would read them.
 _LONGEST_EQUATION = 40
 
@@ -30,14 +30,15 @@ class SpecialValues(Abstain):
 class Exact:
     __slots__ = ("ball", "bottom", "domain", "top")
 
-    def __init__(self, domain: "Symbolic", top: Any, bottom: Any, ball: arb) -> None:
+    def __init__(self, domain: "Symbolic", top: Any, bottom: Any, ball: Any) -> None:
         for relation in domain.relations:
-            top, bottom = top % relation, bottom % relation
-        for position in domain.square_roots:
-            if not (part := bottom.derivative(position)).is_zero():  # clear the root from the denominator
-                conjugate = bottom - 2 * part * domain.context.gen(position)
-                top, bottom = (reduce(mod, domain.relations, poly * conjugate) for poly in (top, bottom))
+            top %= relation
         if not bottom.is_one():
+            bottom = reduce(mod, domain.relations, bottom)
+            for position in domain.square_roots:
+                if not (part := bottom.derivative(position)).is_zero():  # clear the root from the denominator
+                    conjugate = bottom - 2 * part * domain.context.gen(position)
+                    top, bottom = (reduce(mod, domain.relations, poly * conjugate) for poly in (top, bottom))
             common = top.gcd(bottom) * bottom.leading_coefficient()
             top, bottom = top / common, bottom / common
         if len(top) > _MOST_MONOMIALS:
@@ -74,7 +75,7 @@ class Symbolic:
 
     def __init__(self, numbers: Numbers | None = None, parameters: Mapping[sp.Symbol, arb] | None = None) -> None:
         self.balls = Balls(numbers)
-        self.context = fmpq_mpoly_ctx.get(("a", _MOST_ATOMS), "lex")
+        self.context = fmpq_mpoly_ctx.get(("a", _MOST_ATOMS + 1), "lex")
         self.atoms: dict[sp.Expr, Exact] = {}
         self.relations: list[Any] = []
         self.square_roots: list[int] = []
@@ -95,7 +96,9 @@ class Symbolic:
             return bool(value.top.is_zero())
         if self.parameter_atoms and (expr := self.to_sympy(value)).has(*self.parameter_atoms):
             known = {s: sp.Float(self.atoms[s].ball.str(60, radius=False), 60) for s in expr.free_symbols}
-            moved = {s: known[s] * (1 + sp.Rational(1, 53 + 7 * i)) for i, s in enumerate(self.parameter_atoms) if s in known}
+            moved = {
+                s: known[s] * (1 + sp.Rational(1, 53 + 7 * i)) for i, s in enumerate(self.parameter_atoms) if s in known
+            }
             if abs(expr.xreplace(known | moved).n(30)) > 1e-20:
                 raise SpecialValues("the expansion changes form at these values of the parameters")
         return True
@@ -138,7 +141,11 @@ class Symbolic:
                 return (fixed - self.named(CONSTANTS["sigma_b2"])) / weight
             if order == 1:
                 return self.named(CONSTANTS[f"chi_{letter}"]) / weight
-            return self.number(0) if value.contains(0) else self.symbol(f"chi_{letter}{order}", value * weight.ball) / weight
+            return (
+                self.number(0)
+                if value.contains(0)
+                else self.symbol(f"chi_{letter}{order}", value * weight.ball) / weight
+            )
         return self._atom(Dual(order, self.to_sympy(point)), value)
 
     def root(self, value: arb, equation: Callable[[Any], Any], name: str, hints: Iterable[Any]) -> Exact:
@@ -168,12 +175,26 @@ class Symbolic:
         # A value with no special arithmetic, so that no term drops out by chance.
         return self.number(0) if value.contains(0) else self.symbol(name, (value * (1 + arb.pi() / 257)).mid())
 
+    def pack(self, coefficients: dict[Any, Exact]) -> Exact:
+        """As one polynomial in the context's last variable, whose value is a polynomial too."""
+        variable, zero = self.context.gen(_MOST_ATOMS), arb(0)
+        total = reduce(add, (Exact(self, c.top * variable**j, c.bottom, zero) for j, c in coefficients.items()))
+        total.ball = self.balls.pack({j: c.ball for j, c in coefficients.items()})
+        return total
+
+    def unpack(self, polynomial: Exact) -> dict[Any, Exact]:
+        variable, top, coefficients = self.context.gen(_MOST_ATOMS), polynomial.top, {}
+        for j, value in enumerate(polynomial.ball.coeffs()):
+            top, coefficient = divmod(top, variable)
+            coefficients[j] = Exact(self, coefficient, polynomial.bottom, value)
+        return coefficients
+
     def to_sympy(self, value: Exact) -> sp.Expr:
         atoms = list(self.atoms)
 
         def polynomial(poly: Any) -> sp.Expr:
             return sp.Add(*(
-                sp.Mul(sp.Rational(int(c.p), int(c.q)), *(a ** int(k) for a, k in zip(atoms, reversed(powers), strict=False) if k))
+                sp.Mul(sp.Rational(int(c.p), int(c.q)), *(a ** int(k) for a, k in zip(atoms, reversed(powers[:-1]), strict=False) if k))
                 for powers, c in poly.terms()
             ))  # fmt: skip
 
@@ -196,7 +217,9 @@ class Symbolic:
             return -inner if (inner := self.from_sympy(expr.args[0])).ball < 0 else inner
         if isinstance(expr, sp.exp):
             multiple, rest = expr.args[0].as_coeff_Mul()
-            return self._atom(sp.exp(rest / multiple.q), self.from_sympy(rest / multiple.q).ball.exp()) ** int(multiple.p)
+            return self._atom(sp.exp(rest / multiple.q), self.from_sympy(rest / multiple.q).ball.exp()) ** int(
+                multiple.p
+            )
         if expr.is_Function and len(expr.args) == 1:
             return self._atom(expr, self.balls.apply(type(expr).__name__, self.from_sympy(expr.args[0]).ball))
         return self.named(expr)
@@ -235,7 +258,12 @@ def _closed_roots(expr: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:
 
     top = sp.numer(sp.together(expr))
     try:
-        if not top.is_polynomial(unknown) and top.is_algebraic_expr(unknown) and (plain := unrad(top, unknown)) and not plain[1]:
+        if (
+            not top.is_polynomial(unknown)
+            and top.is_algebraic_expr(unknown)
+            and (plain := unrad(top, unknown))
+            and not plain[1]
+        ):
             top = plain[0]
         factors = [f for f, _ in sp.factor_list(top)[1] if f.has(unknown) and f.is_polynomial(unknown)]
     except (NotImplementedError, sp.PolynomialError):

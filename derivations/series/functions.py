@@ -30,7 +30,9 @@ def _tends_to(x: Series, value: int) -> bool:
     return not _is_large(x) and x.ring.domain.is_zero(x[x.ring.one] - x.ring.domain.number(value))
 
 
-def _by_recurrence(x: Series, name: str, slope: Callable[[Any], Any], next_one: Callable[[Any, int, Any, Any], Any]) -> Series:
+def _by_recurrence(
+    x: Series, name: str, slope: Callable[[Any], Any], next_one: Callable[[Any, int, Any, Any], Any]
+) -> Series:
     """f(x), where the Taylor coefficients d of f' at the limit a obey d[k+1] = next_one(a, k, d[k], d[k-1])."""
     domain = x.ring.domain
     _, point, small = split(x)
@@ -81,9 +83,14 @@ def erf(x: Series) -> Series:
     scale = domain.power(domain.named(sp.pi), number(-HALF))
     if _is_large(x):  # DLMF 7.12.1
         coefficients = itertools.accumulate(itertools.count(), lambda c, k: c * number(-k - HALF), initial=number(1))
-        return Series.term(ring, x.sign) - (exp(-x * x) * power(x, -1) * taylor(coefficients, power(x, -2))).scaled(scale)
+        return Series.term(ring, x.sign) - (exp(-x * x) * power(x, -1) * taylor(coefficients, power(x, -2))).scaled(
+            scale
+        )
     return _by_recurrence(
-        x, "erf", lambda a: number(2) * scale * domain.apply("exp", -a * a), lambda a, _, now, before: number(-2) * (a * now + before)
+        x,
+        "erf",
+        lambda a: number(2) * scale * domain.apply("exp", -a * a),
+        lambda a, _, now, before: number(-2) * (a * now + before),
     )
 
 

@@ -115,7 +115,9 @@ class Ring:
         total: dict[Monomial, Any] = {}
         for monomial, coefficient in terms:
             total[monomial] = total[monomial] + coefficient if monomial in total else coefficient
-        growth = tuple((m, self._number(total[m], m)) for m in sorted(total, reverse=True) if not self.domain.is_zero(total[m]))
+        growth = tuple(
+            (m, self._number(total[m], m)) for m in sorted(total, reverse=True) if not self.domain.is_zero(total[m])
+        )
         return self._growths.setdefault(tuple((m, id(c)) for m, c in growth), growth)
 
     def forget(self, monomial: Monomial) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from flint import arb, arb_poly
+from flint import arb
 
 from derivations.errors import Abstain
 from derivations.series.balls import Balls
@@ -150,9 +150,13 @@ class Series:
         mine, theirs = self.size, other.size
         if mine is None or theirs is None:
             return Series(self.ring, {})
-        remainder = larger(self.remainder and self.remainder.times(theirs), other.remainder and other.remainder.times(mine), cutoff)
-        dense = isinstance(self.ring.domain, Balls) and self._is_dense() and other._is_dense()
-        wrap: Any = _as_polynomial if dense else _Sparse
+        remainder = larger(
+            self.remainder and self.remainder.times(theirs), other.remainder and other.remainder.times(mine), cutoff
+        )
+        domain = self.ring.domain
+        degrees = self._log_degree(), other._log_degree()
+        dense = min(degrees) > 0
+        wrap: Any = domain.pack if dense else _Sparse
         right = [(scale, wrap(block)) for scale, block in other.blocks.items()]
         total: dict[Scale, Any] = {}
         for first, block in self.blocks.items():
@@ -162,15 +166,27 @@ class Series:
                 if remainder and scale < remainder.scale:
                     break
                 total[scale] = total[scale] + left * factor if scale in total else left * factor
-        return Series(self.ring, {s: dict(enumerate(p.coeffs())) if dense else p for s, p in total.items()}, remainder)
+        return Series(self.ring, {s: domain.unpack(p) if dense else p for s, p in total.items()}, remainder)._trimmed()
 
-    def _is_dense(self) -> bool:
-        """Whether each block is a polynomial in log(n), which FLINT multiplies far faster."""
-        return all(isinstance(j, int) and 0 <= j < 1000 for block in self.blocks.values() for j in block)
+    def _trimmed(self) -> "Series":
+        """An exact product of sums of exponentials has ever more rates, far below any that the order asks for."""
+        rates = set()
+        for scale, block in self.blocks.items():
+            rates.add(id(scale.growth))
+            if len(rates) > 2 * self.ring.order + 4:
+                return self.cut(Monomial(scale, max(block)))
+        return self
+
+    def _log_degree(self) -> int:
+        """If each block is a polynomial in log(n), which FLINT multiplies far faster, the top degree. Otherwise -1."""
+        logs = {j for block in self.blocks.values() for j in block}
+        return int(max(logs, default=0)) if all(isinstance(j, int) and 0 <= j < 1000 for j in logs) else -1
 
     def at(self, n: arb) -> arb:
         """The known terms' value."""
-        return sum((value_of(scale, n) * _block_at(self.ring, block, n.log()) for scale, block in self.blocks.items()), arb(0))
+        return sum(
+            (value_of(scale, n) * _block_at(self.ring, block, n.log()) for scale, block in self.blocks.items()), arb(0)
+        )
 
 
 def value_of(scale: Scale, n: arb) -> arb:
@@ -185,10 +201,6 @@ def monomial_at(monomial: Monomial, n: arb) -> arb:
 
 def _block_at(ring: Ring, block: Block, log: arb) -> arb:
     return sum((ring.domain.ball(c) * log ** Balls().number(j) for j, c in block.items()), arb(0))
-
-
-def _as_polynomial(block: Block) -> arb_poly:
-    return arb_poly([block.get(j, 0) for j in range(int(max(block)) + 1)])
 
 
 class _Sparse(dict):  # type: ignore[type-arg]

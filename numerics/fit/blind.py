@@ -26,7 +26,10 @@ def blind_fit(samples: Samples, residue: int = 0, period: int = 1, terms: int = 
     if all(stretch.change(last - k * period).contains(0) for k in range(2)):
         value = samples.at(last)
         return Law(() if value.contains(0) else ((Shape(), value),), None, f"the values stop changing by depth {last}")
-    families: list[Callable[[], Law]] = [lambda: fit_lattice(stretch, terms), lambda: fit_geometric(stretch, samples.at)]
+    families: list[Callable[[], Law]] = [
+        lambda: fit_lattice(stretch, terms),
+        lambda: fit_geometric(stretch, samples.at),
+    ]
     bend = _bend(stretch)
     if bend > 1.7:
         families.reverse()
@@ -57,7 +60,9 @@ def _bend(stretch: Stretch) -> float:
     span = (stretch.last - stretch.samples.first) // stretch.period
     if span < 4:
         return 1
-    deep, middle, shallow = (log10_size(stretch.change(stretch.last - k * stretch.period)) for k in (0, span // 2, 3 * span // 4))
+    deep, middle, shallow = (
+        log10_size(stretch.change(stretch.last - k * stretch.period)) for k in (0, span // 2, 3 * span // 4)
+    )
     return (deep - middle) / (middle - shallow) if abs(middle - shallow) > 1e-300 else 1
 
 

@@ -37,10 +37,14 @@ def _recurrence(value: Callable[[int], arb], last: int, stride: int, most: int) 
         mids = [ball.mid() for ball in balls]
         try:
             hankel = arb_mat([mids[2 + i : 2 + i + order] for i in range(order)])
-            weights = [w.mid() for w in hankel.solve(arb_mat([[m] for m in mids[2 + order :]]), algorithm="approx").entries()]
+            weights = [
+                w.mid() for w in hankel.solve(arb_mat([[m] for m in mids[2 + order :]]), algorithm="approx").entries()
+            ]
         except ZeroDivisionError:
             break
-        misses = [balls[i + order] - sum((w * b for w, b in zip(weights, balls[i:], strict=False)), arb(0)) for i in (0, 1)]
+        misses = [
+            balls[i + order] - sum((w * b for w, b in zip(weights, balls[i:], strict=False)), arb(0)) for i in (0, 1)
+        ]
         found = (depths[2:], mids[2:], weights, all(abs(miss.mid()) <= 100 * miss.rad() for miss in misses))
         if found[3]:
             break
@@ -78,7 +82,14 @@ def _amplitudes(fit: _Recurrence, groups: list[list[acb]], stride: int) -> list[
     means = [(sum(group, acb(0)) / len(group)).mid() for group in groups]
     count = sum(map(len, groups))
     depths, values = fit.depths[-count:], fit.values[-count:]
-    rows = [[mean ** ((n - depths[-1]) // stride) * n**j for mean, g in zip(means, groups, strict=True) for j in range(len(g))] for n in depths]
+    rows = [
+        [
+            mean ** ((n - depths[-1]) // stride) * n**j
+            for mean, g in zip(means, groups, strict=True)
+            for j in range(len(g))
+        ]
+        for n in depths
+    ]
     entries = iter(acb_mat(rows).solve(acb_mat([[v] for v in values]), algorithm="approx").entries())
     return [list(itertools.islice(entries, len(group))) for group in groups]
 
@@ -112,14 +123,18 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
         if not twin or not rate.rad() < (arb(1) / last if rate.contains(0) else abs(rate).min(1)) * 10.0**-trusted:
             break
         a, b = next(polynomials)
-        if means[0].real < 0 or abs(means[0].imag) > abs(means[0] - means[1]) * 100 + abs(means[0]) * arb(10) ** (-digits // 2):
+        if means[0].real < 0 or abs(means[0].imag) > abs(means[0] - means[1]) * 100 + abs(means[0]) * arb(10) ** (
+            -digits // 2
+        ):
             return Law(tuple(terms), _shape(rate, len(group) - 1), method)  # an oscillation: only its size is kept
         for degree in reversed(range(len(group))):
             scales = [(-r * n).exp() for r, n in zip(rates, (last, last - back), strict=True)]
             c = agreed((a[degree].real.mid() + arb(0, noise / last**degree)) * scales[0], b[degree].real * scales[1])
             if earned_digits(c) >= trusted:
                 terms.append((_shape(rate, degree), c))
-            elif degree == len(group) - 1 or not (c.contains(0) and c.rad() < max(abs(x).mid() for x in a) * scales[0] * 10.0**-trusted):
+            elif degree == len(group) - 1 or not (
+                c.contains(0) and c.rad() < max(abs(x).mid() for x in a) * scales[0] * 10.0**-trusted
+            ):
                 return Law(tuple(terms), _shape(rate, degree), method)
     else:
         if not terms:

@@ -79,7 +79,10 @@ def _row(shapes: Sequence[Shape], n: int) -> list[arb]:
     for shape in shapes:
         key = shape.power if isinstance(shape.power, Fraction) else id(shape.power)
         if shape.growth or key not in powers:
-            exponent = sum((c.mid() * (_number(s) * log).exp() * log**k for s, k, c in shape.growth), _number(shape.power).mid() * log)
+            exponent = sum(
+                (c.mid() * (_number(s) * log).exp() * log**k for s, k, c in shape.growth),
+                _number(shape.power).mid() * log,
+            )
             if shape.growth:
                 row.append(exponent.exp() * log**shape.log)
                 continue
@@ -100,7 +103,9 @@ def collocate(shapes: Sequence[Shape], depths: Sequence[int], value: Callable[[i
 def _with_constant(shapes: list[Shape]) -> list[Shape]:
     """The constant goes in its place among the others. It is left out if they end above it."""
     position = next((i for i, shape in enumerate(shapes) if not _grows(shape)), None)
-    return shapes if position is None or shapes[position] == Shape() else [*shapes[:position], Shape(), *shapes[position:]]
+    return (
+        shapes if position is None or shapes[position] == Shape() else [*shapes[:position], Shape(), *shapes[position:]]
+    )
 
 
 def _grows(shape: Shape) -> bool:
@@ -117,7 +122,9 @@ def _times(shapes: list[Shape], factor: Factor) -> list[Shape]:
     return [replace(s, growth=growth, power=s.power if power is None else power + _number(s.power)) for s in shapes]
 
 
-def _fit_twice(stretch: Stretch, lattice: Lattice, terms: int, factors: tuple[Factor, Factor]) -> tuple[list[Shape], list[arb]]:
+def _fit_twice(
+    stretch: Stretch, lattice: Lattice, terms: int, factors: tuple[Factor, Factor]
+) -> tuple[list[Shape], list[arb]]:
     """The shapes, with the first omitted one last, and the coefficients on which two fits agree."""
     more = _with_constant(_times(lattice.shapes(terms), factors[0]))
     fewer = _with_constant(_times(lattice.shapes(terms - 1 if terms > _TRIAL_TERMS else terms), factors[1]))
@@ -140,9 +147,16 @@ def _candidates(slope: float) -> Iterator[Lattice]:
     """From the plainest to the richest. A logarithm in the leading term tilts the measured slope by about 0.1."""
     tops = sorted(
         {Fraction(round(s * q), q) for q in range(1, 13) for s in (slope, slope - 0.12, slope - 0.25)},
-        key=lambda top: top.denominator * (0.01 + min(abs(top - slope), 0.004 + abs(top - slope + 0.12), 0.008 + abs(top - slope + 0.25))) ** (0.5 if top.denominator < 3 else 1) * top.denominator,
+        key=lambda top: (
+            top.denominator
+            * (0.01 + min(abs(top - slope), 0.004 + abs(top - slope + 0.12), 0.008 + abs(top - slope + 0.25)))
+            ** (0.5 if top.denominator < 3 else 1)
+            * top.denominator
+        ),
     )
-    near = [t for t in tops if min(abs(t - slope), abs(t - slope + 0.12), abs(t - slope + 0.25)) < 0.1 / t.denominator][:3]
+    near = [t for t in tops if min(abs(t - slope), abs(t - slope + 0.12), abs(t - slope + 0.25)) < 0.1 / t.denominator][
+        :3
+    ]
     for gaps in ((Fraction(1), None), (Fraction(1, 2), Fraction(1, 3))):
         for top in near:
             for gap in dict.fromkeys(g or Fraction(1, top.denominator) for g in gaps):
@@ -150,7 +164,9 @@ def _candidates(slope: float) -> Iterator[Lattice]:
                 yield from (Lattice(top, gap, logs, Fraction(rate)) for logs, rate in dict.fromkeys(patterns))
 
 
-def _best(stretch: Stretch, lattices: Iterator[Lattice], factors: tuple[Factor, Factor]) -> tuple[float, Lattice | None]:
+def _best(
+    stretch: Stretch, lattices: Iterator[Lattice], factors: tuple[Factor, Factor]
+) -> tuple[float, Lattice | None]:
     best: tuple[float, Lattice | None] = (-math.inf, None)
     terms = _trial_terms(stretch)
     for lattice in lattices:
@@ -175,8 +191,15 @@ def _exponential_factors(stretch: Stretch) -> Iterator[tuple[Factor, Factor]]:
     """M(n) and a real power of n, from two fits of log|change|."""
     half, one = Fraction(1, 2), Fraction(1)
     count = max(5, min(_TRIAL_TERMS + 8, stretch.samples.digits // 3))
-    for heads, gap in (((), one), (((one, 0),), one), (((one, 1), (one, 0)), one), (((one, 1), (one, 0), (half, 0)), half)):
-        shapes = [*(Shape((), s, k) for s, k in heads), Shape(log=1), *(Shape((), -k * gap) for k in range(count))][:count]
+    for heads, gap in (
+        ((), one),
+        (((one, 0),), one),
+        (((one, 1), (one, 0)), one),
+        (((one, 1), (one, 0), (half, 0)), half),
+    ):
+        shapes = [*(Shape((), s, k) for s, k in heads), Shape(log=1), *(Shape((), -k * gap) for k in range(count))][
+            :count
+        ]
         fits = [collocate(shapes, w, lambda n: abs(stretch.change(n)).log()) for w in stretch.windows(count, count)]
         values = [agreed(a, b) for a, b in zip(*fits, strict=True)][: len(heads) + 1]
         if all(value.rad() < 1e-6 for value in values):
@@ -185,13 +208,18 @@ def _exponential_factors(stretch: Stretch) -> Iterator[tuple[Factor, Factor]]:
             lift = _number(1 - (heads[kept[0]][0] if kept else Fraction(0)))
             if kept and heads[kept[0]][1] and values[kept[0]] < 0:
                 lift = values[kept[0]] * stretch.period
-            first, second = ((tuple((*heads[i], fit[i]) for i in kept), fit[len(heads)] + lift) for fit in (values, fits[1]))
+            first, second = (
+                (tuple((*heads[i], fit[i]) for i in kept), fit[len(heads)] + lift) for fit in (values, fits[1])
+            )
             yield first, second
 
 
 def fit_lattice(stretch: Stretch, terms: int) -> Law:
     """With up to `terms` terms, as far as the values' digits and the depth allow."""
-    late, early = stretch.last, stretch.samples.before(stretch.last - stretch.last // (3 * stretch.period) * stretch.period, stretch.period)
+    late, early = (
+        stretch.last,
+        stretch.samples.before(stretch.last - stretch.last // (3 * stretch.period) * stretch.period, stretch.period),
+    )
     slope = float(1 + abs(stretch.change(late) / stretch.change(early)).log() / (arb(late) / early).log())
     factors: tuple[Factor, Factor] = (((), None), ((), None))
     score, lattice = _best(stretch, _candidates(slope), factors) if abs(slope) < 40 else (-math.inf, None)
@@ -202,7 +230,11 @@ def fit_lattice(stretch: Stretch, terms: int) -> Law:
                 (score, lattice), factors = other, pair
     if lattice is None or score < 2:
         raise OutOfReach("no lattice of powers and logarithms fits the values")
-    most = min(terms, stretch.last // (3 * stretch.period)) if lattice.log_rate or lattice.gap < 1 else min(terms // 2, stretch.last // (3 * stretch.period))
+    most = (
+        min(terms, stretch.last // (3 * stretch.period))
+        if lattice.log_rate or lattice.gap < 1
+        else min(terms // 2, stretch.last // (3 * stretch.period))
+    )
     best = None
     # Noise in the values grows with the number of terms, so fewer terms can give more digits.
     while best is None or most >= 3:
@@ -221,14 +253,21 @@ def fit_lattice(stretch: Stretch, terms: int) -> Law:
             break
         most = most * 3 // 4
     _, shapes, coefficients = best
-    return _law(stretch, shapes, coefficients, f"collocation of {len(shapes) - 1} terms ({lattice}) at depths up to {stretch.last}")
+    return _law(
+        stretch,
+        shapes,
+        coefficients,
+        f"collocation of {len(shapes) - 1} terms ({lattice}) at depths up to {stretch.last}",
+    )
 
 
 def _law(stretch: Stretch, shapes: list[Shape], coefficients: list[arb], method: str) -> Law:
     """The terms down to the first that is neither known well, nor known to be zero."""
     trusted = TRUSTED_DIGITS if stretch.samples.digits > 30 else 2
     terms: list[tuple[Shape, arb]] = []
-    yardstick = next((abs(c.mid()) for s, c in zip(shapes, coefficients, strict=False) if s != Shape() and not c.contains(0)), arb(1))
+    yardstick = next(
+        (abs(c.mid()) for s, c in zip(shapes, coefficients, strict=False) if s != Shape() and not c.contains(0)), arb(1)
+    )
     for shape, coefficient in zip(shapes, coefficients, strict=False):
         size = yardstick.min(arb(1)) if coefficient.contains(0) else abs(coefficient.mid())
         if not coefficient.rad() < size * 10.0**-trusted:

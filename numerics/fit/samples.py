@@ -77,7 +77,10 @@ class Samples:
 
     def is_constant(self, period: int) -> bool:
         n = self.horizon(period)
-        return all((self.at(n - k + period) - self.at(n - k)).contains(0) for k in range(0, min(period, n - self.first) + 1, self.stride))
+        return all(
+            (self.at(n - k + period) - self.at(n - k)).contains(0)
+            for k in range(0, min(period, n - self.first) + 1, self.stride)
+        )
 
     def period(self) -> int:
         """The shortest period for which each residue class ends up smooth: its differences keep their signs."""

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from verify.commands.common import json_option, print_json, progress
+from verify.commands.common import json_option, print_json, progress, timeout_option
 
 engine_option = click.option(
     "--engine", type=click.Choice(["flint", "mpmath"], case_sensitive=False), default="flint", show_default=True,
@@ -19,7 +19,7 @@ _OPTIONS = (
     engine_option,
     click.option("--jobs", type=int, help="Worker processes.  [default: one for each core]"),
     digits_option,
-    click.option("--timeout", type=float, default=60, show_default=True, help="Seconds for each claim."),
+    timeout_option,
     json_option,
 )
 

@@ -7,6 +7,9 @@ from typing import Any
 import click
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+timeout_option = click.option(
+    "--timeout", type=float, default=60, show_default=True, help="Seconds for each claim or computation."
+)
 
 
 def print_json(value: Any) -> None:

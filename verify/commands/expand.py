@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import verify
-from verify.commands.common import json_option, print_json
+from verify.commands.common import json_option, print_json, timeout_option
 from verify.commands.recursion import FORMULA_FRIENDLY, recursion_options
 
 
@@ -13,6 +13,7 @@ from verify.commands.recursion import FORMULA_FRIENDLY, recursion_options
 @click.option("--digits", type=int, default=20, show_default=True, help="Digits of each free constant.")
 @click.option("--symbolic", is_flag=True, help="Keep every parameter as a symbol.")
 @click.option("--latex", is_flag=True, help="Print LaTeX.")
+@timeout_option
 @json_option
 def command(source: str, latex: bool, as_json: bool, **options: Any) -> None:
     """Derive the expansion of a recursion's orbit at large depth."""

@@ -4,7 +4,7 @@ import click
 
 import verify
 from verify.commands.audit import engine_option
-from verify.commands.common import json_option, print_json, progress
+from verify.commands.common import json_option, print_json, progress, timeout_option
 from verify.commands.recursion import FORMULA_FRIENDLY, recursion_options
 
 
@@ -15,6 +15,7 @@ from verify.commands.recursion import FORMULA_FRIENDLY, recursion_options
 @click.option("--print", multiple=True, metavar="FORMULA", help="Print this too, with all its digits.")
 @click.option("--direct", is_flag=True, help="Take every step instead of jumping.")
 @engine_option
+@timeout_option
 @json_option
 def command(source: str, as_json: bool, **options: Any) -> None:
     """Compute a recursion's values at any depth."""

@@ -20,7 +20,9 @@ _OPTIONS = (
     click.option("--start", metavar="VALUE", help="The first value, for a formula."),
     click.option("--first", default="0", show_default=True, metavar="N", help="The first index, for a formula."),
     click.option("--flow", is_flag=True, help="The formula is a derivative, not a step."),
-    click.option("--parameter", "parameters", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="Set a parameter."),
+    click.option(
+        "--parameter", "parameters", multiple=True, metavar="NAME=VALUE", callback=_pairs, help="Set a parameter."
+    ),
 )
 
 

@@ -63,7 +63,12 @@ def _remarks(result: Result) -> Iterator[tuple[str, str]]:
 def _table(*headings: str) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for heading in headings:
-        table.add_column(heading, overflow="fold", justify="right" if heading == "digits" else "left", no_wrap=heading in ("verdict", "digits", "strength"))
+        table.add_column(
+            heading,
+            overflow="fold",
+            justify="right" if heading == "digits" else "left",
+            no_wrap=heading in ("verdict", "digits", "strength"),
+        )
     return table
 
 
@@ -73,22 +78,34 @@ def print_run(run: Run) -> None:
         standing = result.standing
         lines = [*((statement, "") for statement in result.statements), *_remarks(result)]
         digits = "" if standing.digits is None else str(standing.digits)
-        table.add_row(_plain(result.id), Text(result.verdict, _COLOURS[result.verdict]), standing.strength or "", digits, _lines(lines))
+        table.add_row(
+            _plain(result.id),
+            Text(result.verdict, _COLOURS[result.verdict]),
+            standing.strength or "",
+            digits,
+            _lines(lines),
+        )
     console.print(table)
     if run.constants:
         constants = _table("limit of", "predicted", "at", "digits", "fitted blind")
         for c in run.constants:
-            constants.add_row(_plain(f"{c.limit_of} ({c.claim})"), c.predicted, _setting(c.parameters), str(c.digits), c.fitted[:64])
+            constants.add_row(
+                _plain(f"{c.limit_of} ({c.claim})"), c.predicted, _setting(c.parameters), str(c.digits), c.fitted[:64]
+            )
         console.print("", constants, sep="\n")
     counts = Counter(result.verdict for result in run.claims)
     console.print("\n" + ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]))
     for paper in dict.fromkeys(line.paper for line in run.coverage):
         statuses = Counter(line.status for line in run.coverage if line.paper == paper)
-        console.print(f"Coverage of {paper}: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common()))
+        console.print(
+            f"Coverage of {paper}: " + ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+        )
 
 
 def _steps(steps: Iterable[Step]) -> Text:
-    return Text("\n\n").join(_lines([(step.text, ""), *[(step.formula, "cyan")] * bool(step.formula)]) for step in steps)
+    return Text("\n\n").join(
+        _lines([(step.text, ""), *[(step.formula, "cyan")] * bool(step.formula)]) for step in steps
+    )
 
 
 def _print_finding(console: Console, title: str, statements: Iterable[str], finding: Finding) -> None:
@@ -108,14 +125,33 @@ def _print_finding(console: Console, title: str, statements: Iterable[str], find
 
 def print_result(result: Result) -> None:
     console = _console()
-    console.print(Text.assemble((_plain(result.id), "bold"), f"  {_plain(result.source)}  ", (result.verdict, _COLOURS[result.verdict])))
-    console.print(_lines([*[(result.note, "dim")] * bool(result.note), *((f"{step.text}: {step.formula}", "") for step in result.setup)]))
+    console.print(
+        Text.assemble(
+            (_plain(result.id), "bold"), f"  {_plain(result.source)}  ", (result.verdict, _COLOURS[result.verdict])
+        )
+    )
+    console.print(
+        _lines(
+            [
+                *[(result.note, "dim")] * bool(result.note),
+                *((f"{step.text}: {step.formula}", "") for step in result.setup),
+            ]
+        )
+    )
     _print_finding(console, "As stated", result.statements, result.printed)
     if correction := result.correction:
         if correction.finding:
             _print_finding(console, "Erratum", correction.statements, correction.finding)
         console.print(_plain(f"{f'Grade: {correction.grade}. ' if correction.grade else ''}{correction.why}"))
     for case in result.cases:
-        console.print(_plain(f"{case.verdict} at {_setting(case.parameters)}" + (f", to {case.digits} digits" if case.digits else "")))
+        console.print(
+            _plain(
+                f"{case.verdict} at {_setting(case.parameters)}" + (f", to {case.digits} digits" if case.digits else "")
+            )
+        )
     for c in result.constants:
-        console.print(_plain(f"{c.limit_of} -> {c.predicted}: fitted blind as {c.fitted} ({c.digits} digits) {_setting(c.parameters)}"))
+        console.print(
+            _plain(
+                f"{c.limit_of} -> {c.predicted}: fitted blind as {c.fitted} ({c.digits} digits) {_setting(c.parameters)}"
+            )
+        )

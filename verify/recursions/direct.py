@@ -3,13 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
 from fractions import Fraction
 
 import mpmath
 import sympy as sp
 from flint import arb
-from pebble import ProcessPool
 
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, precision, to_mpf
@@ -17,11 +15,12 @@ from numerics.orbit import GUARD_DIGITS, Orbit, confirmed, track
 from numerics.tables import ENGINES
 from verify.context import Context
 from verify.judges.asymptotic.effort import affordable, fine_digits
+from verify.running.pool import lane
 
 Depth = int | Fraction
 
 # From this many steps on, the checking run is worth a process of its own.
-_PARALLEL_STEPS = 100_000
+PARALLEL_STEPS = 100_000
 _MOST_DIGITS = 20_000
 # A rerun at a higher precision may cost this many steps of 50 digits, some 20 s, or else twice the first run.
 _RERUN_BUDGET = 4e6
@@ -35,14 +34,11 @@ def _rough_run(context: Context, depth: Depth, digits: int) -> list[mpmath.mpf] 
 def _state(context: Context, depth: Depth, digits: int, progress: Callable[[int, int, str], None]) -> tuple[arb, ...]:
     orbit = Orbit(context.system(), ENGINES[context.engine], digits)
     steps = int(depth - orbit.first)
-    if steps < _PARALLEL_STEPS or orbit.system.continuous:
+    if steps < PARALLEL_STEPS or orbit.system.continuous:
         return orbit.at(depth)
-    with ExitStack() as stack:
-        pool = ProcessPool(1)
-        stack.callback(pool.join)
-        stack.callback(pool.stop)
+    with lane() as pool:
         rough: Future[list[mpmath.mpf] | None] = pool.schedule(_rough_run, [context, depth, digits])
-        for done in (*range(0, steps, _PARALLEL_STEPS), steps):
+        for done in (*range(0, steps, PARALLEL_STEPS), steps):
             fine = orbit.fine.at(int(orbit.first) + done)
             if not all(value.is_finite() for value in fine):
                 return orbit.at(int(orbit.first) + done)
@@ -51,7 +47,9 @@ def _state(context: Context, depth: Depth, digits: int, progress: Callable[[int,
     return confirmed(fine, tuple(map(arb, check)) if check else (arb.nan(),) * len(fine), digits)
 
 
-def iterated(context: Context, exprs: Sequence[sp.Expr], depth: Depth, digits: int, progress: Callable[[int, int, str], None]) -> list[arb]:
+def iterated(
+    context: Context, exprs: Sequence[sp.Expr], depth: Depth, digits: int, progress: Callable[[int, int, str], None]
+) -> list[arb]:
     recursion = context.case.recursion
     assert recursion is not None
     steps = max(2, float(depth - recursion.first))
@@ -62,12 +60,16 @@ def iterated(context: Context, exprs: Sequence[sp.Expr], depth: Depth, digits: i
         working = affordable(context, working, *exprs)
         with precision(working + GUARD_DIGITS):
             state = _state(context.dynamics, depth, working, progress) if recursion.variables else ()
-            values = context.function((recursion.index, *recursion.variables), exprs)(context.value(sp.Rational(depth)), *state)
+            values = context.function((recursion.index, *recursion.variables), exprs)(
+                context.value(sp.Rational(depth)), *state
+            )
             earned = min(digits if value.is_zero() else earned_digits(value) for value in values)
         if earned >= digits:
             return list(values)
         more = working + digits - earned + 10 if earned else 3 * working
         too_dear = more > 400 if recursion.continuous else steps * (more / 50) ** 1.5 > budget
         if more > _MOST_DIGITS or too_dear or affordable(context, more, *exprs) == working:
-            raise OutOfReach(f"at {working} working digits, iteration leaves {earned} right: the orbit is chaotic, or a value is zero or undefined")
+            raise OutOfReach(
+                f"at {working} working digits, iteration leaves {earned} right: the orbit is chaotic, or a value is zero or undefined"
+            )
         working = more

@@ -1,13 +1,13 @@
 """`verify expand`: the expansion of an orbit, exactly where that can be had."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import sympy as sp
-from flint import arb
 
 from derivations import limits
+from derivations.claims.model import Case
 from derivations.errors import Abstain
 from derivations.expansion.display import merged, regime
 from derivations.expansion.solver import Expansion, constant_value
@@ -23,11 +23,12 @@ from verify.context import Context
 from verify.judges.asymptotic import formal
 from verify.judges.asymptotic.verdict import known_digits
 from verify.judges.asymptotic.witnesses import Subject
-from verify.options import PathLike, whole_number
+from verify.options import DEFAULT_TIMEOUT, PathLike, seconds_for, whole_number
 from verify.recursions.source import read_source
+from verify.running.pool import bounded
 
 # Cancellation in a formula can cost orders, so the solver is asked for up to this many more.
-_SPARE_ORDERS = 8
+_SPARE_ORDERS = 5
 
 
 @dataclass(frozen=True)
@@ -56,13 +57,17 @@ class Expansions:
     def latex(self) -> str:
         from derivations.formulas.latex import to_latex
 
-        return " \\\\\n".join(to_latex(line) for line in (*self.statements(), *(f"{n} = {v}" for n, v in self.constants.items())))
+        return " \\\\\n".join(
+            to_latex(line) for line in (*self.statements(), *(f"{n} = {v}" for n, v in self.constants.items()))
+        )
 
     def as_json(self) -> dict[str, Any]:
         """Powers are written with **, which both SymPy and claim files read."""
         return {
             "expansions": {name: sum_text(terms).replace("^", "**") for name, terms in self.terms.items()},
-            "remainders": {name: None if r is None else to_text(r).replace("^", "**") for name, r in self.remainders.items()},
+            "remainders": {
+                name: None if r is None else to_text(r).replace("^", "**") for name, r in self.remainders.items()
+            },
             "constants": self.constants,
             "equations": {name: f"{to_text(expr)} = 0" for name, expr in self.equations.items()},
             "regimes": self.regimes,
@@ -73,9 +78,13 @@ class Expansions:
     def __str__(self) -> str:
         lines = [*self.statements()]
         for name, value in self.constants.items():
-            lines.append(f"{name} = {value}" + (f", where {to_text(self.equations[name])} = 0" if name in self.equations else ""))
+            lines.append(
+                f"{name} = {value}" + (f", where {to_text(self.equations[name])} = 0" if name in self.equations else "")
+            )
         if self.derived_at:
-            lines.append(f"The form and the constants are those at {', '.join(f'{n} = {v}' for n, v in self.derived_at.items())}.")
+            lines.append(
+                f"The form and the constants are those at {', '.join(f'{n} = {v}' for n, v in self.derived_at.items())}."
+            )
         return "\n".join(lines)
 
     def _repr_latex_(self) -> str:
@@ -97,6 +106,7 @@ def expand(
     first: object = 0,
     flow: bool = False,
     parameters: Mapping[str, object] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
 ) -> Expansions:
     """The expansion of the orbit at large index, `order` orders past its leading behaviour.
 
@@ -109,63 +119,76 @@ def expand(
     """
     order, digits = whole_number("order", order, 0, limits.ORDER), whole_number("digits", digits, 1, limits.DIGITS)
     case = read_source(source, recursion=recursion, start=start, first=first, flow=flow, parameters=parameters).cases[0]
+    return bounded(_expanded, case, order, digits, symbolic, seconds=seconds_for(timeout, digits))
+
+
+def _expanded(case: Case, order: int, digits: int, symbolic: bool) -> Expansions:
     subject = Subject((), Context(case))
     if not subject.recursion.variables:
         raise Abstain("it has only measured names, and no recursion to expand")
     symbols = frozenset(name for name, _ in case.values) if symbolic else case.free
-    model = _with_constants(subject.context, order, digits)
-    with precision(formal.plan(subject.context.dynamics, order + _SPARE_ORDERS, digits).digits):
+    plan = _with_constants(subject.context, order, digits)
+    model = formal.expansion(subject.context.dynamics, plan)
+    with precision(plan.digits):
         try:
-            shown, classes = _deep_enough(subject, order, lambda k: formal.exact_expansion(subject.context, k, symbols))
+            shown, classes = _deep_enough(
+                subject, order, lambda k: formal.exact_expansion(subject.context, plan, k, symbols)
+            )
         except Abstain:
-            shown, classes = _deep_enough(subject, order, lambda k: formal.expansion(subject.context.dynamics, formal.plan(subject.context.dynamics, k, digits)))
+            shown, classes = _deep_enough(
+                subject,
+                order,
+                lambda k: formal.expansion(subject.context.dynamics, replace(plan, order=max(k, plan.order))),
+            )
         written = {x.name: merged(series, subject.recursion.index) for x, series in classes.items()}
         roots = shown.ring.domain.roots if isinstance(shown.ring.domain, Symbolic) else {}
-        values = {name: constant_value(model, name) for name in model.constants} | {name: value for name, (value, _) in roots.items()}
+        values = {name: constant_value(model, name) for name in model.constants} | {
+            name: value for name, (value, _) in roots.items()
+        }
         used = {s.name for terms, rest in written.values() for s in sp.Tuple(*terms, rest or 0).free_symbols}
         return Expansions(
             {name: terms for name, (terms, _) in written.items()},
             {name: remainder for name, (_, remainder) in written.items()},
             {x.name: regime(series[0], model.period) for x, series in classes.items()},
-            {name: decimal(value, digits) for name, value in values.items() if name in used and value is not None and known_digits(value)},
+            {
+                name: decimal(value, digits)
+                for name, value in values.items()
+                if name in used and value is not None and known_digits(value)
+            },
             {name: equation for name, (_, equation) in roots.items() if name in used},
             isinstance(shown.ring.domain, Symbolic),
             case.parameters if symbols or case.network else {},
         )
 
 
-def _with_constants(context: Context, order: int, digits: int) -> Expansion:
-    """A big-float expansion that is deep enough to give the free constants their digits."""
-    working, best, earned = formal.FIRST_ORDER, None, -1
+def _with_constants(context: Context, order: int, digits: int) -> formal.Plan:
+    """The plan of a big-float expansion that reaches the order, and gives the free constants their digits."""
+    plan, earned = formal.first_plan(context, max(order + 1, formal.FIRST_ORDER), digits * (digits > 20)), -1
     while True:
-        plan = formal.plan(context.dynamics, working, digits * (digits > 20))
-        try:
-            model = formal.expansion(context.dynamics, plan)
-        except (Abstain, OutOfReach) as error:
-            if best:
-                return best
-            if not isinstance(error, BeyondRemainder) or working >= formal.HIGHEST_ORDER_FOR_A_VERDICT:
-                raise
-            working = 2 * working + 1
-            continue
+        model = formal.expansion(context.dynamics, plan)
         with precision(plan.digits):
-            values = [constant_value(model, x) or arb(0, 1) for x in model.constants]
-            before, earned = earned, min(map(known_digits, values), default=digits)
-        if best and earned <= before:
-            return best
-        if earned >= digits and working > order:
-            return model
-        best, earned = model, earned - (earned >= digits) * earned
-        working = max(order + 1, formal.next_order(working, earned, digits) if earned else 0, working + 1)
+            values = [constant_value(model, name) for name in model.constants]
+            before, earned = (
+                earned,
+                min((0 if value is None else known_digits(value) for value in values), default=digits),
+            )
+        if earned >= digits or earned <= before:
+            return plan
+        try:
+            plan = formal.first_plan(context, formal.next_order(plan.order, earned, digits), digits)
+        except (Abstain, OutOfReach):
+            return plan
 
 
-def _deep_enough(subject: Subject, order: int, derive: Any) -> tuple[Expansion, dict[sp.Symbol, list[Series]]]:
+def _deep_enough(
+    subject: Subject, order: int, derive: Callable[[int], Expansion]
+) -> tuple[Expansion, dict[sp.Symbol, list[Series]]]:
     """Each variable in each class, cut at the order asked, with the first term left out as the remainder."""
     doubt: Abstain = BeyondRemainder("the expansion does not reach this order")
     for working in range(max(order, 1) + 1, order + _SPARE_ORDERS):
         try:
             shown = derive(working)
-            views = subject.derived(shown, None if isinstance(shown.ring.domain, Symbolic) else subject.ring(working))
+            views = subject.derived(shown)
             return shown, {x: [_to_order(view(x), order) for view in views] for x in subject.recursion.variables}
         except BeyondRemainder as error:
             doubt = error
@@ -182,7 +205,11 @@ def _to_order(series: Series, order: int) -> Series:
         if count > order:
             return series.cut(max(head, floor or head))
         last = Monomial(next(reversed(plain.blocks)))
-        if floor is None and (last.scale < ring.one.scale or last.log or (series.remainder and series.remainder.scale.growth is factor.scale.growth)):
+        if floor is None and (
+            last.scale < ring.one.scale
+            or last.log
+            or (series.remainder and series.remainder.scale.growth is factor.scale.growth)
+        ):
             floor = Monomial(head.scale).times(ring.power_of_n(-order))
             break
     if floor is not None:

@@ -27,7 +27,8 @@ from numerics.fit.samples import Samples, Scattered
 from verify.closed_form import closed_form_text, show_ball
 from verify.datafiles import is_number, read_table
 from verify.judges.asymptotic.measured import as_series
-from verify.options import PathLike, whole_number
+from verify.options import DEFAULT_TIMEOUT, PathLike, seconds_for, whole_number
+from verify.running.pool import bounded
 
 _FEWEST_VALUES = 12
 _INDEX_TITLES = ("n", "l", "t", "k", "i", "depth", "layer", "index", "step", "iteration")
@@ -52,11 +53,17 @@ class FittedLaw:
 
     def as_json(self) -> dict[str, Any]:
         keys = ("limit", "terms", "period", "data_digits", "method")
-        return {"law": self.statement, "remainder": self.remainder and to_text(self.remainder), **{key: getattr(self, key) for key in keys}}
+        return {
+            "law": self.statement,
+            "remainder": self.remainder and to_text(self.remainder),
+            **{key: getattr(self, key) for key in keys},
+        }
 
     def __str__(self) -> str:
         rows = [
-            f"  {t['monomial']}: {t['coefficient']}" + (f" = {t['closed_form']}" if t["closed_form"] else "") + (f" (at {t['residue']} mod {self.period})" if self.period > 1 else "")
+            f"  {t['monomial']}: {t['coefficient']}"
+            + (f" = {t['closed_form']}" if t["closed_form"] else "")
+            + (f" (at {t['residue']} mod {self.period})" if self.period > 1 else "")
             for t in self.terms
         ]
         return "\n".join([self.statement, *rows, f"By {self.method}, from values with {self.data_digits} digits."])
@@ -67,7 +74,15 @@ class FittedLaw:
         return f"$${to_latex(self.statement)}$$"
 
 
-def fit(table: PathLike | Iterable[Any], *, column: str | None = None, index: str | None = None, first: int = 1, terms: int = 4) -> FittedLaw:
+def fit(
+    table: PathLike | Iterable[Any],
+    *,
+    column: str | None = None,
+    index: str | None = None,
+    first: int = 1,
+    terms: int = 4,
+    timeout: float = DEFAULT_TIMEOUT,
+) -> FittedLaw:
     """The law at large n of a sequence: a CSV or .npy file, an array, or a list of values or of (n, value) pairs.
 
     `column` and `index` name the columns of the values and of n. With no column for n, it counts from `first`.
@@ -77,11 +92,19 @@ def fit(table: PathLike | Iterable[Any], *, column: str | None = None, index: st
     header, rows = read_table(table) if isinstance(table, str | os.PathLike) else (None, _as_rows(table))
     place = str(table) if isinstance(table, str | os.PathLike) else "the sequence"
     depths, cells, names = _columns(place, header, rows, column, index, whole_number("first", first, -(10**6), 10**9))
+    return bounded(_fitted, depths, cells, names, count, seconds=seconds_for(timeout))
+
+
+def _fitted(depths: list[int], cells: list[str], names: tuple[str, str], count: int) -> FittedLaw:
     digits, errors = _accuracy(cells)
     with precision(2 * digits + 60):
         values = {n: arb(cell) + arb(0, arb(str(error))) for n, cell, error in zip(depths, cells, errors, strict=True)}
         gaps = {b - a for a, b in itertools.pairwise(sorted(values))}
-        samples = Samples(values.__getitem__, min(values), max(values), digits, min(gaps)) if len(gaps) == 1 else Scattered(values, digits)
+        samples = (
+            Samples(values.__getitem__, min(values), max(values), digits, min(gaps))
+            if len(gaps) == 1
+            else Scattered(values, digits)
+        )
         period = 1 if isinstance(samples, Scattered) else samples.period()
         residues = sorted((samples.first + k) % period for k in range(0, period, samples.stride))
         laws = [blind_fit(samples, residue, period, min(_MOST_TERMS, max(8, digits * 2 // 3))) for residue in residues]
@@ -92,20 +115,35 @@ def fit(table: PathLike | Iterable[Any], *, column: str | None = None, index: st
         return _described(classes, residues, period, names, digits, laws[0].method)
 
 
-def _described(classes: list[Series], residues: list[int], period: int, names: tuple[str, str], digits: int, method: str) -> FittedLaw:
+def _described(
+    classes: list[Series], residues: list[int], period: int, names: tuple[str, str], digits: int, method: str
+) -> FittedLaw:
     ring, n = classes[0].ring, sp.Symbol(names[0])
     if 1 < len(classes) < period:
         raise OutOfReach("the values alternate, and the table skips depths. Give every depth")
     shown, remainder = merged(classes, n)
-    settles = all(s.size is not None and s.size <= ring.one and not (s.remainder and s.remainder >= ring.one) for s in classes)
-    limit = classes[0][ring.one] if settles and all(s[ring.one].overlaps(classes[0][ring.one]) for s in classes) else None
+    settles = all(
+        s.size is not None and s.size <= ring.one and not (s.remainder and s.remainder >= ring.one) for s in classes
+    )
+    limit = (
+        classes[0][ring.one] if settles and all(s[ring.one].overlaps(classes[0][ring.one]) for s in classes) else None
+    )
     rows = [
         {"monomial": to_text(monomial_to_sympy(m, n)), "coefficient": decimal(c, digits), "digits": min(digits, earned_digits(c)),
          "closed_form": closed_form_text(c), "residue": residue}
         for residue, series in zip(residues, classes, strict=True) for m, c in series
     ]  # fmt: skip
     statement = f"{names[1]} = {sum_text(shown, remainder)}"
-    return FittedLaw(statement, sp.Add(*shown), remainder, None if limit is None else decimal(limit, digits), rows, len(classes), digits, method)
+    return FittedLaw(
+        statement,
+        sp.Add(*shown),
+        remainder,
+        None if limit is None else decimal(limit, digits),
+        rows,
+        len(classes),
+        digits,
+        method,
+    )
 
 
 def _as_rows(values: Iterable[Any]) -> list[list[str]]:
@@ -127,7 +165,9 @@ def _position(place: str, titles: Sequence[str], wanted: str) -> int:
         return lowered.index(str(wanted).lower())
     if str(wanted).isdecimal() and 1 <= int(wanted) <= len(titles):
         return int(wanted) - 1
-    raise InputError(f"{place} has no column '{wanted}'.{suggestion(str(wanted), titles) or ' Its columns are ' + ', '.join(titles[:12]) + '.'}")
+    raise InputError(
+        f"{place} has no column '{wanted}'.{suggestion(str(wanted), titles) or ' Its columns are ' + ', '.join(titles[:12]) + '.'}"
+    )
 
 
 def _columns(
@@ -135,13 +175,21 @@ def _columns(
 ) -> tuple[list[int], list[str], tuple[str, str]]:
     """The depths, the values as text, and a name for each."""
     if len(rows) < _FEWEST_VALUES:
-        raise InputError(f"{place} has {len(rows)} values. A fit needs at least {_FEWEST_VALUES}, and hundreds do better")
+        raise InputError(
+            f"{place} has {len(rows)} values. A fit needs at least {_FEWEST_VALUES}, and hundreds do better"
+        )
     titles = header or [str(i + 1) for i in range(len(rows[0]))]
     chosen = None if column is None else _position(place, titles, column)
     others = [i for i in range(len(titles)) if i != chosen]
     named = [i for i in others if titles[i].lower() in _INDEX_TITLES and len(titles) > 1]
-    counting = [i for i in others if len(titles) > 1 and all(is_number(row[i]) and float(row[i]).is_integer() for row in rows)]
-    where = _position(place, titles, index) if index is not None else next(iter([i for i in named if i in counting] or named or counting), None)
+    counting = [
+        i for i in others if len(titles) > 1 and all(is_number(row[i]) and float(row[i]).is_integer() for row in rows)
+    ]
+    where = (
+        _position(place, titles, index)
+        if index is not None
+        else next(iter([i for i in named if i in counting] or named or counting), None)
+    )
     if chosen is None:
         if len(candidates := [i for i in others if i != where]) != 1:
             raise InputError(f"{place} has the columns {', '.join(titles[:12])}. Name the one to fit with --column")
@@ -149,12 +197,22 @@ def _columns(
     for number, row in enumerate(rows, 1):
         for i in (chosen, *([] if where is None else [where])):
             if not is_number(row[i]) or len(row[i]) > limits.NUMBER_DIGITS or len(row[i].lower().partition("e")[2]) > 7:
-                raise InputError(f"{place}, row {number} of the data, column {titles[i]}: '{row[i][:30]}' is not a finite number. Remove that row")
-    depths = [first + k for k in range(len(rows))] if where is None else [whole_number(f"{place}: each depth", row[where], -(10**6), 10**18) for row in rows]
+                raise InputError(
+                    f"{place}, row {number} of the data, column {titles[i]}: '{row[i][:30]}' is not a finite number. Remove that row"
+                )
+    depths = (
+        [first + k for k in range(len(rows))]
+        if where is None
+        else [whole_number(f"{place}: each depth", row[where], -(10**6), 10**18) for row in rows]
+    )
     if len(set(depths)) < len(depths):
         raise InputError(f"{place} lists a depth twice. Keep one run in a table")
     usable = [title if header and title.isidentifier() and title.isascii() else "" for title in titles]
-    return depths, [row[chosen] for row in rows], ((usable[where] if where is not None else "") or "n", usable[chosen] or "x")
+    return (
+        depths,
+        [row[chosen] for row in rows],
+        ((usable[where] if where is not None else "") or "n", usable[chosen] or "x"),
+    )
 
 
 def _accuracy(cells: Sequence[str]) -> tuple[int, list[Decimal]]:

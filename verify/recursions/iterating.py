@@ -7,24 +7,25 @@ from typing import Any
 
 import mpmath
 import sympy as sp
-from flint import arb
 
 from derivations import limits
 from derivations.claims.model import Recursion
 from derivations.errors import Abstain, InputError
 from derivations.formulas.parser import parse_scalar
 from numerics.errors import OutOfReach
-from numerics.estimate import decimal, precision
+from numerics.estimate import Estimate, decimal, precision
 from numerics.orbit import LeavesDomain
-from numerics.tables import ENGINES
 from verify.context import Context
-from verify.options import PathLike, exact_number, whole_number
-from verify.recursions.direct import Depth, iterated
+from verify.options import DEFAULT_TIMEOUT, PathLike, engine_named, exact_number, seconds_for, whole_number
+from verify.recursions.direct import PARALLEL_STEPS, Depth, iterated
 from verify.recursions.jump import jumped
 from verify.recursions.source import Source, read_source
+from verify.running.pool import bounded
 
 # Up to here plain iteration is quicker than deriving an expansion.
 _SHALLOW_STEPS = 30_000
+# About a minute of plain iteration.
+_LONGEST_UNASKED = 10**7
 # Digits beyond those printed, so that the last one is rounded rightly.
 _ROUNDING_DIGITS = 4
 
@@ -67,28 +68,33 @@ def iterate(
     first: object = 0,
     flow: bool = False,
     parameters: Mapping[str, object] | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
     progress: Callable[[int, int, str], None] | None = None,
 ) -> Values:
     """The variables, and each formula in `print`, where the index is `depth`, to `digits` digits.
 
     `direct` takes every step, instead of jumping by the expansion. See `expand` for the forms of `source`.
-    Raises `OutOfReach` rather than return digits that were not earned.
+    `timeout` limits all but a long direct iteration, which shows its progress instead. Raises `OutOfReach` rather than return digits that were not earned.
 
     >>> iterate("sin(x)", start=1, depth="1e100", digits=10).text
     {'x': '1.732050808e-50'}
     """
     digits = whole_number("digits", digits, 1, limits.DIGITS)
-    if engine not in ENGINES:
-        raise InputError(f"engine must be one of {', '.join(ENGINES)}, not {engine!r}")
     found = read_source(source, recursion=recursion, start=start, first=first, flow=flow, parameters=parameters)
     if len(found.cases) > 1:
-        raise InputError(f"the recursion sweeps {len(found.cases)} cases. Choose one with --parameter NAME=VALUE, or list one network")
-    exprs = {x.name: x for x in found.recursion.variables} | {text: _formula(text, found) for text in ([print] if isinstance(print, str) else print)}
+        raise InputError(
+            f"the recursion sweeps {len(found.cases)} cases. Choose one with --parameter NAME=VALUE, or list one network"
+        )
+    exprs = {x.name: x for x in found.recursion.variables} | {
+        text: _formula(text, found) for text in ([print] if isinstance(print, str) else print)
+    }
     target = _depth(depth, found.recursion, direct)
-    context = Context(found.cases[0], engine, digits + _ROUNDING_DIGITS)
-    method, balls = _values(context, [*exprs.values()], target, direct, progress or (lambda *_: None))
+    context = Context(found.cases[0], engine_named(engine), digits + _ROUNDING_DIGITS)
+    method, estimates = _values(
+        context, [*exprs.values()], target, direct, seconds_for(timeout, digits), progress or _quiet
+    )
     with precision(digits + _ROUNDING_DIGITS):
-        text = {name: decimal(ball, digits) for name, ball in zip(exprs, balls, strict=True)}
+        text = {name: decimal(estimate.ball, digits) for name, estimate in zip(exprs, estimates, strict=True)}
         return Values({name: mpmath.mpf(value) for name, value in text.items()}, text, target, method)
 
 
@@ -105,24 +111,43 @@ def _depth(depth: object, recursion: Recursion, direct: bool) -> Depth:
         raise InputError(f"the depth is past the limit of 1e{limits.DEPTH_DIGITS}")
     value = Fraction(number)
     if value < recursion.first or (value.denominator > 1 and not recursion.continuous):
-        raise InputError(f"depth must be a {'number' if recursion.continuous else 'whole number'} from {recursion.first} on, not {depth}")
+        raise InputError(
+            f"depth must be a {'number' if recursion.continuous else 'whole number'} from {recursion.first} on, not {depth}"
+        )
     if direct and value > limits.DIRECT_DEPTH:
         raise InputError(f"--direct goes to a depth of {limits.DIRECT_DEPTH:.0e} at most. Leave it out to jump")
     return int(value) if value.denominator == 1 else value
 
 
-def _values(context: Context, exprs: list[sp.Expr], depth: Depth, direct: bool, progress: Any) -> tuple[str, list[arb]]:
-    assert context.case.recursion is not None
-    steps = depth - context.case.recursion.first
-    methods = {"direct": lambda: iterated(context, exprs, depth, context.digits, progress), "jump": lambda: jumped(context, exprs, depth)}
-    order = ["direct"] if direct else ["direct", "jump"] if steps <= _SHALLOW_STEPS else ["jump", "direct"]
+def _quiet(done: int, total: int, label: str) -> None:
+    """Progress that nobody watches."""
+
+
+def _by(method: str, context: Context, exprs: list[sp.Expr], depth: Depth, progress: Any = _quiet) -> list[Estimate]:
+    balls = (
+        jumped(context, exprs, depth) if method == "jump" else iterated(context, exprs, depth, context.digits, progress)
+    )
+    return [Estimate.of(ball, method) for ball in balls]
+
+
+def _values(
+    context: Context, exprs: list[sp.Expr], depth: Depth, direct: bool, seconds: float, progress: Any
+) -> tuple[str, list[Estimate]]:
+    recursion = context.case.recursion
+    assert recursion is not None
+    steps = depth - recursion.first
     reasons = []
-    for method in order:
-        if method == "direct" and steps > limits.DIRECT_DEPTH:
-            reasons.append(f"plain iteration goes to a depth of {limits.DIRECT_DEPTH:.0e} at most")
+    for method in ["direct"] if direct else ["direct", "jump"] if steps <= _SHALLOW_STEPS else ["jump", "direct"]:
+        is_long = method == "direct" and steps >= PARALLEL_STEPS and not recursion.continuous
+        if is_long and not direct and steps > _LONGEST_UNASKED:
+            reasons.append(
+                f"plain iteration past {_LONGEST_UNASKED:.0e} steps needs --direct, and ends at {limits.DIRECT_DEPTH:.0e}"
+            )
             continue
         try:
-            return method, methods[method]()
+            return method, _by(method, context, exprs, depth, progress) if is_long else bounded(
+                _by, method, context, exprs, depth, seconds=seconds
+            )
         except LeavesDomain:
             # The jump looks further along the orbit than a shallow depth needs.
             if method == "direct" or steps > _SHALLOW_STEPS:

@@ -11,7 +11,7 @@ from flint import arb
 from derivations.errors import Abstain
 from derivations.expansion.solver import Expansion
 from derivations.series.calculus import by_growth
-from derivations.series.series import BeyondRemainder, Series, monomial_at
+from derivations.series.series import Series, monomial_at
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, precision, widen
 from verify.context import Context
@@ -58,22 +58,27 @@ def jumped(context: Context, exprs: Sequence[sp.Expr], depth: int | Fraction) ->
     """To `context.digits` digits. The deeper the jump, the lower the order that gives them."""
     subject, wanted = Subject((), context, extra=tuple(exprs)), context.digits
     fine, decades = fine_digits(context, *exprs), len(str(math.floor(depth)))
-    order, digits, earned = formal.FIRST_ORDER, fine, -1
+    # The first plan's algebra carries over a hundred digits, which is often all that a deep jump needs.
+    order, digits, earned = formal.FIRST_ORDER, max(fine, wanted * (wanted > 90)), -1
     for _ in range(_MOST_ATTEMPTS):
-        plan = formal.plan(context.dynamics, order, digits)
-        plan = replace(plan, digits=affordable(context, max(plan.digits, wanted + 4 * order + 20 + fine)))
-        try:
-            expansion = formal.expansion(context.dynamics, plan)
-        except BeyondRemainder:
-            order = 2 * order + 1
-            continue
+        plan = formal.first_plan(context, order, digits)
+        order, expansion = plan.order, formal.expansion(context.dynamics, plan)
         with precision(affordable(context, plan.digits + decades)):
             values = _values(subject, expansion, exprs, depth)
             earned = min(wanted if value.is_zero() else earned_digits(value) for value in values)
         if earned >= wanted:
             return values
-        rates = [factor.scale.growth for series in expansion.classes[0].values() for factor, _ in by_growth(series) if factor.scale.growth]
-        if any(growth[0][0].scale.growth for growth in rates) and depth > 10_000 and not all(v.is_finite() for v in values):
+        rates = [
+            factor.scale.growth
+            for series in expansion.classes[0].values()
+            for factor, _ in by_growth(series)
+            if factor.scale.growth
+        ]
+        if (
+            any(growth[0][0].scale.growth for growth in rates)
+            and depth > 10_000
+            and not all(v.is_finite() for v in values)
+        ):
             raise OutOfReach("the value is doubly exponential in the depth, and even its exponent is too long to write")
         # A rate is multiplied by the depth, so it needs as many more digits as the depth has.
         if rates and digits < wanted + decades + fine:

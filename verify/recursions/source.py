@@ -31,13 +31,21 @@ class Source:
 
 
 def read_source(
-    source: PathLike, *, recursion: str | None, start: object, first: object, flow: bool, parameters: Mapping[str, object] | None
+    source: PathLike,
+    *,
+    recursion: str | None,
+    start: object,
+    first: object,
+    flow: bool,
+    parameters: Mapping[str, object] | None,
 ) -> Source:
     """`source` is a formula if `start` is given. `parameters` sets a formula's parameters, or replaces a file's."""
     values = {name: str(value) for name, value in (parameters or {}).items()}
     is_file = isinstance(source, Path) or str(source).lower().endswith(".toml")
     if start is not None and not is_file:
-        top = Table({"recursion": {"formula": _one_line(str(source), str(start), str(first), flow, values)}}, "the formula")
+        top = Table(
+            {"recursion": {"formula": _one_line(str(source), str(start), str(first), flow, values)}}, "the formula"
+        )
     elif start is not None:
         raise InputError("a claim file has its own start. Change it there, and leave out --start")
     elif is_file or (len(str(source)) < 255 and Path(source).is_file()):
@@ -47,7 +55,9 @@ def read_source(
     file = read_file(top, quantity_scope())
     name = _chosen(top.file, [*file.cases], recursion)
     if values and start is None:
-        file = read_file(_with_parameters(top, name, values, [p.name for p, _ in file.cases[name][0].values]), quantity_scope())
+        file = read_file(
+            _with_parameters(top, name, values, [p.name for p, _ in file.cases[name][0].values]), quantity_scope()
+        )
     return Source(file.cases[name], file.scopes[name])
 
 
@@ -64,7 +74,9 @@ def _chosen(file: str, names: list[str], wanted: str | None) -> str:
 def _with_parameters(top: Table, name: str, values: dict[str, str], known: list[str]) -> Table:
     for parameter in values:
         if parameter not in known:
-            raise InputError(f"{top.file}: recursion '{name}' has no parameter '{parameter}'.{suggestion(parameter, known)}")
+            raise InputError(
+                f"{top.file}: recursion '{name}' has no parameter '{parameter}'.{suggestion(parameter, known)}"
+            )
     recursions = next(value for key, value in top.entries.items() if key.lower() == "recursion")
     entry = {key.lower(): value for key, value in recursions[name].items()}
     entry["parameters"] = entry.get("parameters", {}) | values
@@ -79,6 +91,13 @@ def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict
     indices = [name for name in names if name in _INDEX_NAMES]
     variables = [name for name in names if name not in indices] or ["x"]
     if len(variables) > 1 or len(indices) > 1:
-        raise InputError(f"the formula has the names {', '.join(names)}, but only one variable and one index. Give the others values, as in --parameter {names[-1]}=2")
+        raise InputError(
+            f"the formula has the names {', '.join(names)}, but only one variable and one index. Give the others values, as in --parameter {names[-1]}=2"
+        )
     index = indices[0] if indices else "t" if flow else "n"
-    return {"index": index, "start": {index: first, variables[0]: start}, "flow" if flow else "step": {variables[0]: formula}, "parameters": parameters}
+    return {
+        "index": index,
+        "start": {index: first, variables[0]: start},
+        "flow" if flow else "step": {variables[0]: formula},
+        "parameters": parameters,
+    }

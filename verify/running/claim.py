@@ -26,7 +26,9 @@ class Settings:
     digits: int = 32
 
 
-def _finding(claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], context: Context) -> Finding:
+def _finding(
+    claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], context: Context
+) -> Finding:
     try:
         finding = import_module(f"verify.judges.{kind}").judge(statements, unknowns, claim.domain, context)
     except (Abstain, OutOfReach) as error:
@@ -41,7 +43,9 @@ def _finding(claim: Claim, kind: str, statements: Sequence[Any], unknowns: Seque
     return replace(finding, parameters={**context.case.parameters, **finding.parameters})
 
 
-def _over_cases(claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], settings: Settings) -> tuple[Finding, list[Finding]]:
+def _over_cases(
+    claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], settings: Settings
+) -> tuple[Finding, list[Finding]]:
     """The finding that decides, and those of the cases tried. One case that refutes is enough."""
     findings = []
     for case in claim.cases:
@@ -64,9 +68,16 @@ def _setup(claim: Claim, case: Case) -> tuple[Step, ...]:
     steps = [Step("Definition", f"{name} = {text}") for name, text in claim.definitions]
     steps += [Step("Given", f"integer {name}") for name in getattr(claim.domain, "integers", ())]
     steps += [Step("Given", condition.text) for condition in getattr(claim.domain, "conditions", ())]
-    if (recursion := case.recursion) and not recursion.index.name.startswith("_") and (recursion.variables or recursion.measured):
+    if (
+        (recursion := case.recursion)
+        and not recursion.index.name.startswith("_")
+        and (recursion.variables or recursion.measured)
+    ):
         steps += [Step("Flow" if recursion.continuous else "Step", equation) for equation in recursion.equations()]
-        steps += [Step(f"Start, at `{recursion.index}` = {recursion.first}", f"{x} = {to_text(v)}") for x, v in zip(recursion.variables, recursion.start, strict=True)]
+        steps += [
+            Step(f"Start, at `{recursion.index}` = {recursion.first}", f"{x} = {to_text(v)}")
+            for x, v in zip(recursion.variables, recursion.start, strict=True)
+        ]
         used = {s for st in claim.statements for e in getattr(st, "expressions", ()) for s in e.free_symbols}
         steps += [Step("Measured", f"{name} = {to_text(expr)}") for name, expr in recursion.measured if name in used]
     elif recursion:
@@ -89,19 +100,37 @@ def judge_claim(claim: Claim, settings: Settings) -> Result:
         amended = None
         if erratum.statements:
             amended, cases = _over_cases(claim, erratum.kind, erratum.statements, erratum.unknowns, settings)
-        correction = Correction(erratum.why, tuple(s.text for s in erratum.statements), erratum.grade, erratum.cause, amended)
+        correction = Correction(
+            erratum.why, tuple(s.text for s in erratum.statements), erratum.grade, erratum.cause, amended
+        )
         verdict, reason = _with_erratum(printed, amended)
         standing = amended if amended and verdict == Verdict.CORRECTED else printed
     constants: tuple[FittedConstant, ...] = ()
     if verdict in (Verdict.HOLDS, Verdict.CORRECTED):
         try:
-            constants = tuple(fit_constant(claim.id, c, Context(case, settings.engine)) for c in claim.constants for case in claim.cases)
+            constants = tuple(
+                fit_constant(claim.id, c, Context(case, settings.engine))
+                for c in claim.constants
+                for case in claim.cases
+            )
         except (Abstain, OutOfReach) as error:
             verdict, reason = Verdict.UNDECIDED, sentence(error)
         if wrong := next((constant for constant in constants if not constant.agrees), None):
-            verdict, reason = Verdict.REFUTED, f"The limit of {wrong.limit_of} is {wrong.fitted[:24]}, not {wrong.predicted}."
+            verdict, reason = (
+                Verdict.REFUTED,
+                f"The limit of {wrong.limit_of} is {wrong.fitted[:24]}, not {wrong.predicted}.",
+            )
     brief = tuple(replace(finding, derivation=(), evidence=(), plot=None) for finding in cases)
-    return result_of(claim, verdict, reason, printed, correction=correction, unknowns=standing.unknowns, constants=constants, cases=brief)
+    return result_of(
+        claim,
+        verdict,
+        reason,
+        printed,
+        correction=correction,
+        unknowns=standing.unknowns,
+        constants=constants,
+        cases=brief,
+    )
 
 
 def _with_erratum(printed: Finding, amended: Finding | None) -> tuple[Verdict, str]:

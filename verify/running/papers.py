@@ -16,7 +16,9 @@ from verify.results import Coverage
 
 def matches(claim_id: str, patterns: Sequence[str]) -> bool:
     """A pattern is an id, a shell-style pattern, or the start of ids up to a dot: xiao.92 has xiao.92.ntk-kappa."""
-    return not patterns or any(fnmatchcase(claim_id.lower(), p.lower()) or fnmatchcase(claim_id.lower(), f"{p.lower()}.*") for p in patterns)
+    return not patterns or any(
+        fnmatchcase(claim_id.lower(), p.lower()) or fnmatchcase(claim_id.lower(), f"{p.lower()}.*") for p in patterns
+    )
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,21 @@ class Paper:
 
     def claims(self, patterns: Sequence[str], *, thorough: bool) -> list[Claim]:
         """A slow claim is taken only with `thorough`, or when it is asked for by its id."""
-        ids = [i for i, table in self.entries() if matches(i, patterns) and (thorough or not table.flag("thorough") or i in patterns)]
+        ids = [
+            i
+            for i, table in self.entries()
+            if matches(i, patterns) and (thorough or not table.flag("thorough") or i in patterns)
+        ]
         read = {}
         for top in self.tables:
-            chosen = {name: entry for name, entry in top.table("claim").entries.items() if f"{self.front.paper}.{name}" in ids}
+            chosen = {
+                name: entry for name, entry in top.table("claim").entries.items() if f"{self.front.paper}.{name}" in ids
+            }
             if chosen:
-                read |= {c.id: c for c in read_file(Table(top.entries | {"claim": chosen}, top.file), quantity_scope()).claims}
+                read |= {
+                    c.id: c
+                    for c in read_file(Table(top.entries | {"claim": chosen}, top.file), quantity_scope()).claims
+                }
         return [read[claim_id] for claim_id in ids]
 
     def coverage(self) -> list[Coverage]:
@@ -61,7 +72,11 @@ def papers() -> list[Paper]:
     root = Path(str(files("derivations") / "papers"))
     found = []
     for front in sorted(root.glob("*/paper.toml"), reverse=True):
-        tables = [Table(Table.read(path).entries, path.relative_to(root).as_posix()) for path in sorted(front.parent.glob("*.toml")) if path != front]
+        tables = [
+            Table(Table.read(path).entries, path.relative_to(root).as_posix())
+            for path in sorted(front.parent.glob("*.toml"))
+            if path != front
+        ]
         found.append(Paper(read_file(Table.read(front), quantity_scope()), tuple(tables)))
     return found
 
@@ -70,4 +85,6 @@ def check_patterns(patterns: Sequence[str], known: Sequence[Paper]) -> None:
     ids = [claim_id for paper in known for claim_id, _ in paper.entries()]
     for pattern in patterns:
         if not any(matches(claim_id, [pattern]) for claim_id in ids):
-            raise InputError(f"no built-in claim matches '{pattern}'.{suggestion(pattern, ids)} See them all with: verify list")
+            raise InputError(
+                f"no built-in claim matches '{pattern}'.{suggestion(pattern, ids)} See them all with: verify list"
+            )

@@ -39,7 +39,11 @@ def in_own_variable(subject: Subject, expr: sp.Expr) -> sp.Expr:
 
 def term_text(subject: Subject, series: Series) -> str:
     monomial, coefficient = series.lead
-    return to_text(in_own_variable(subject, series.ring.domain.to_sympy(coefficient) * monomial_to_sympy(monomial, subject.recursion.index)))
+    return to_text(
+        in_own_variable(
+            subject, series.ring.domain.to_sympy(coefficient) * monomial_to_sympy(monomial, subject.recursion.index)
+        )
+    )
 
 
 def _law_text(subject: Subject, expr: sp.Expr, classes: list[Series]) -> str:
@@ -53,46 +57,67 @@ def support(derived: bool, modelled: bool, digits: int | None) -> str:
     if not derived:
         return f"{fit[0].upper()}{fit[1:]}."
     source = "Derived for the simplified model" if modelled else "Derived from the recursion"
-    return f"{source}, and {fit}." if digits is not None else f"{source}, whose orbit follows the expansion at held-out depths."
+    return (
+        f"{source}, and {fit}."
+        if digits is not None
+        else f"{source}, whose orbit follows the expansion at held-out depths."
+    )
 
 
-def derivation(subject: Subject, expansion: Expansion | None, doubt: str) -> tuple[Step, ...]:
+def derivation(subject: Subject, plan: formal.Plan | None, doubt: str) -> tuple[Step, ...]:
     steps: list[Step] = []
-    if expansion is not None:
-        for build in (_exact, lambda _, model: model):
+    if plan is not None:
+        model = formal.expansion(subject.context.dynamics, plan)
+        for build in (lambda: exact(subject, plan, SHOWN_ORDER), lambda: model):
             try:
-                steps = list(_derivation(subject, expansion, build(subject, expansion)))
+                steps = list(_derivation(subject, model, build()))
                 break
             except Abstain:
                 continue
     return (*steps, *([Step(f"The symbolic side abstains: {doubt}.")] if doubt else ()))
 
 
-def _exact(subject: Subject, model: Expansion) -> Expansion:
-    return formal.exact_expansion(subject.context, SHOWN_ORDER, frozenset(name for name, _ in subject.context.case.values))
+def exact(subject: Subject, plan: formal.Plan, order: int) -> Expansion:
+    """In terms of every parameter."""
+    return formal.exact_expansion(
+        subject.context, plan, order, frozenset(name for name, _ in subject.context.case.values)
+    )
 
 
 def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterator[Step]:
-    exact = isinstance(shown.ring.domain, Symbolic)
-    views = subject.derived(shown, None if exact else subject.ring(shown.ring.order))
+    views = subject.derived(shown)
     if isinstance(shown.ring.domain, Symbolic):
         for name, (value, equation) in shown.ring.domain.roots.items():
-            yield Step(f"The constant `{name}` = {decimal(value, _SHOWN_DIGITS)} has no simple closed form. It solves", f"{to_text(equation)} = 0")
+            yield Step(
+                f"The constant `{name}` = {decimal(value, _SHOWN_DIGITS)} has no simple closed form. It solves",
+                f"{to_text(equation)} = 0",
+            )
     used = sp.Tuple(*subject.observables).xreplace(subject.models).free_symbols
     solved = list(model.classes[0])
     for x in solved[: 1 + max((solved.index(s) for s in used if s in solved), default=-1)]:
         classes = [view(x) for view in views]
-        yield Step(f"`{x}` {regime(classes[0], model.period)}. Cancelling the recursion's terms order by order gives", _law_text(subject, x, classes))
+        yield Step(
+            f"`{x}` {regime(classes[0], model.period)}. Cancelling the recursion's terms order by order gives",
+            _law_text(subject, x, classes),
+        )
         for name in (name for name, constant in model.constants.items() if constant.variable == x):
-            if name in _law_text(subject, x, classes) and (value := constant_value(model, name)) is not None and earned_digits(value):
-                yield Step(f"The recursion leaves `{name}` free. This start gives `{name}` = {decimal(value, _SHOWN_DIGITS)}.")
+            if (
+                name in _law_text(subject, x, classes)
+                and (value := constant_value(model, name)) is not None
+                and earned_digits(value)
+            ):
+                yield Step(
+                    f"The recursion leaves `{name}` free. This start gives `{name}` = {decimal(value, _SHOWN_DIGITS)}."
+                )
     for name in subject.observables:
         if name in subject.models and subject.is_modelled:
             yield Step(f"The model for the measured `{name}` is", f"{name} = {to_text(subject.models[name])}")
     for statement in subject.statements:
         if statement.left not in solved:
             try:
-                yield Step("So the left side is", _law_text(subject, statement.left, [view(statement.left) for view in views]))
+                yield Step(
+                    "So the left side is", _law_text(subject, statement.left, [view(statement.left) for view in views])
+                )
             except Abstain:
                 continue
 
@@ -105,7 +130,9 @@ def evidence(subject: Subject, laws: dict[sp.Expr, list[Law]] | None, doubt: str
             classes = [view(expr) for view in views]
             digits = ", ".join(str(earned_digits(c)) for _, c in head(classes[0], _SHOWN_TERMS))
             earned = f" Its coefficients earn {digits} digits." if digits else ""
-            steps.append(Step(f"Blind fit of `{to_text(expr)}`: {own[0].method}.{earned}", _law_text(subject, expr, classes)))
+            steps.append(
+                Step(f"Blind fit of `{to_text(expr)}`: {own[0].method}.{earned}", _law_text(subject, expr, classes))
+            )
     except Abstain:
         pass
     return (*steps, *([Step(f"The numeric side abstains: {doubt}.")] if doubt else ()))
@@ -116,15 +143,22 @@ def along_orbit(subject: Subject, ruling: Ruling, expr: sp.Expr) -> tuple[Callab
     names, view = subject.observables, ruling.view
     stand_ins = {name: sp.Dummy(real=True) for name in names}
     unknowns = sorted(expr.free_symbols & (set(view.evaluate.values) - set(names) - {subject.recursion.index}), key=str)
-    function = subject.context.function((subject.recursion.index, *stand_ins.values(), *unknowns), (expr.xreplace(stand_ins),))
+    function = subject.context.function(
+        (subject.recursion.index, *stand_ins.values(), *unknowns), (expr.xreplace(stand_ins),)
+    )
     constants = [view(name)[view.ring.one] for name in unknowns]
     efforts = {name: subject.effort(0, name) for name in names or [subject.recursion.index]}
-    sequences = [measured.samples(*measured.observed(subject.context, name), e.depth, e.digits) for name, e in efforts.items()]
+    sequences = [
+        measured.samples(*measured.observed(subject.context, name), e.depth, e.digits) for name, e in efforts.items()
+    ]
 
     def value(n: int) -> arb:
         return function(arb(n), *(sequence.at(n) for sequence in sequences[: len(names)]), *constants)[0]
 
-    last = min(max(sequence.horizon(view.period), sequence.first + 64 * sequence.is_constant(view.period)) for sequence in sequences)
+    last = min(
+        max(sequence.horizon(view.period), sequence.first + 64 * sequence.is_constant(view.period))
+        for sequence in sequences
+    )
     rungs = {n - (n - view.residue) % view.period for n in sequences[0].ladder(sequences[0].deepest - 2 * view.period)}
     first = max(2, *(sequence.first for sequence in sequences))
     depths = sorted(n for n in rungs if first <= n <= last)
@@ -139,7 +173,11 @@ def plot(subject: Subject, ruling: Ruling) -> Plot | None:
     bound = sp.S.One if statement.right.is_infinite else sp.Add(*(abs(r.bound) for r in statement.remainders))
     try:
         value, depths = along_orbit(subject, ruling, residual_of(statement) / bound)
-        points = [(float(n), float(v)) for n in depths if (v := value(n)).is_finite() and (earned_digits(v) > 2 or abs(v) < 1e-9)]
+        points = [
+            (float(n), float(v))
+            for n in depths
+            if (v := value(n)).is_finite() and (earned_digits(v) > 2 or abs(v) < 1e-9)
+        ]
     except (Abstain, OutOfReach):
         return None
     points = [(n, float(f"{y:.4g}") if abs(y) > 1e-40 else 0.0) for n, y in points if math.isfinite(y)]
@@ -147,7 +185,13 @@ def plot(subject: Subject, ruling: Ruling) -> Plot | None:
         return None
     x, y = zip(*points, strict=True)
     shown = " + ".join(to_text(r.bound) for r in statement.remainders)
-    label = "left side" if statement.right.is_infinite else "left - right" if bound == 1 else f"(left - right) / (`{shown}`)"
+    label = (
+        "left side"
+        if statement.right.is_infinite
+        else "left - right"
+        if bound == 1
+        else f"(left - right) / (`{shown}`)"
+    )
     index = to_text(in_own_variable(subject, subject.recursion.index))
     return Plot("The scaled remainder", f"`{index}`", label, (Curve("iterated", x, y),), log_x=x[-1] > 50 * x[0])
 

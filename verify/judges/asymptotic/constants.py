@@ -33,5 +33,15 @@ def fit_constant(claim_id: str, constant: Constant, context: Context) -> FittedC
                 continue
             if (earned := min(map(earned_digits, values))) >= constant.digits:
                 agrees = all(value.overlaps(context.value(limit.right)) for value in values)
-                return FittedConstant(claim_id, limit.left_text, to_text(limit.right), context.case.parameters, decimal(values[0], earned), earned, agrees)
-    raise OutOfReach(f"the limit of {limit.left_text} is fitted to {earned} digits, short of the {constant.digits} asked for")
+                return FittedConstant(
+                    claim_id,
+                    limit.left_text,
+                    to_text(limit.right),
+                    context.case.parameters,
+                    decimal(values[0], earned),
+                    earned,
+                    agrees,
+                )
+    raise OutOfReach(
+        f"the limit of {limit.left_text} is fitted to {earned} digits, short of the {constant.digits} asked for"
+    )

@@ -10,7 +10,7 @@ from flint import arb
 
 from derivations.errors import Abstain
 from derivations.expansion.display import head, merged
-from derivations.expansion.solver import Expansion, constant_value
+from derivations.expansion.solver import constant_value
 from derivations.formulas.printing import to_text
 from derivations.network import CONSTANTS
 from derivations.series.evaluation import monomial_to_sympy, sum_text
@@ -36,36 +36,38 @@ class Correction:
     good_from: str = ""
 
 
-def correction(subject: Subject, ruling: Ruling, expansion: Expansion | None) -> Correction:
+def correction(subject: Subject, ruling: Ruling, plan: formal.Plan | None) -> Correction:
     """In exact terms if the expansion can be had in them, and otherwise in the big floats of the ruling."""
-    for views in itertools.chain(_exact_views(subject, expansion) if expansion else (), [ruling.views]):
+    for views in itertools.chain(_exact_views(subject, plan) if plan else (), [ruling.views]):
         try:
-            text, unknowns = _true_statement(subject, ruling, views, _recognised(subject, expansion))
+            text, unknowns = _true_statement(subject, ruling, views, _recognised(subject, plan))
         except BeyondRemainder:
             continue
         except Abstain:
             break
         described = _described(subject, _in_exact_terms(ruling, views))
         return replace(described, statement=text, unknowns=unknowns, good_from=_good_from(subject, ruling))
-    return correction(subject, ruling, None) if expansion else _described(subject, ruling)
+    return correction(subject, ruling, None) if plan else _described(subject, ruling)
 
 
-def _exact_views(subject: Subject, expansion: Expansion) -> Iterator[list[View]]:
-    parameters = frozenset(name for name, _ in subject.context.case.values)
-    for order in range(account.SHOWN_ORDER, min(expansion.ring.order + 2, _HIGHEST_EXACT_ORDER) + 1):
+def _exact_views(subject: Subject, plan: formal.Plan) -> Iterator[list[View]]:
+    for order in range(account.SHOWN_ORDER, min(plan.order + 1, _HIGHEST_EXACT_ORDER) + 1):
         try:
-            yield subject.derived(formal.exact_expansion(subject.context, order, parameters))
+            yield subject.derived(account.exact(subject, plan, order))
         except Abstain:
             return
 
 
-def _recognised(subject: Subject, expansion: Expansion | None) -> dict[str, sp.Expr]:
+def _recognised(subject: Subject, plan: formal.Plan | None) -> dict[str, sp.Expr]:
     """The free constants that have a closed form. In a sweep they would differ from case to case."""
     case = subject.context.case
-    if expansion is None or case.free or case.network:
+    if plan is None or case.free or case.network:
         return {}
+    expansion = formal.expansion(subject.context.dynamics, plan)
     values = {name: constant_value(expansion, name) for name in expansion.constants}
-    return {name: form for name, value in values.items() if value is not None and (form := closed_form(value)) is not None}
+    return {
+        name: form for name, value in values.items() if value is not None and (form := closed_form(value)) is not None
+    }
 
 
 def _in_exact_terms(ruling: Ruling, views: Sequence[View]) -> Ruling:
@@ -80,15 +82,23 @@ def _described(subject: Subject, ruling: Ruling) -> Correction:
     statement, residual = ruling.statement, ruling.residual
     where = f" at depths {ruling.view.residue} mod {ruling.view.period}" if ruling.view.period > 1 else ""
     if not residual:
-        size = f"O({to_text(account.in_own_variable(subject, monomial_to_sympy(residual.remainder, subject.recursion.index)))})" if residual.remainder else "0"
-        return Correction(f"The two sides differ by {size}{where}, which does not match the statement.", "Left minus right is", size)
+        size = (
+            f"O({to_text(account.in_own_variable(subject, monomial_to_sympy(residual.remainder, subject.recursion.index)))})"
+            if residual.remainder
+            else "0"
+        )
+        return Correction(
+            f"The two sides differ by {size}{where}, which does not match the statement.", "Left minus right is", size
+        )
     term = account.term_text(subject, residual)
     if statement.right.is_infinite:
         return Correction(f"The left side goes like {term}{where}.", "The left side leads with", term)
     return Correction(f"The first wrong term{where} is {term}.", f"Left minus right{where} leads with this term.", term)
 
 
-def _true_statement(subject: Subject, ruling: Ruling, views: Sequence[View], known: dict[str, sp.Expr]) -> tuple[str, tuple[str, ...]]:
+def _true_statement(
+    subject: Subject, ruling: Ruling, views: Sequence[View], known: dict[str, sp.Expr]
+) -> tuple[str, tuple[str, ...]]:
     statement, index = ruling.statement, subject.recursion.index
     left = statement.left_text
     symbol = "o" if statement.right.is_infinite else allowance(statement, ruling.view)[0]
@@ -101,14 +111,26 @@ def _true_statement(subject: Subject, ruling: Ruling, views: Sequence[View], kno
     kept = statement.right if statement.right.has(*subject.observables) else sp.S.Zero
     classes = _true_terms(ruling, views, statement.left - kept)
     terms, remainder = merged(classes, index)
-    terms = [account.in_own_variable(subject, term.xreplace({s: known.get(s.name, s) for s in term.free_symbols})) for term in terms]
+    terms = [
+        account.in_own_variable(subject, term.xreplace({s: known.get(s.name, s) for s in term.free_symbols}))
+        for term in terms
+    ]
     if statement.relation != "=" and kept == 0:
         if not terms:
             return _checked(subject, f"{left} -> 0", [], ruling)
         terms = _with_unknowns(terms)
-        return _checked(subject, f"{left} {'~' if terms[0].has(index, *subject.observables) or len(terms) > 1 else '->'} {sum_text(terms)}", terms, ruling)
+        return _checked(
+            subject,
+            f"{left} {'~' if terms[0].has(index, *subject.observables) or len(terms) > 1 else '->'} {sum_text(terms)}",
+            terms,
+            ruling,
+        )
     terms = [kept] * (kept != 0) + _with_unknowns(terms)
-    tail = f"O({to_text(account.in_own_variable(subject, remainder))})" if remainder is not None else f"{symbol}({to_text(statement.remainders[0].bound)})"
+    tail = (
+        f"O({to_text(account.in_own_variable(subject, remainder))})"
+        if remainder is not None
+        else f"{symbol}({to_text(statement.remainders[0].bound)})"
+    )
     return _checked(subject, f"{left} = {f'{sum_text(terms)} + ' if terms else ''}{tail}", terms, ruling)
 
 
@@ -129,7 +151,12 @@ def _true_terms(ruling: Ruling, views: Sequence[View], expr: sp.Expr) -> list[Se
         if bound is not None:
             enough = min(enough, sum(m > bound or (m == bound and symbol == "o") for m, _ in series))
         cut = head(series, enough).cut(bound if symbol == "O" else None)
-        if views is not ruling.views and cut.remainder == series.remainder and cut.remainder and not (bound and cut.remainder <= bound):
+        if (
+            views is not ruling.views
+            and cut.remainder == series.remainder
+            and cut.remainder
+            and not (bound and cut.remainder <= bound)
+        ):
             raise BeyondRemainder("a higher order would give more of the correction")
         classes.append(cut)
     return classes
@@ -157,7 +184,11 @@ def _good_from(subject: Subject, ruling: Ruling) -> str:
         if statement.right.has(*subject.observables):
             return ""
         whole = view(statement.left)
-        law = _true_terms(ruling, ruling.views, statement.left)[view.residue] if allowance(statement, view)[0] in ("O", "o") else whole
+        law = (
+            _true_terms(ruling, ruling.views, statement.left)[view.residue]
+            if allowance(statement, view)[0] in ("O", "o")
+            else whole
+        )
         law = law if law else head(whole, 1)
         moving = law - Series.term(view.ring, law.known()[view.ring.one])
         values, depths = account.along_orbit(subject, ruling, statement.left)

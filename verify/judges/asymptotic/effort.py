@@ -54,11 +54,19 @@ def fine_digits(context: Context, *exprs: sp.Expr) -> int:
     finest = max((math.log10(max(abs(r.p), r.q)) for r in whole.atoms(sp.Rational)), default=0)
     # exp(-x) at a start of 1000 is as fine as 1e-434.
     arguments = (recursion.index, *recursion.variables)
-    parts = [part for part in whole.atoms(sp.Function, sp.Pow) if not context.quantities(part) and not (exprs and part.free_symbols)]
+    parts = [
+        part
+        for part in whole.atoms(sp.Function, sp.Pow)
+        if not context.quantities(part) and not (exprs and part.free_symbols)
+    ]
     try:
         with precision(30):
             start = context.function((), (recursion.first, *recursion.start))()
-            sizes = [abs(log10_size(v)) for v in context.function(arguments, parts)(*start) if v.is_finite() and not v.contains(0)]
+            sizes = [
+                abs(log10_size(v))
+                for v in context.function(arguments, parts)(*start)
+                if v.is_finite() and not v.contains(0)
+            ]
     except Abstain:
         sizes = []
     finest = max([finest, *sizes])

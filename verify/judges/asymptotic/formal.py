@@ -18,7 +18,7 @@ from verify.judges.asymptotic.effort import Effort, affordable, effort, fine_dig
 from verify.judges.asymptotic.measured import period, remembered, samples
 
 FIRST_ORDER = 3
-HIGHEST_ORDER_FOR_A_VERDICT = 16
+_HIGHEST_ORDER_FOR_A_VERDICT = 15
 # An orbit that is not yet on any law is followed this many times further, once.
 _PATIENCE = 32
 
@@ -67,6 +67,17 @@ def expansion(context: Context, plan: Plan) -> Expansion:
         return _expansion(context, replace(plan, orbit=replace(plan.orbit, depth=plan.orbit.depth * _PATIENCE)))
 
 
+def first_plan(context: Context, order: int = FIRST_ORDER, digits: int = 0) -> Plan:
+    """The plan of the lowest order, from this one up, that yields an expansion."""
+    while True:
+        try:
+            expansion(context.dynamics, chosen := plan(context.dynamics, order, digits))
+        except BeyondRemainder as error:
+            order = raised(order, error)
+        else:
+            return chosen
+
+
 def _expansion(context: Context, plan: Plan) -> Expansion:
     recursion, orbit = context.case.recursion, plan.orbit
     assert recursion is not None
@@ -74,21 +85,24 @@ def _expansion(context: Context, plan: Plan) -> Expansion:
     cycle = math.lcm(*(period(context, x, orbit) for x in values))
     with precision(plan.digits):
         probe = Probe(cycle, lambda x: values[x].horizon(cycle), lambda x, n: values[x].at(n))
-        return expand(context.case, probe, numbers(context), plan.order, min(20, orbit.digits // 4) + fine_digits(context))
+        return expand(
+            context.case, probe, numbers(context), plan.order, min(20, orbit.digits // 4) + fine_digits(context)
+        )
 
 
 @remembered
-def exact_expansion(context: Context, order: int, symbols: frozenset[sp.Symbol]) -> Expansion:
-    """To at least the order asked. The parameters in `symbols` stay symbols if the expansion allows it."""
-    try:
-        # The big-float expansion goes further, so that it has every free constant that the exact one shows.
-        model = expansion(context.dynamics, plan(context.dynamics, FIRST_ORDER if order < FIRST_ORDER else order + 1))
-        with precision(plan(context.dynamics, order).digits):
-            return expand_exactly(replace(model, case=context.case), order, symbols)
-    except BeyondRemainder:
-        if order >= HIGHEST_ORDER_FOR_A_VERDICT:
-            raise
-        return exact_expansion(context, order + 1, symbols)
+def exact_expansion(context: Context, model: Plan, order: int, symbols: frozenset[sp.Symbol]) -> Expansion:
+    """The solution that the `model` plan found. The parameters in `symbols` stay symbols if the expansion allows it."""
+    found = expansion(context.dynamics, model)
+    with precision(max(model.digits, plan(context.dynamics, order).digits)):
+        return expand_exactly(replace(found, case=context.case), order, symbols)
+
+
+def raised(order: int, error: Exception) -> int:
+    """The order to try after this failure. Raises it again if no higher order can help."""
+    if not isinstance(error, BeyondRemainder) or order >= _HIGHEST_ORDER_FOR_A_VERDICT:
+        raise error
+    return 2 * order + 1
 
 
 def moved(series: Series, ring: Ring) -> Series:
@@ -99,5 +113,3 @@ def moved(series: Series, ring: Ring) -> Series:
 
     parts = [Series(ring, {monomial(Monomial(scale)).scale: block}) for scale, block in series.blocks.items()]
     return Series.sum(ring, parts).cut(series.remainder and monomial(series.remainder))
-
-

@@ -84,7 +84,9 @@ def period(context: Context, expr: sp.Expr, effort: Effort) -> int:
 def law(context: Context, expr: sp.Expr, effort: Effort, residue: int) -> Law:
     """`residue` counts modulo the expression's own period."""
     with precision(effort.digits + GUARD_DIGITS):
-        return blind_fit(samples(context, expr, effort.depth, effort.digits), residue, period(context, expr, effort), effort.terms)
+        return blind_fit(
+            samples(context, expr, effort.depth, effort.digits), residue, period(context, expr, effort), effort.terms
+        )
 
 
 def as_series(fitted: Law, ring: Ring) -> Series:

@@ -32,7 +32,11 @@ class View:
     def prepared(self, expr: sp.Expr) -> sp.Expr:
         assert self.case.recursion is not None
         expr = generic(self.case, expr)
-        return expr if self.case.recursion.continuous else in_residue_class(expr, self.case.recursion.index, self.residue, self.period)
+        return (
+            expr
+            if self.case.recursion.continuous
+            else in_residue_class(expr, self.case.recursion.index, self.residue, self.period)
+        )
 
     def __call__(self, expr: sp.Expr) -> Series:
         return self.evaluate(self.prepared(expr))

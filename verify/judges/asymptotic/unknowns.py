@@ -26,7 +26,9 @@ _STARTS = (1.1, -1.3, 0.37, -0.41, 7.3)
 _MOST_STEPS = 80
 
 
-def rule_with_unknowns(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], views: Sequence[View]) -> Ruling:
+def rule_with_unknowns(
+    statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], views: Sequence[View]
+) -> Ruling:
     """Holds if some values work. Refuted only if every way to cancel the largest terms fails further down."""
     unknowns = [u for u in unknowns if any(expr.has(u) for s in statements for expr in s.expressions)]
     if not unknowns:
@@ -44,12 +46,18 @@ def rule_with_unknowns(statements: Sequence[Asymptotic], unknowns: Sequence[sp.S
     if doubt or refutation is None:
         raise doubt or Abstain("no value of the unknowns was found that cancels the largest terms")
     if _may_cancel_inside(statements, unknowns, views[0]):
-        raise Abstain("an unknown stands inside a function of the orbit, so a special value might work. Move it to the right side")
+        raise Abstain(
+            "an unknown stands inside a function of the orbit, so a special value might work. Move it to the right side"
+        )
     return refutation
 
 
-def _candidates(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], views: Sequence[View]) -> Iterator[tuple[Values, list[sp.Symbol]]]:
-    targets: list[Target] = [(view.prepared(residual_of(s)), view, _beyond_allowance(s)) for s in statements for view in views]
+def _candidates(
+    statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], views: Sequence[View]
+) -> Iterator[tuple[Values, list[sp.Symbol]]]:
+    targets: list[Target] = [
+        (view.prepared(residual_of(s)), view, _beyond_allowance(s)) for s in statements for view in views
+    ]
     for fixed in _exponents(statements, unknowns, views[0]):
         rest = [u for u in unknowns if u not in fixed]
         linear = not any(derivative_of(expr, u).has(*rest) for expr, _, _ in targets for u in rest)
@@ -107,7 +115,9 @@ def _exponents(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], 
 
     def sets_growth(factor: sp.Expr) -> bool:
         base, exponent = factor.as_base_exp()
-        if not (exponent.has(*moving) and factor.has(*unknowns)) and not (exponent.has(*unknowns) and base.has(*moving)):
+        if not (exponent.has(*moving) and factor.has(*unknowns)) and not (
+            exponent.has(*unknowns) and base.has(*moving)
+        ):
             return False
         trial = view.given({u: arb(_STARTS[0]) for u in unknowns})
         slopes = (trial(derivative_of(exponent * sp.log(base), u)).size for u in unknowns)
@@ -130,14 +140,20 @@ def _exponents(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], 
     yield {}
 
 
-def _balances(members: list[tuple[sp.Expr, sp.Expr]], rates: list[sp.Symbol], others: list[sp.Symbol], view: View) -> Iterator[Values]:
+def _balances(
+    members: list[tuple[sp.Expr, sp.Expr]], rates: list[sp.Symbol], others: list[sp.Symbol], view: View
+) -> Iterator[Values]:
     one, gap = view.ring.one, sp.Dummy(real=True)
     trial = view.given({u: arb(_STARTS[0]) for u in (*rates, *others)})
     found = False
     for (first, a), (second, b) in itertools.combinations(members, 2):
         # A constant that another unknown can cancel is not what has to balance.
         for left, right in itertools.product(*(_heads(part, others, trial) for part in (a, b))):
-            logs = sum(sign * e * sp.log(base) for sign, g in ((1, first), (-1, second)) for base, e in (f.as_base_exp() for f in sp.Mul.make_args(g)))
+            logs = sum(
+                sign * e * sp.log(base)
+                for sign, g in ((1, first), (-1, second))
+                for base, e in (f.as_base_exp() for f in sp.Mul.make_args(g))
+            )
             balanced = replace(view, evaluate=view.evaluate.given({gap: log_of_scale(left.over(right).scale)}))
             try:
                 values, solved = _solve([(logs + gap, balanced, lambda _: lambda m: m > one)], rates, {}, _STARTS[0])
@@ -156,7 +172,9 @@ def _heads(expr: sp.Expr, others: list[sp.Symbol], view: View) -> list[Monomial]
     return list(dict.fromkeys([*itertools.islice((m for m, _ in series if m not in cancellable), 1), series.lead[0]]))
 
 
-def _solve(targets: Sequence[Target], unknowns: Sequence[sp.Symbol], fixed: Values, start: float) -> tuple[Values, list[sp.Symbol]]:
+def _solve(
+    targets: Sequence[Target], unknowns: Sequence[sp.Symbol], fixed: Values, start: float
+) -> tuple[Values, list[sp.Symbol]]:
     """Newton's method on the first equations that are independent. Returns all values, and the unknowns that count."""
     values = {u: arb(start * (1 + i / 17)) for i, u in enumerate(unknowns)}
     if not unknowns:
@@ -191,7 +209,9 @@ def _solve(targets: Sequence[Target], unknowns: Sequence[sp.Symbol], fixed: Valu
 Rows = dict[tuple[int, Monomial], tuple[arb, list[arb]]]
 
 
-def _equations(targets: Sequence[Target], unknowns: Sequence[sp.Symbol], values: Values, chosen: list[tuple[int, Monomial]] | None) -> Rows:
+def _equations(
+    targets: Sequence[Target], unknowns: Sequence[sp.Symbol], values: Values, chosen: list[tuple[int, Monomial]] | None
+) -> Rows:
     """Each term that must vanish, largest first: its coefficient, and the coefficient's derivatives."""
     rows: Rows = {}
     for number, (expr, view, test) in enumerate(targets):

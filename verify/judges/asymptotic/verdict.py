@@ -10,7 +10,6 @@ from flint import arb
 
 from derivations.claims.asymptotic import Asymptotic, Remainder
 from derivations.errors import Abstain, sentence
-from derivations.expansion.solver import Expansion
 from derivations.series.calculus import derivative, shift
 from derivations.series.series import BeyondRemainder
 from numerics.errors import OutOfReach
@@ -36,7 +35,7 @@ class Testimony:
 
     ruling: Ruling | None = None
     doubt: str = ""
-    expansion: Expansion | None = None
+    plan: formal.Plan | None = None
     laws: dict[sp.Expr, list[Law]] | None = None
 
 
@@ -65,26 +64,28 @@ def _symbolic(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int) -> Tes
     best, order, digits = Testimony(), formal.FIRST_ORDER, fine
     earned = -1
     while True:
-        plan = formal.plan(context.dynamics, order, digits)
         try:
-            expansion = formal.expansion(context.dynamics, plan)
-            best = best if best.ruling else Testimony(expansion=expansion)
+            plan = formal.first_plan(context, order, digits)
+            order, best = plan.order, best if best.ruling else Testimony(plan=plan)
             with precision(affordable(context, plan.digits + 2 * fine)):
-                ruling = rule_with_unknowns(subject.statements, unknowns, subject.derived(expansion, subject.ring(order)))
+                views = subject.derived(formal.expansion(context.dynamics, plan))
+                try:
+                    ruling = rule_with_unknowns(subject.statements, unknowns, views)
+                except BeyondRemainder as error:
+                    order = formal.raised(order, error)
+                    continue
         except LeavesDomain:
             raise
         except (Abstain, OutOfReach) as error:
-            if best.ruling:
-                return best
-            if order >= formal.HIGHEST_ORDER_FOR_A_VERDICT or not isinstance(error, BeyondRemainder):
-                return replace(best, doubt=str(error))
-            order = min(2 * order + 1, formal.HIGHEST_ORDER_FOR_A_VERDICT)
-            continue
+            return best if best.ruling else replace(best, doubt=str(error))
         # A verdict too needs digits, if a constant of the orbit decides it.
-        before, earned = earned, min([ruling.digits + max(0, wanted - 20 - fine), *map(known_digits, ruling.unknowns.values())])
+        before, earned = (
+            earned,
+            min([ruling.digits + max(0, wanted - 20 - fine), *map(known_digits, ruling.unknowns.values())]),
+        )
         if best.ruling and earned <= before:
             return best
-        best = Testimony(ruling, expansion=expansion)
+        best = Testimony(ruling, plan=plan)
         if not ruling.holds or earned >= wanted:
             return best
         order, digits = formal.next_order(order, earned + 2 * (digits < wanted), wanted), max(wanted, fine)
@@ -114,17 +115,35 @@ def _numeric(subject: Subject, unknowns: Sequence[sp.Symbol], *, alone: bool) ->
     return best
 
 
-def _attempts(subject: Subject, unknowns: Sequence[sp.Symbol], alone: bool) -> Iterator[tuple[int, tuple[Sequence[Asymptotic], Sequence[sp.Expr]]]]:
+def _attempts(
+    subject: Subject, unknowns: Sequence[sp.Symbol], alone: bool
+) -> Iterator[tuple[int, tuple[Sequence[Asymptotic], Sequence[sp.Expr]]]]:
     """What to fit: the observables, or each left side, or each residual over its bound."""
     statements, ways = subject.statements, []
     if subject.recursion.variables or subject.is_modelled:
         ways.append((statements, subject.observables))
     if not any(s.left.has(*unknowns) or s.right.has(*subject.observables) for s in statements):
         lefts = [s.left for s in statements]
-        ways.append((statements, [*lefts, *(x for x in subject.observables if any(r.bound.has(x) for s in statements for r in s.remainders))]))
-    if not subject.expressions.has(*unknowns) and all(len(s.remainders) == 1 and not s.right.is_infinite for s in statements):
+        ways.append(
+            (
+                statements,
+                [
+                    *lefts,
+                    *(x for x in subject.observables if any(r.bound.has(x) for s in statements for r in s.remainders)),
+                ],
+            )
+        )
+    if not subject.expressions.has(*unknowns) and all(
+        len(s.remainders) == 1 and not s.right.is_infinite for s in statements
+    ):
         scaled = [
-            Asymptotic(s.text, residual_of(s) / s.remainders[0].bound, "=", sp.S.Zero, (Remainder(s.remainders[0].symbol, sp.S.One),))
+            Asymptotic(
+                s.text,
+                residual_of(s) / s.remainders[0].bound,
+                "=",
+                sp.S.Zero,
+                (Remainder(s.remainders[0].symbol, sp.S.One),),
+            )
             for s in statements
         ]
         ways.append((tuple(scaled), [s.left for s in scaled]))
@@ -156,10 +175,10 @@ def _rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[
 
 def _disagreement(subject: Subject, symbolic: Testimony, numeric: Testimony) -> str:
     """Where the two sides differ by more than their errors, if they do."""
-    if symbolic.expansion and numeric.laws and not subject.is_modelled:
+    if symbolic.plan and numeric.laws and not subject.is_modelled:
         try:
             fitted = subject.fitted(numeric.laws)
-            derived = subject.derived(symbolic.expansion, fitted[0].ring)
+            derived = subject.derived(formal.expansion(subject.context.dynamics, symbolic.plan), fitted[0].ring)
             for k in range(max(len(fitted), len(derived))):
                 for expr in numeric.laws:
                     if gap := fitted[k % len(fitted)](expr) - derived[k % len(derived)](expr):
@@ -169,7 +188,9 @@ def _disagreement(subject: Subject, symbolic: Testimony, numeric: Testimony) -> 
     if symbolic.ruling and numeric.ruling and symbolic.ruling.holds != numeric.ruling.holds:
         # An error finer than the fit's digits is one that only the derivation can see.
         residual = symbolic.ruling.residual
-        if symbolic.ruling.holds or (subject.is_modelled and (not residual or abs(residual.lead[1]) > 10.0 ** (3 - numeric.ruling.digits))):
+        if symbolic.ruling.holds or (
+            subject.is_modelled and (not residual or abs(residual.lead[1]) > 10.0 ** (3 - numeric.ruling.digits))
+        ):
             return "one side finds that it holds, and the other refutes it"
     return ""
 
@@ -182,7 +203,7 @@ def _joined(subject: Subject, symbolic: Testimony, numeric: Testimony) -> Findin
     rulings = {side: t.ruling for side, t in (("symbolic", symbolic), ("numeric", numeric)) if t.ruling}
     common: dict[str, Any] = {
         "sides": {side: _verdict(ruling) for side, ruling in rulings.items()},
-        "derivation": account.derivation(subject, symbolic.expansion, symbolic.doubt),
+        "derivation": account.derivation(subject, symbolic.plan, symbolic.doubt),
         "evidence": account.evidence(subject, numeric.laws, numeric.doubt),
     }
     if conflict := _disagreement(subject, symbolic, numeric):
@@ -191,13 +212,15 @@ def _joined(subject: Subject, symbolic: Testimony, numeric: Testimony) -> Findin
     deciding = (symbolic.ruling if numeric.ruling or not subject.is_modelled else None) or numeric.ruling
     if deciding is None:
         reasons = f"Symbolic side: {symbolic.doubt or 'it has only a model'}. Numeric side: {numeric.doubt}."
-        return Finding(Verdict.UNDECIDED, reasons if symbolic.doubt != numeric.doubt else sentence(numeric.doubt), **common)
+        return Finding(
+            Verdict.UNDECIDED, reasons if symbolic.doubt != numeric.doubt else sentence(numeric.doubt), **common
+        )
     strength = Strength.FORMAL if deciding is symbolic.ruling and not subject.is_modelled else Strength.NUMERIC
     digits = numeric.ruling.digits if numeric.ruling and numeric.ruling.holds == deciding.holds else None
     shown = numeric.ruling if numeric.ruling and subject.is_modelled and digits is not None else deciding
     common |= {"strength": strength, "digits": digits, "plot": account.plot(subject, shown)}
     if not deciding.holds:
-        fix = correction(subject, deciding, symbolic.expansion if deciding is symbolic.ruling else None)
+        fix = correction(subject, deciding, symbolic.plan if deciding is symbolic.ruling else None)
         return Finding(
             Verdict.REFUTED, fix.reason, witness=Step(f"{fix.witness}{account.growth(common['plot'])}", fix.term),
             suggestion=fix.statement, suggestion_unknowns=fix.unknowns, good_from=fix.good_from, **common,

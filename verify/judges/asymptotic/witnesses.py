@@ -80,7 +80,9 @@ class Subject:
         return Ring(Balls(numbers(self.context), show_ball), order)
 
     def derived(self, expansion: Expansion, ring: Ring | None = None) -> list[View]:
-        """In the expansion's own ring, or moved to a fresh one, which leaves the shared one as it is."""
+        """Big floats move to `ring` or to a fresh one, which leaves the shared one as it is."""
+        if ring is None and isinstance(expansion.ring.domain, Balls):
+            ring = self.ring(expansion.ring.order)
         classes: list[dict[sp.Expr, Series]] = []
         for residue in range(expansion.period):
             known = expansion.in_class(residue)
@@ -107,5 +109,7 @@ class Subject:
     def fitted(self, laws: Mapping[sp.Expr, list[Law]]) -> list[View]:
         ring = self.ring(FITTED_ORDER)
         period = math.lcm(*map(len, laws.values()))
-        classes = [{expr: measured.as_series(own[k % len(own)], ring) for expr, own in laws.items()} for k in range(period)]
+        classes = [
+            {expr: measured.as_series(own[k % len(own)], ring) for expr, own in laws.items()} for k in range(period)
+        ]
         return self.views(ring, classes)
