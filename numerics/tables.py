@@ -56,7 +56,9 @@ def _real(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 MPMATH: Table = {
-    **{name: _real(getattr(mpmath, name)) for name in (*_SAME_NAME, "sign", "atan2", "loggamma", "digamma", "lambertw")},
+    **{
+        name: _real(getattr(mpmath, name)) for name in (*_SAME_NAME, "sign", "atan2", "loggamma", "digamma", "lambertw")
+    },
     "rational": lambda p, q: mpmath.mpf(p) / q,
     "number": mpmath.mpf,
     "settle": lambda value: value,

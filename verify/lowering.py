@@ -62,12 +62,19 @@ class _Builder:
             return self.register(expr.rewrite(sp.gamma, piecewise=False))
         if isinstance(expr, sp.harmonic) and len(expr.args) == 1:
             return self.emit("add", self.emit("digamma", self.register(expr.args[0] + 1)), self.emit("euler"))
+        if isinstance(expr, sp.harmonic):
+            n, power = expr.args
+            return self.emit(
+                "sub", self.register(sp.zeta(power)), self.emit("zeta", self.register(power), self.register(n + 1))
+            )
         if isinstance(expr, sp.Mod):
             return self.register(expr.rewrite(sp.floor))
         if isinstance(expr, sp.Heaviside):
             return self.register((1 + sp.sign(expr.args[0], evaluate=False)) / 2)
         if isinstance(expr, sp.cot | sp.coth):
-            return self.emit("div", self.register(sp.S.One), self.emit(f"tan{expr.func.__name__[3:]}", self.register(expr.args[0])))
+            return self.emit(
+                "div", self.register(sp.S.One), self.emit(f"tan{expr.func.__name__[3:]}", self.register(expr.args[0]))
+            )
         name = _RENAMED.get(type(expr).__name__, type(expr).__name__)
         if name in ("min", "max"):
             return self._chain(name, expr.args)

@@ -23,7 +23,9 @@ DOMAIN_KEYS = ("given", "functions", "matrices")
 LANDAU = {name: sp.Function(name, positive=True) for name in ("O", "Omega", "Theta")}
 
 _RELATION = r"<=|>=|!=|==?|<|>"
-_WHOLE = re.compile(r"integers? (.+)|integers?\((.+)\)|(.+?) (?:(?:is )?(?:an )?integers?|in (?:Z|integers))", re.IGNORECASE)
+_WHOLE = re.compile(
+    r"integers? (.+)|integers?\((.+)\)|(.+?) (?:(?:is )?(?:an )?integers?|in (?:Z|integers))", re.IGNORECASE
+)
 _SHAPE = re.compile(r"(.+?)(?: (?:x|\*|by) (.+?))?((?:,? [a-z]{4,})*)", re.IGNORECASE)
 
 
@@ -59,11 +61,21 @@ def read_domain(table: Table, scope: Scope, recursion: Recursion | None) -> tupl
     sizes = [name for key in shapes.entries for name in shapes.one(key, _size_names) if name not in scope.names]
     found = [name for names in table.each("given", _given_names) for name in names]
     if clash := next((name for name in found if name in defined or name in shapes.entries), None):
-        raise table.error(f"'{clash}' is a definition or a matrix. Put the condition after the statement: ... if {clash} > 0", "given")
-    names = [name for name in dict.fromkeys([*found, *sizes]) if name not in scope.names and (name not in CONSTANTS or name in integers)]
+        raise table.error(
+            f"'{clash}' is a definition or a matrix. Put the condition after the statement: ... if {clash} > 0", "given"
+        )
+    names = [
+        name
+        for name in dict.fromkeys([*found, *sizes])
+        if name not in scope.names and (name not in CONSTANTS or name in integers)
+    ]
     scope = scope.with_names({name: symbol(name) for name in names})
     moving = frozenset((*recursion.variables, *dict(recursion.measured))) if recursion else frozenset()
-    scope = with_calculus(Scope(scope.names, {**matrices.FUNCTIONS, **scope.functions}, scope.binders), recursion and recursion.index, moving)
+    scope = with_calculus(
+        Scope(scope.names, {**matrices.FUNCTIONS, **scope.functions}, scope.binders),
+        recursion and recursion.index,
+        moving,
+    )
     if "order" in table:
         scope = scope.with_functions({name: partial(_landau, name) for name in LANDAU})
     conditions = [link for links in table.each("given", partial(_read_given, scope=scope)) for link in links]
@@ -150,14 +162,20 @@ def _clauses(text: str) -> Iterator[str]:
             condition = "".join(_split(items[-1], _RELATION)[1:])
             items = [*(item + condition for item in items[:-1]), items[-1]]
         elif any(bare) and not all(bare):
-            raise InputError("it could be read in two ways. Give each condition its own entry, and write decimals with a point")
+            raise InputError(
+                "it could be read in two ways. Give each condition its own entry, and write decimals with a point"
+            )
         yield from items
 
 
 def _read_conditions(text: str, scope: Scope) -> list[Link]:
     links = [link for clause in _clauses(text) for link in _read_links(clause, scope)]
-    if any(isinstance(side, Matrix) or side.has(Unknown, Reading) for link in links for side in (link.left, link.right)):
-        raise InputError("a condition is about numbers. Build what is known of a function or a matrix into a definition")
+    if any(
+        isinstance(side, Matrix) or side.has(Unknown, Reading) for link in links for side in (link.left, link.right)
+    ):
+        raise InputError(
+            "a condition is about numbers. Build what is known of a function or a matrix into a definition"
+        )
     return links
 
 
@@ -170,11 +188,18 @@ def _whole_names(text: str) -> list[str]:
 
 
 def _given_names(text: str) -> list[str]:
-    return _whole_names(text) or [name for clause in _clauses(text) for side in _split(clause, _RELATION)[::2] for name in names_in(side)]
+    return _whole_names(text) or [
+        name for clause in _clauses(text) for side in _split(clause, _RELATION)[::2] for name in names_in(side)
+    ]
 
 
 def _read_given(text: str, scope: Scope) -> list[Link]:
-    if _whole_names(text) or all(clause.isidentifier() for clause in _clauses(text)):
+    if _whole_names(text):
+        return []
+    for names in map(_given_names, _clauses(text)):
+        if names and not scope.names.keys() & names:
+            raise InputError(f"'{names[0]}' is a built-in constant. Give the variable another name")
+    if all(clause.isidentifier() for clause in _clauses(text)):
         return []
     return _read_conditions(text, scope)
 
@@ -197,7 +222,9 @@ def _read_matrix(name: str, text: str, scope: Scope) -> Any:
         raise InputError("a size is a positive whole number or a name")
     for word in words:
         if word not in matrices.PROPERTIES:
-            raise InputError(f"'{word}' is not one of: {', '.join(matrices.PROPERTIES)}.{suggestion(word, matrices.PROPERTIES)}")
+            raise InputError(
+                f"'{word}' is not one of: {', '.join(matrices.PROPERTIES)}.{suggestion(word, matrices.PROPERTIES)}"
+            )
     words = [word for word in words if word != "symmetric" or "positive" not in words]
     if len(words) > 1 or (words and rows != columns):
         raise InputError("a matrix has at most one property, and must be square to have one")

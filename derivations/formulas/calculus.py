@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from derivations.errors import InputError
+from derivations.formulas.bounds import substituted
 from derivations.formulas.matrices import Matrix, stacked, summed
 from derivations.formulas.parser import Scope, symbol
 from derivations.formulas.printing import to_text
@@ -14,10 +15,24 @@ from derivations.formulas.printing import to_text
 MOST_DERIVATIVES = 20
 
 
+# SymPy finds the sign of a "number" by evaluating it, which for a sum or an integral can take minutes.
+class Sum(sp.Sum):
+    is_number = False
+
+
+class Product(sp.Product):
+    is_number = False
+
+
+class Integral(sp.Integral):
+    is_number = False
+
+
 class Limit(sp.Expr):
     """Limit(body, variable, point, side). The side is 1 from above, -1 from below and 0 from both."""
 
     is_commutative = True
+    is_number = False
 
     @property
     def free_symbols(self) -> set[sp.Basic]:
@@ -63,7 +78,9 @@ def with_calculus(scope: Scope, index: sp.Symbol | None = None, moving: frozense
             raise TypeError
         outer = symbol(variable.name)
         if outer == index and body.free_symbols & moving:
-            raise InputError(f"it runs over {index} along the orbit. Add a variable that accumulates it to the recursion")
+            raise InputError(
+                f"it runs over {index} along the orbit. Add a variable that accumulates it to the recursion"
+            )
         if variable.name not in scope.names and sp.Tuple(*ends).has(variable):
             raise InputError(f"the limits use {variable.name}, which runs between them. Rename it")
         # A definition may have been written in terms of the declared name that this variable hides.
@@ -72,10 +89,13 @@ def with_calculus(scope: Scope, index: sp.Symbol | None = None, moving: frozense
     whole, real = partial(sp.Dummy, integer=True), partial(sp.Dummy, real=True)
     binding: dict[str, tuple[Callable[..., Any], Callable[[str], sp.Symbol]]] = {
         "sum": (_sum, whole),
-        "product": (lambda body, k, first, last: sp.Product(body, (k, first, last)), whole),
-        "integral": (lambda body, x, a, b: sp.Integral(body, (x, a, b)), real),
+        "product": (lambda body, k, first, last: Product(body, (k, first, last)), whole),
+        "integral": (lambda body, x, a, b: Integral(body, (x, a, b)), real),
         "limit": (_limit, real),
-        "at": (lambda body, x, value: sp.Subs(body, x, value) if body.has(Diff) else body.xreplace({x: value}), real),
+        "at": (
+            lambda body, x, value: sp.Subs(body, x, value) if body.has(Diff) else substituted(body, {x: value}),
+            real,
+        ),
         "stack": (stacked, whole),
     }
     functions = {name: partial(bound, build) for name, (build, _) in binding.items()}
@@ -84,7 +104,7 @@ def with_calculus(scope: Scope, index: sp.Symbol | None = None, moving: frozense
 
 
 def _sum(body: sp.Expr, k: sp.Symbol, first: sp.Expr, last: sp.Expr) -> sp.Expr:
-    return summed(body, k, first, last) if isinstance(body, Matrix) else sp.Sum(body, (k, first, last))
+    return summed(body, k, first, last) if isinstance(body, Matrix) else Sum(body, (k, first, last))
 
 
 def _limit(body: sp.Expr, x: sp.Symbol, point: sp.Expr, side: sp.Expr = sp.S.Zero) -> sp.Expr:
@@ -132,7 +152,10 @@ def _as_calls(expr: Any) -> Any:
 
 def _as_derivative(call: Unknown) -> sp.Expr:
     name, orders, *arguments = call.args
-    places = [a if a.is_Symbol or not k else sp.Dummy(f"s{i or ''}") for i, (a, k) in enumerate(zip(arguments, orders, strict=True))]
+    places = [
+        a if a.is_Symbol or not k else sp.Dummy(f"s{i or ''}")
+        for i, (a, k) in enumerate(zip(arguments, orders, strict=True))
+    ]
     result = sp.Function(name.name)(*places)
     for place, argument, order in zip(places, arguments, orders, strict=True):
         result = Diff(result, place, order) if order else result

@@ -5,8 +5,7 @@ from typing import Any
 
 import sympy as sp
 
-from derivations import limits
-from derivations.errors import InputError
+from derivations.formulas.bounds import check_small, exponential
 
 CONSTANTS: dict[str, sp.Expr] = {
     "pi": sp.pi, "e": sp.E, "oo": sp.oo, "inf": sp.oo, "infinity": sp.oo, "euler_gamma": sp.EulerGamma,
@@ -17,17 +16,10 @@ def _small(function: Callable[..., Any]) -> Callable[..., Any]:
     """SymPy works these functions out exactly at once, which for a large argument never ends."""
 
     def guarded(*arguments: sp.Expr) -> Any:
-        if any(a.is_number and a.is_finite and abs(a.n(5)) > limits.EXPONENT for a in arguments):
-            raise InputError(f"an argument is past the limit of {limits.EXPONENT} for this function")
+        check_small(*arguments)
         return function(*arguments)
 
     return guarded
-
-
-def _exp(argument: sp.Expr) -> sp.Expr:
-    # SymPy turns exp(k*log(a)) into a^k.
-    _small(lambda *_: None)(*(term.as_coeff_Mul()[0] if term.free_symbols else term for term in sp.Add.make_args(argument)))
-    return sp.exp(argument)
 
 
 def _piecewise(*parts: Any) -> sp.Expr:
@@ -46,8 +38,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "zeta": _small(lambda s: sp.zeta(s)),
     "sqrt": lambda x: sp.sqrt(x),
     "cbrt": lambda x: sp.cbrt(x),
-    "exp": _exp,
-    "expm1": lambda x: _exp(x) - 1,
+    "exp": exponential,
+    "expm1": lambda x: exponential(x) - 1,
     "log": sp.log,
     "ln": lambda x: sp.log(x),
     "log1p": lambda x: sp.log(1 + x),

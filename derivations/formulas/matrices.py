@@ -62,7 +62,9 @@ class Matrix(_Operation):
         if not isinstance(other, Matrix):
             return _node("scale", *self.shape, other, self)
         if self.shape[1] != other.shape[0]:
-            raise InputError(f"a {_size(self)} matrix is multiplied by a {_size(other)} one. Transpose one, or add brackets")
+            raise InputError(
+                f"a {_size(self)} matrix is multiplied by a {_size(other)} one. Transpose one, or add brackets"
+            )
         return _node("multiply", self.shape[0], other.shape[1], self, other)
 
     __rmul__ = __mul__
@@ -145,7 +147,11 @@ def _transpose(value: Any) -> sp.Expr:
 
 def _literal(rows: Any) -> sp.Expr:
     table = [row if isinstance(row, list) else [row] for row in rows]
-    if len({len(row) for row in table}) != 1 or not table[0] or any(isinstance(x, Matrix) for row in table for x in row):
+    if (
+        len({len(row) for row in table}) != 1
+        or not table[0]
+        or any(isinstance(x, Matrix) for row in table for x in row)
+    ):
         raise InputError("write a matrix as rows of numbers of equal length, as in matrix([[1, 2], [3, 4]])")
     return _node("literal", len(table), len(table[0]), *(entry for row in table for entry in row))
 

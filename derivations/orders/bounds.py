@@ -9,7 +9,7 @@ import sympy as sp
 from derivations.claims.relations import LANDAU, Link
 from derivations.errors import Abstain
 from derivations.orders.cone import Certificate, Cone, Path
-from derivations.orders.monomials import Piece, combined, conditions, pieces, powers, raised, without_landau
+from derivations.orders.monomials import Log, Piece, combined, conditions, pieces, powers, raised, without_landau
 
 _O, _OMEGA, _THETA = (LANDAU[name] for name in ("O", "Omega", "Theta"))
 
@@ -35,6 +35,7 @@ class Outcome:
 
 def bounds(link: Link) -> list[Bound]:
     """O and Omega give the direction of an equality. Without them, or with Theta, it holds both ways."""
+    link = _plain(link)
     left, right = without_landau(link.left), without_landau(link.right)
     below, above = [Bound(left, right)], [Bound(right, left)]
     if link.relation != "=":
@@ -48,8 +49,28 @@ def bounds(link: Link) -> list[Bound]:
     return [bound for bound in found if bound.small != 0 and bound.large is not sp.oo]
 
 
+def _plain(link: Link) -> Link:
+    """With a = b + O(c) as a - b = O(c). Where else a constant factor could not be ignored, there is no answer."""
+    for power in sp.Tuple(link.left, link.right).atoms(sp.Pow, sp.exp):
+        base, exponent = power.as_base_exp()
+        if exponent.has(*LANDAU.values()) or (base.has(_O, _OMEGA) and not exponent.is_positive):
+            raise Abstain("O and Omega cannot stand in an exponent or a denominator. Bound that part under given")
+    large = link.left if link.relation.startswith(">") else link.right
+    exact = [term for term in sp.Add.make_args(large) if not term.has(*LANDAU.values())]
+    if not exact or not large.has(*LANDAU.values()):
+        return link
+    if link.relation != "=":
+        raise Abstain(
+            "a term outside O(...) has a constant that matters. Put it inside, or make it an asymptotic claim"
+        )
+    return Link(link.left - sp.Add(*exact), "=", large - sp.Add(*exact))
+
+
 def _ratios(bound: Bound) -> list[Piece]:
-    return [Piece(small.monomial / large.monomial, conditions([small, large])) for small, large in combined(map(pieces, bound))]
+    return [
+        Piece(small.monomial / large.monomial, conditions([small, large]))
+        for small, large in combined(map(pieces, bound))
+    ]
 
 
 def _terms(expr: sp.Expr) -> list[sp.Expr]:
@@ -60,7 +81,11 @@ def _terms(expr: sp.Expr) -> list[sp.Expr]:
 
 def _stated(given: Sequence[Bound]) -> list[tuple[sp.Expr, ...]]:
     """In each case of the sums in the given bounds, the monomials that are at least a constant."""
-    parts = [Bound(term, bound.large) for bound in given for term in (bound.small.args if isinstance(bound.small, sp.Max) else _terms(bound.small))]
+    parts = [
+        Bound(term, bound.large)
+        for bound in given
+        for term in (bound.small.args if isinstance(bound.small, sp.Max) else _terms(bound.small))
+    ]
     choices = ([Piece(p.monomial, (*p.large, 1 / p.monomial)) for p in _ratios(part)] for part in parts)
     return [conditions(chosen) for chosen in combined(choices)]
 
@@ -77,18 +102,48 @@ def outcomes(bound: Bound, given: Sequence[Bound]) -> Iterator[Outcome]:
         size = -term if term.could_extract_minus_sign() else term
         for piece in _ratios(Bound(size, bound.large)):
             for case in cases:
-                cone = Cone([*case, *piece.large], [piece.monomial, *bound.small.free_symbols, *bound.large.free_symbols])
+                cone = Cone(
+                    [*case, *piece.large], [piece.monomial, *bound.small.free_symbols, *bound.large.free_symbols]
+                )
                 certificate = cone.certificate(piece.monomial)
                 path = cone.breaking_path(piece.monomial) if certificate is None else None
                 yield Outcome(bound, term, piece.monomial, cone, certificate, path)
 
 
-def repair(ratio: sp.Expr, given: Sequence[Bound]) -> tuple[sp.Expr, str, sp.Expr]:
+def repairs(bound: Bound, broken: Sequence[Outcome], given: Sequence[Bound]) -> list[tuple[sp.Expr, str, sp.Expr]]:
+    """Further conditions under which the bound follows: a single one, if one is enough."""
+    found = list(dict.fromkeys(_repair(outcome.ratio, given) for outcome in broken))
+    for name, kind, value in found * (len(found) > 1):
+        extra = Bound(name, value) if kind == "O" else Bound(value, name)
+        if all(
+            outcome.certificate is not None
+            for outcome in outcomes(bound, [*given, Bound(*(side.replace(Log, sp.log) for side in extra))])
+        ):
+            return [(name, kind, value)]
+    return found
+
+
+def _repair(ratio: sp.Expr, given: Sequence[Bound]) -> tuple[sp.Expr, str, sp.Expr]:
     """The weakest condition that bounds the ratio, solved for the name that the given bounds constrain most."""
-    lone = [(name, other, sign) for bound in given for name, other, sign in ((*bound, 1), (*bound[::-1], -1)) if name.is_Symbol]
-    tied = {name: other for name, other, _ in lone if Bound(name, other) in given and Bound(other, name) in given and not other.is_Symbol}
-    for name, _, sign in sorted((entry for entry in lone if entry[0] not in tied), key=lambda entry: -len(entry[1].free_symbols)):
-        moving = {tied_name: found[0].monomial for tied_name, value in tied.items() if value.has(name) and len(found := pieces(value)) == 1}
+    lone = [
+        (name, other, sign)
+        for bound in given
+        for name, other, sign in ((*bound, 1), (*bound[::-1], -1))
+        if name.is_Symbol
+    ]
+    tied = {
+        name: other
+        for name, other, _ in lone
+        if Bound(name, other) in given and Bound(other, name) in given and not other.is_Symbol
+    }
+    for name, _, sign in sorted(
+        (entry for entry in lone if entry[0] not in tied), key=lambda entry: -len(entry[1].free_symbols)
+    ):
+        moving = {
+            tied_name: found[0].monomial
+            for tied_name, value in tied.items()
+            if value.has(name) and len(found := pieces(value)) == 1
+        }
         written_out = sp.Mul(*(raised(moving.get(base, base), power) for base, power in powers(ratio).items()))
         if (power := powers(written_out).get(name, 0)) * sign > 0:
             return name, "O" if sign > 0 else "Omega", name / raised(written_out, 1 / sp.S(power))

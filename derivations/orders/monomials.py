@@ -1,4 +1,4 @@
-"""Reduce a formula, up to constant factors, to a product of powers: one for each choice of the largest term in each sum."""
+"""Reduce a formula, up to constants, to a product of powers for each choice of the largest term in each sum."""
 
 import itertools
 import math
@@ -55,6 +55,12 @@ def conditions(chosen: Iterable[Piece]) -> tuple[sp.Expr, ...]:
     return tuple(dict.fromkeys(large for piece in chosen for large in piece.large if large != 1))
 
 
+def _led_by(top: Piece, terms: tuple[Piece, ...], sign: int) -> Piece:
+    """The case in which `top` is the largest of the terms, or with sign -1 the smallest."""
+    leads = Piece(top.monomial, tuple((top.monomial / term.monomial) ** sign for term in terms))
+    return Piece(top.monomial, conditions([*terms, leads]))
+
+
 def pieces(expr: sp.Expr) -> list[Piece]:
     """Names are positive symbols. A formula with a difference in it has no such form, since terms may cancel."""
     if expr.is_number and expr.is_positive:
@@ -62,20 +68,24 @@ def pieces(expr: sp.Expr) -> list[Piece]:
     if expr.is_Symbol:
         return [Piece(expr)]
     if expr.is_Mul:
-        return [Piece(sp.Mul(*(p.monomial for p in chosen)), conditions(chosen)) for chosen in combined(map(pieces, expr.args))]
+        return [
+            Piece(sp.Mul(*(p.monomial for p in chosen)), conditions(chosen))
+            for chosen in combined(map(pieces, expr.args))
+        ]
     if expr.is_Pow and expr.exp.is_Rational:
         return [Piece(raised(p.monomial, expr.exp), p.large) for p in pieces(expr.base)]
     if isinstance(expr, sp.Add | sp.Max | sp.Min):
         sign = -1 if isinstance(expr, sp.Min) else 1
-        return list(dict.fromkeys(
-            Piece(top.monomial, conditions([*chosen, Piece(top.monomial, tuple((top.monomial / p.monomial) ** sign for p in chosen))]))
-            for chosen in combined(map(pieces, expr.args)) for top in chosen
-        ))  # fmt: skip
+        return list(
+            dict.fromkeys(_led_by(top, chosen, sign) for chosen in combined(map(pieces, expr.args)) for top in chosen)
+        )
     if isinstance(expr, sp.ceiling):
         return pieces(expr.args[0] + 1)
     if isinstance(expr, sp.log) and not (expr.args[0].is_Add and 1 in expr.args[0].args):
         return [Piece(Log(p.monomial) if p.monomial != 1 else p.monomial, p.large) for p in pieces(expr.args[0])]
     if isinstance(expr, sp.log):  # log(1 + x) is of the order of x while x is small
         small = [Piece(p.monomial, (*p.large, 1 / p.monomial)) for p in pieces(expr.args[0] - 1)]
-        return small + [Piece(Log(p.monomial), (*p.large, p.monomial)) for p in pieces(expr.args[0] - 1) if p.monomial != 1]
+        return small + [
+            Piece(Log(p.monomial), (*p.large, p.monomial)) for p in pieces(expr.args[0] - 1) if p.monomial != 1
+        ]
     raise Abstain(f"{written(expr)} is not made of sums, products, fixed powers and logarithms of positive quantities")

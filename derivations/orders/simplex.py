@@ -11,7 +11,10 @@ Vector = Sequence[Fraction]
 def cheapest_combination(columns: Sequence[Vector], target: Vector, costs: Sequence[int]) -> list[Fraction] | None:
     """Weights >= 0 that combine the columns into the target at the least cost, or None. No cost is negative."""
     size = len(columns)
-    rows = [[(-1 if goal < 0 else 1) * fmpq(x.numerator, x.denominator) for x in (*(c[i] for c in columns), goal)] for i, goal in enumerate(target)]
+    rows = [
+        [(-1 if goal < 0 else 1) * fmpq(x.numerator, x.denominator) for x in (*(c[i] for c in columns), goal)]
+        for i, goal in enumerate(target)
+    ]
     # A basic variable numbered past the columns is artificial.
     basis = list(range(size, size + len(rows)))
 
@@ -25,7 +28,14 @@ def cheapest_combination(columns: Sequence[Vector], target: Vector, costs: Seque
     def minimise(prices: Sequence[int]) -> None:
         while True:
             priced = [(prices[b], row) for b, row in zip(basis, rows, strict=True) if prices[b]]
-            column = next((j for j in range(size) if prices[j] < sum(price * row[j] for price, row in priced if row[j])), None)
+            column = next(
+                (
+                    j
+                    for j in range(size)
+                    if prices[j] < sum((price * row[j] for price, row in priced if row[j]), fmpq())
+                ),
+                None,
+            )
             if column is None:
                 return
             pivot(min((row[-1] / row[column], basis[i], i) for i, row in enumerate(rows) if row[column] > 0)[2], column)
@@ -41,9 +51,10 @@ def cheapest_combination(columns: Sequence[Vector], target: Vector, costs: Seque
     return [weights.get(j, Fraction(0)) for j in range(size)]
 
 
-def smallest_point(rows: Sequence[tuple[Vector, Fraction]], size: int) -> list[Fraction] | None:
-    """The x with the least sum of |x_i| such that row . x >= bound for each (row, bound), or None."""
+def smallest_point(rows: Sequence[tuple[Vector, Fraction]], prices: Sequence[int]) -> list[Fraction] | None:
+    """The x with the least sum of price * |x| such that row . x >= bound for each (row, bound), or None."""
+    size = len(prices)
     columns = [[sign * row[j] for row, _ in rows] for sign in (1, -1) for j in range(size)]
     columns += [[Fraction(-(i == k)) for i in range(len(rows))] for k in range(len(rows))]
-    weights = cheapest_combination(columns, [bound for _, bound in rows], [1] * 2 * size + [0] * len(rows))
+    weights = cheapest_combination(columns, [bound for _, bound in rows], [*prices, *prices, *[0] * len(rows)])
     return None if weights is None else [weights[j] - weights[size + j] for j in range(size)]

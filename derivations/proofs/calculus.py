@@ -8,10 +8,10 @@ import sympy as sp
 from sympy.simplify.fu import TR8
 
 from derivations.errors import Abstain
-from derivations.formulas.calculus import Diff, Limit, Unknown, written
+from derivations.formulas.calculus import Diff, Integral, Limit, Sum, Unknown, written
 from derivations.formulas.matrices import Matrix
+from derivations.proofs.facts import Condition, Facts, linear, ordered
 from derivations.proofs.normal import vanishes
-from derivations.proofs.regions import Condition, Facts, linear, ordered
 from derivations.proofs.signs import nonzero, positive, resolved
 
 OPERATORS = (sp.Sum, sp.Product, sp.Integral, Limit)
@@ -26,7 +26,12 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
         body = _without_kinks(body, facts)
         for _ in range(order):
             moving = {x: sp.S.One, **rates.get(x, {})}
-            jumps = [call for part in body.atoms(sp.Integral) for call in part.atoms(sp.Piecewise, sp.sign) if call.has(*moving)]
+            jumps = [
+                call
+                for part in body.atoms(sp.Integral)
+                for call in part.atoms(sp.Piecewise, sp.sign)
+                if call.has(*moving)
+            ]
             if jumps or any(part.has(*moving) for part in body.atoms(Matrix, Limit)):
                 raise Abstain(f"the derivative of {written(body)} is out of reach")
             body = sp.Add(*(_slope(body, name) * rate for name, rate in moving.items()))
@@ -37,7 +42,11 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
         return body
 
     def step(node: Any) -> sp.Expr:
-        return derivative(*node.args) if isinstance(node, Diff) else node.expr.xreplace(dict(zip(node.variables, node.point, strict=True)))
+        return (
+            derivative(*node.args)
+            if isinstance(node, Diff)
+            else node.expr.xreplace(dict(zip(node.variables, node.point, strict=True)))
+        )
 
     return expr.replace(lambda e: isinstance(e, Diff | sp.Subs), step)
 
@@ -50,11 +59,13 @@ def _slope(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     if expr.is_Add:
         return sp.Add(*(_slope(term, x) for term in expr.args))
     if expr.is_Mul:
-        return sp.Add(*(sp.Mul(*expr.args[:i], _slope(factor, x), *expr.args[i + 1 :]) for i, factor in enumerate(expr.args)))
+        return sp.Add(
+            *(sp.Mul(*expr.args[:i], _slope(factor, x), *expr.args[i + 1 :]) for i, factor in enumerate(expr.args))
+        )
     if isinstance(expr, sp.Integral):
         body, (z, a, b) = innermost_first(expr)
         ends = (sign * body.xreplace({z: end}) * _slope(end, x) for sign, end in ((-1, a), (1, b)) if end.has(x))
-        return sp.Add(*ends) + (sp.Integral(inside, (z, a, b)) if (inside := _slope(body, x)) != 0 else 0)
+        return sp.Add(*ends) + (Integral(inside, (z, a, b)) if (inside := _slope(body, x)) != 0 else 0)
     if isinstance(expr, Unknown):
         return sp.Add(*(expr.fdiff(i) * _slope(argument, x) for i, argument in enumerate(expr.args[2:], 3)))
     return expr.fdiff() * _slope(expr.args[0], x) if isinstance(expr, sp.sin | sp.cos | sp.exp) else expr.diff(x)
@@ -72,7 +83,10 @@ def _split_at_kinks(integral: sp.Integral, facts: Facts) -> sp.Expr:
         if (line := linear(size.args[0], z)) and line[0].is_Number:
             root, rising = -line[1] / line[0], sp.sign(line[0]) * (size.args[0] if isinstance(size, sp.Abs) else 1)
             if positive(root - a, False, facts) and positive(b - root, False, facts):
-                parts = (sp.Integral(body.xreplace({size: -rising}), (z, a, root)), sp.Integral(body.xreplace({size: rising}), (z, root, b)))
+                parts = (
+                    Integral(body.xreplace({size: -rising}), (z, a, root)),
+                    Integral(body.xreplace({size: rising}), (z, root, b)),
+                )
                 return sp.Add(*(_split_at_kinks(part, facts) for part in parts))
     return integral
 
@@ -99,7 +113,10 @@ def unrolled(expr: sp.Expr, facts: Facts) -> sp.Expr:
         extra, end = last.as_coeff_Add()
         for kept in range(extra if extra.is_Integer and extra < _MOST_TERMS and end != 0 else 0):
             if _is_forward(first, end + kept, facts):
-                return join(node.func(body, (k, first, end + kept)), *(body.xreplace({k: end + i}) for i in range(kept + 1, extra + 1)))
+                return join(
+                    node.func(body, (k, first, end + kept)),
+                    *(body.xreplace({k: end + i}) for i in range(kept + 1, extra + 1)),
+                )
         return node
 
     return expr.replace(lambda e: isinstance(e, sp.Sum | sp.Product), terms)
@@ -126,7 +143,7 @@ def gathered(expr: sp.Expr, facts: Facts) -> tuple[sp.Expr, list[Any]]:
         z = variables[kind, a, b]
         if vanishes(body.xreplace(facts.assumed)):
             continue
-        if kind is sp.Sum and (b - a).is_finite and not (constant := sp.expand(body)).has(z) and _is_forward(a, b, facts):
+        if kind is Sum and (b - a).is_finite and not (constant := sp.expand(body)).has(z) and _is_forward(a, b, facts):
             outside += (b - a + 1) * constant
         else:
             left.append(kind(body, (z, a, b)))

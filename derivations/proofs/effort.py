@@ -2,6 +2,7 @@
 
 import inspect
 import sys
+import time
 import traceback
 from collections.abc import Callable
 from types import FrameType
@@ -14,11 +15,22 @@ from derivations.errors import Abstain
 
 T = TypeVar("T")
 
-# SymPy makes about a million calls a second while they are counted.
-BRIEF, LONG = 250_000, 1_000_000
+# SymPy makes about two million calls a second while they are counted.
+BRIEF, LONG = 250_000, 1_500_000
+# A few calls can be slow, as on huge integers, so the processor time is bounded too, generously.
+_SLOWEST_RATE = 400_000
 
 # The ways in which SymPy says that it cannot do something.
-_GIVING_UP = (Abstain, NotImplementedError, BasePolynomialError, PoleError, TypeError, ValueError, ArithmeticError, RecursionError)
+_GIVING_UP = (
+    Abstain,
+    NotImplementedError,
+    BasePolynomialError,
+    PoleError,
+    TypeError,
+    ValueError,
+    ArithmeticError,
+    RecursionError,
+)
 
 
 class _Spent(BaseException):
@@ -29,7 +41,10 @@ def _can_stop(frame: FrameType) -> bool:
     """Python ignores an exception in a closing generator, and stopping an import or a table would leave half of it."""
     if frame.f_code.co_flags & inspect.CO_GENERATOR:
         return False
-    return not any(f.f_code.co_name in ("_find_and_load", "_create_lookup_table", "__del__") for f, _ in traceback.walk_stack(frame))
+    return not any(
+        f.f_code.co_name in ("_find_and_load", "_create_lookup_table", "__del__")
+        for f, _ in traceback.walk_stack(frame)
+    )
 
 
 def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None:
@@ -38,12 +53,12 @@ def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None
     def count(frame: FrameType, event: str, argument: Any) -> None:
         nonlocal calls
         calls -= 1
-        if calls < 0:
+        if calls < 0 or (not calls % 1024 and time.thread_time() > deadline):
             if _can_stop(frame):
                 raise _Spent
             calls = 100
 
-    before = sys.gettrace()
+    before, deadline = sys.gettrace(), time.thread_time() + calls / _SLOWEST_RATE
     try:
         sys.settrace(count)
         return function(*arguments)

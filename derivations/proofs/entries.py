@@ -30,7 +30,9 @@ def _reading(operation: str, matrix: sp.Matrix, *indices: sp.Expr) -> sp.Expr:
     if sp.Tuple(*values).has(sp.I):
         raise Abstain("the eigenvalues have no real closed form")
     # The k-th largest is the greatest, over all choices of k values, of their least.
-    return sp.Max(*{sp.Min(*chosen) for chosen in sp.utilities.iterables.multiset_combinations(values, int(indices[0]))})
+    return sp.Max(
+        *{sp.Min(*chosen) for chosen in sp.utilities.iterables.multiset_combinations(values, int(indices[0]))}
+    )
 
 
 def _matrix(node: Matrix) -> sp.Matrix:

@@ -3,7 +3,7 @@
 import sympy as sp
 
 from derivations.network import CONSTANTS, Dual, Network
-from derivations.proofs.regions import Condition
+from derivations.proofs.facts import Condition
 
 _WEIGHT, _BIAS, _Q, _C = (CONSTANTS[name] for name in ("sigma_w2", "sigma_b2", "q_star", "c_star"))
 # sigma_w2 times T and its derivatives, at each fixed point of the covariance.

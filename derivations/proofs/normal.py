@@ -13,7 +13,10 @@ def numerator(expr: sp.Expr) -> sp.Expr:
     """Expanded, over a common denominator, with equal arguments of functions written alike."""
     if expr.is_Number:
         return expr
-    expr = expr.replace(lambda e: e.is_Pow and not e.exp.is_Integer and not e.base.is_Atom, lambda e: sp.factor(e.base) ** sp.expand(e.exp))
+    expr = expr.replace(
+        lambda e: e.is_Pow and not e.exp.is_Integer and not e.base.is_Atom,
+        lambda e: sp.factor(e.base) ** sp.expand(e.exp),
+    )
     expr = expr.replace(sp.log, lambda x: sp.expand_log(sp.log(sp.factor(x)), factor=True))
     expr = expr.replace(Unknown, lambda name, orders, *arguments: Unknown(name, orders, *map(sp.expand, arguments)))
     top = sp.expand(sp.together(expr).as_numer_denom()[0])

@@ -6,9 +6,9 @@ import sympy as sp
 
 from derivations.claims.model import Recursion
 from derivations.proofs.effort import BRIEF, attempt
+from derivations.proofs.facts import Condition, Facts, linear
 from derivations.proofs.prover import Line, Proof, prove
 from derivations.proofs.ranges import is_continuous
-from derivations.proofs.regions import Condition, Facts, linear
 from derivations.proofs.signs import positive
 
 Tidy = Callable[[sp.Expr], sp.Expr]
@@ -28,7 +28,12 @@ class Induction:
         for x in recursion.variables * 2:
             rest = 0 if recursion.continuous else self.start[x]
             still = Condition(self._tidy(self.rules[x].xreplace({x: self.start[x]}) - rest), "=")
-            if x not in self.fixed and not still.expr.has(*self.rules) and self._is_lipschitz(self.rules[x], x) and prove(still, self.always, thorough=False):
+            if (
+                x not in self.fixed
+                and not still.expr.has(*self.rules)
+                and self._is_lipschitz(self.rules[x], x)
+                and prove(still, self.always, thorough=False)
+            ):
                 self.fixed[x] = self.start[x]
 
     def _tidy(self, expr: sp.Expr) -> sp.Expr:
@@ -39,20 +44,30 @@ class Induction:
         if not self.recursion.continuous:
             return True
         slope = self.tidy(rule).diff(x)
-        return not slope.has(x) or bool(attempt(BRIEF, is_continuous, slope, x, lambda e, strict: bool(positive(e, strict, self.always))))
+        return not slope.has(x) or bool(
+            attempt(BRIEF, is_continuous, slope, x, lambda e, strict: bool(positive(e, strict, self.always)))
+        )
 
     def prove(self, goal: Condition, companions: Sequence[Condition]) -> Proof | None:
         """`companions` are the other relations of the claim, which an induction may have to carry along."""
         goal = Condition(self._tidy(goal.expr), goal.relation)
         constant = [Line(f"{x.name} keeps its first value.") for x in self.fixed]
         if proof := prove(goal, self.facts, thorough=not goal.expr.has(*self.rules)):
-            return [*constant, *[Line("It holds in any state, so at every depth.")] * goal.expr.has(*self.rules), *proof]
+            return [
+                *constant,
+                *[Line("It holds in any state, so at every depth.")] * goal.expr.has(*self.rules),
+                *proof,
+            ]
         if not goal.expr.has(*self.rules):
             return None
         everything = list(dict.fromkeys([goal, *(Condition(self._tidy(c.expr), c.relation) for c in companions)]))
         for known in self._lemmas(goal):
             if known and (proof := prove(goal, self.facts.plus(*known), thorough=False)):
-                return [*constant, *(Line("By induction, this is positive at every depth:", c.expr) for c in known), *proof]
+                return [
+                    *constant,
+                    *(Line("By induction, this is positive at every depth:", c.expr) for c in known),
+                    *proof,
+                ]
             for carried in [[goal], everything][: len(everything)]:
                 if proof := self._invariant(carried, known):
                     return [*constant, *proof]
@@ -83,14 +98,21 @@ class Induction:
         for goal in reversed(goals):
             if not (proof := prove(at(goal, {**self.rules, self.index: self.index + 1}), assumed, thorough=False)):
                 return None
-        return proof and [Line(f"By induction on {self.index.name}: it holds at the start. Suppose that it holds, and take one step."), *proof]
+        return proof and [
+            Line(
+                f"By induction on {self.index.name}: it holds at the start. Suppose that it holds, and take one step."
+            ),
+            *proof,
+        ]
 
     def _along_flow(self, goals: list[Condition]) -> Proof | None:
         """Each equality gives one variable in closed form, which must solve that variable's equation."""
         solution: dict[sp.Symbol, sp.Expr] = {}
         for goal in goals:
             expr = goal.expr.xreplace(solution)
-            lines = [(x, line) for x in self.rules if (line := linear(expr, x)) and not sp.Tuple(*line).has(*self.rules)]
+            lines = [
+                (x, line) for x in self.rules if (line := linear(expr, x)) and not sp.Tuple(*line).has(*self.rules)
+            ]
             if goal.relation != "=" or not lines:
                 return self._conserved(goals[0])
             x, (slope, rest) = lines[0]
@@ -99,17 +121,27 @@ class Induction:
             smooth = all(self._is_lipschitz_along(self.rules[x].diff(y), solution) for y in solution)
             gap = self._tidy(value.diff(self.index) - self.rules[x].xreplace(solution))
             gaps = (gap, self._tidy((value - x).xreplace(self.start)))
-            if not (smooth and self._is_lipschitz_along(value, {}) and all(prove(Condition(g, "="), self.always, thorough=False) for g in gaps)):
+            if not (
+                smooth
+                and self._is_lipschitz_along(value, {})
+                and all(prove(Condition(g, "="), self.always, thorough=False) for g in gaps)
+            ):
                 return None
         return [Line("It holds at the start, and it solves the ODE, whose solution is unique.")]
 
     def _is_lipschitz_along(self, slope: sp.Expr, solution: dict[sp.Symbol, sp.Expr]) -> bool:
         along = self._tidy(slope.xreplace(solution))
         finite = not along.has(sp.zoo, sp.nan, *self.rules)
-        return finite and bool(attempt(BRIEF, is_continuous, along, self.index, lambda e, strict: bool(positive(e, strict, self.always))))
+        return finite and bool(
+            attempt(BRIEF, is_continuous, along, self.index, lambda e, strict: bool(positive(e, strict, self.always)))
+        )
 
     def _conserved(self, goal: Condition) -> Proof | None:
         rate = goal.expr.diff(self.index) + sp.Add(*(goal.expr.diff(x) * rule for x, rule in self.rules.items()))
         smooth = all(is_continuous(goal.expr, x, lambda *_: False) for x in (self.index, *self.rules))
-        proof = smooth and prove(Condition(self._tidy(rate), "=" if goal.relation == "=" else ">="), self.always, thorough=False)
-        return [Line("It holds at the start, and its derivative along the flow keeps it so."), *proof] if proof else None
+        proof = smooth and prove(
+            Condition(self._tidy(rate), "=" if goal.relation == "=" else ">="), self.always, thorough=False
+        )
+        return (
+            [Line("It holds at the start, and its derivative along the flow keeps it so."), *proof] if proof else None
+        )

@@ -9,8 +9,9 @@ from derivations.formulas.matrices import Matrix, Reading
 from derivations.proofs import calculus
 from derivations.proofs.effort import BRIEF, LONG, attempt
 from derivations.proofs.entries import by_entries
+from derivations.proofs.facts import Condition, Facts, linear, ordered
 from derivations.proofs.normal import vanishes
-from derivations.proofs.regions import Condition, Facts, linear, ordered, regions
+from derivations.proofs.regions import regions
 from derivations.proofs.signs import DEEP, positive, resolved
 from derivations.proofs.words import Algebra
 
@@ -27,7 +28,10 @@ Proof = list[Line]
 
 def prove(goal: Condition, facts: Facts, *, thorough: bool = True) -> Proof | None:
     """Without `thorough`, only the quick methods are tried."""
-    for method, calls in ((_directly, LONG), *((slow, LONG) for slow in (_by_induction, _in_closed_form, _at_length) if thorough)):
+    for method, calls in (
+        (_directly, LONG),
+        *((slow, LONG) for slow in (_by_induction, _in_closed_form, _at_length) if thorough),
+    ):
         if proof := attempt(calls if thorough else BRIEF, method, goal, facts):
             return proof
     return None
@@ -70,8 +74,13 @@ def _settled(goal: Condition, facts: Facts) -> str | None:
 def _without_matrices(goal: Condition, facts: Facts) -> Iterator[tuple[str, list[sp.Expr]]]:
     algebra = Algebra(facts)
     sizes = {size for matrix in goal.expr.atoms(Matrix) for size in matrix.shape}
-    how = "Matrices are multiplied out as letters that do not commute" + (", so their size does not matter." if sp.Tuple(*sizes).free_symbols else ".")
-    yield from ((how, parts) for parts in (algebra.residuals(goal.expr) if isinstance(goal.expr, Matrix) else [[algebra.scalar(goal.expr)]]))
+    how = "Matrices are multiplied out as letters that do not commute" + (
+        ", so their size does not matter." if sp.Tuple(*sizes).free_symbols else "."
+    )
+    yield from (
+        (how, parts)
+        for parts in (algebra.residuals(goal.expr) if isinstance(goal.expr, Matrix) else [[algebra.scalar(goal.expr)]])
+    )
     entries = by_entries(goal.expr)
     yield "Matrices are written out entry by entry.", list(entries) if isinstance(goal.expr, Matrix) else [entries]
 
@@ -80,14 +89,27 @@ def _directly(goal: Condition, facts: Facts) -> Proof | None:
     goal = Condition(calculus.unrolled(goal.expr, facts), goal.relation)
     if goal.expr.has(Matrix):
         for how, parts in _without_matrices(goal, facts):
-            if not sp.Tuple(*parts).has(Reading) and all(_settled(Condition(part, goal.relation), facts) for part in parts):
-                return [Line(how), Line("Every coefficient of the difference is 0." if goal.relation == "=" else "The difference then has the stated sign.")]
+            if not sp.Tuple(*parts).has(Reading) and all(
+                _settled(Condition(part, goal.relation), facts) for part in parts
+            ):
+                return [
+                    Line(how),
+                    Line(
+                        "Every coefficient of the difference is 0."
+                        if goal.relation == "="
+                        else "The difference then has the stated sign."
+                    ),
+                ]
         return None
     outside, ranged = calculus.gathered(goal.expr, facts)
-    proof = [Line("Sums and integrals over one range are gathered, and compared term by term.")] * goal.expr.has(sp.Sum, sp.Integral)
+    proof = [Line("Sums and integrals over one range are gathered, and compared term by term.")] * goal.expr.has(
+        sp.Sum, sp.Integral
+    )
     for node in ranged:
         inside = calculus.within(node, facts)
-        if not inside or not _directly(Condition(calculus.innermost_first(node)[0], goal.relation.replace(">=", ">").replace(">", ">=")), inside):
+        if not inside or not _directly(
+            Condition(calculus.innermost_first(node)[0], goal.relation.replace(">=", ">").replace(">", ">=")), inside
+        ):
             return None
     if outside.has(*calculus.OPERATORS) and goal.relation != "=":
         return None
@@ -95,7 +117,13 @@ def _directly(goal: Condition, facts: Facts) -> Proof | None:
         return None
     if goal.relation == "=":
         return [*proof, Line(f"The difference of the two sides is 0, by {method}.")]
-    return [*proof, Line(f"The larger side less the smaller is {'positive' if goal.strict else 'not negative'}, by {method}:", outside)]
+    return [
+        *proof,
+        Line(
+            f"The larger side less the smaller is {'positive' if goal.strict else 'not negative'}, by {method}:",
+            outside,
+        ),
+    ]
 
 
 def _in_closed_form(goal: Condition, facts: Facts) -> Proof | None:
@@ -119,7 +147,10 @@ def _by_induction(goal: Condition, facts: Facts) -> Proof | None:
             onwards = Facts(others.plus(Condition(n - first, ">=")).conditions, facts.integers)
             step = Condition(goal.at({n: n + 1}).expr - goal.expr, "=" if goal.relation == "=" else ">=")
             if _directly(goal.at({n: first}), others) and (proof := _directly(step, onwards)):
-                return [Line(f"By induction on {n.name}: it holds at {n.name} = {first}, and each step keeps it."), *proof]
+                return [
+                    Line(f"By induction on {n.name}: it holds at {n.name} = {first}, and each step keeps it."),
+                    *proof,
+                ]
     return None
 
 
@@ -128,4 +159,8 @@ def _at_length(goal: Condition, facts: Facts) -> Proof | None:
         return None
     if (method := positive(goal.expr, False, facts, DEEP)) and positive(-goal.expr, False, facts, DEEP):
         return [Line(f"Neither side exceeds the other, by {method}.")]
-    return [Line("SymPy simplifies the difference of the two sides to 0.")] if sp.simplify(goal.expr.xreplace(facts.assumed)) == 0 else None
+    return (
+        [Line("SymPy simplifies the difference of the two sides to 0.")]
+        if sp.simplify(goal.expr.xreplace(facts.assumed)) == 0
+        else None
+    )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import sympy as sp
 
-from derivations.proofs.regions import Condition
+from derivations.proofs.facts import Condition
 
 Holds = Callable[[sp.Expr, bool], bool]
 
@@ -14,9 +14,10 @@ BRANCHING = (sp.Abs, sp.Max, sp.Min, sp.sign, sp.Piecewise)
 _ENTIRE = (sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.erfc)
 # The least and greatest values, and whether they are never reached.
 _RANGES = {
-    sp.sin: (-1, 1, False), sp.cos: (-1, 1, False), sp.tanh: (-1, 1, True), sp.erf: (-1, 1, True), sp.erfc: (0, 2, True),
-    sp.atan: (-sp.pi / 2, sp.pi / 2, True), sp.asin: (-sp.pi / 2, sp.pi / 2, False), sp.acos: (0, sp.pi, False),
-    sp.cosh: (1, sp.oo, False), sp.exp: (0, sp.oo, True),
+    sp.sin: (-1, 1, False), sp.cos: (-1, 1, False), sp.tanh: (-1, 1, True), sp.erf: (-1, 1, True),
+    sp.erfc: (0, 2, True), sp.atan: (-sp.pi / 2, sp.pi / 2, True),
+    sp.asin: (-sp.pi / 2, sp.pi / 2, False), sp.acos: (0, sp.pi, False), sp.cosh: (1, sp.oo, False),
+    sp.exp: (0, sp.oo, True),
 }  # fmt: skip
 
 
@@ -55,7 +56,9 @@ def range_of(call: sp.Expr, value: sp.Symbol, holds: Holds, integers: frozenset[
         lost = x - value if isinstance(call, sp.floor) else value - x
         top, bottom = x.xreplace({name: sp.Dummy(integer=True) for name in integers}).as_numer_denom()
         yield Condition(lost, ">=")
-        yield Condition(1 - 1 / bottom - lost, ">=") if top.is_integer and bottom.is_Integer else Condition(1 - lost, ">")
+        yield (
+            Condition(1 - 1 / bottom - lost, ">=") if top.is_integer and bottom.is_Integer else Condition(1 - lost, ">")
+        )
     elif isinstance(call, sp.log):
         yield from with_sign_of(value, x - 1)
     elif isinstance(call, INCREASING):
@@ -63,7 +66,11 @@ def range_of(call: sp.Expr, value: sp.Symbol, holds: Holds, integers: frozenset[
     elif isinstance(call, sp.sin):
         yield from with_sign_of(value, x, x * (sp.pi - x) * (sp.pi + x))
     elif isinstance(call, sp.cos):
-        yield from (Condition.positive(value, strict) for strict in (True, False) if holds(sp.pi / 2 - x, strict) and holds(sp.pi / 2 + x, strict))
+        yield from (
+            Condition.positive(value, strict)
+            for strict in (True, False)
+            if holds(sp.pi / 2 - x, strict) and holds(sp.pi / 2 + x, strict)
+        )
 
 
 def branches(call: sp.Expr) -> list[tuple[sp.Expr, list[Condition]]]:
@@ -72,7 +79,11 @@ def branches(call: sp.Expr) -> list[tuple[sp.Expr, list[Condition]]]:
     if isinstance(call, sp.Abs):
         return [(x, [Condition(x, ">=")]), (-x, [Condition(-x, ">=")])]
     if isinstance(call, sp.sign):
-        return [(sp.S.One, [Condition(x, ">")]), (sp.S.NegativeOne, [Condition(-x, ">")]), (sp.S.Zero, [Condition(x, "=")])]
+        return [
+            (sp.S.One, [Condition(x, ">")]),
+            (sp.S.NegativeOne, [Condition(-x, ">")]),
+            (sp.S.Zero, [Condition(x, "=")]),
+        ]
     if isinstance(call, sp.Max | sp.Min):
         sign = 1 if isinstance(call, sp.Max) else -1
         return [(a, [Condition(sign * (a - b), ">=") for b in call.args if b != a]) for a in call.args]
@@ -80,9 +91,25 @@ def branches(call: sp.Expr) -> list[tuple[sp.Expr, list[Condition]]]:
     return [(value, _implied(sp.And(test, *map(sp.Not, tests[:i])))) for i, (value, test) in enumerate(call.args)]
 
 
+def switches(expr: sp.Basic) -> list[sp.Expr]:
+    """The expressions whose signs choose a branch, other than inside sums and integrals."""
+    calls = sorted(
+        (call for call in expr.atoms(*BRANCHING) if call.free_symbols <= expr.free_symbols), key=sp.default_sort_key
+    )
+    tests = (condition.expr for call in calls for _, conditions in branches(call) for condition in conditions)
+    return list(
+        dict.fromkeys(-test if test.could_extract_minus_sign() else test for test in tests if test.free_symbols)
+    )
+
+
 def _implied(test: sp.Basic) -> list[Condition]:
     parts = [part for part in sp.And.make_args(sp.to_nnf(test)) if part.is_Relational]
-    return [Condition(p.lhs - p.rhs, p.rel_op.replace("==", "=")) if p.rel_op in ("==", "!=") else Condition.positive(p.gts - p.lts, "=" not in p.rel_op) for p in parts]
+    return [
+        Condition(p.lhs - p.rhs, p.rel_op.replace("==", "="))
+        if p.rel_op in ("==", "!=")
+        else Condition.positive(p.gts - p.lts, "=" not in p.rel_op)
+        for p in parts
+    ]
 
 
 def is_continuous(expr: sp.Expr, x: sp.Symbol, holds: Holds) -> bool:

@@ -4,48 +4,19 @@ Equalities are solved. Each remaining variable gets bounds in the variables befo
 work from this description, so the search can stand exactly on a boundary, and a proof can measure from one.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.claims.relations import Link
 from derivations.errors import Abstain
 from derivations.formulas.calculus import written
+from derivations.proofs.facts import Condition, Facts, coefficients, linear
 
 # Elimination can square the number of conditions at each step.
 _MOST_CONDITIONS = 200
-
-
-class Condition(NamedTuple):
-    """`expr` `relation` 0, where the relation is ">", ">=", "=" or "!="."""
-
-    expr: sp.Expr
-    relation: str
-
-    @classmethod
-    def of(cls, link: Link) -> "Condition":
-        if link.relation.startswith("<"):
-            return cls(link.right - link.left, link.relation.replace("<", ">"))
-        return cls(link.left - link.right, link.relation)
-
-    @classmethod
-    def positive(cls, expr: sp.Expr, strict: bool) -> "Condition":
-        return cls(expr, ">" if strict else ">=")
-
-    @property
-    def strict(self) -> bool:
-        return self.relation == ">"
-
-    @property
-    def truth(self) -> bool | None:
-        expr = self.expr
-        return {">": expr.is_extended_positive, ">=": expr.is_extended_nonnegative, "=": expr.is_zero, "!=": expr.is_nonzero}[self.relation]
-
-    def at(self, values: dict[sp.Symbol, sp.Expr]) -> "Condition":
-        return Condition(sp.S(self.expr.xreplace(values)), self.relation)
 
 
 class Bound(NamedTuple):
@@ -61,48 +32,6 @@ class Axis(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Facts:
-    conditions: tuple[Condition, ...] = ()
-    integers: frozenset[sp.Symbol] = frozenset()
-
-    def plus(self, *conditions: Condition) -> "Facts":
-        return Facts(tuple(dict.fromkeys((*self.conditions, *conditions))), self.integers)
-
-    def without(self, variable: sp.Symbol) -> "Facts":
-        return Facts(tuple(c for c in self.conditions if not c.expr.has(variable)), self.integers - {variable})
-
-    def about(self, expr: sp.Expr) -> "Facts":
-        """The conditions that are tied to the expression through shared names."""
-        names, size = set(expr.free_symbols), -1
-        while size != len(names):
-            size = len(names)
-            names.update(*(c.expr.free_symbols for c in self.conditions if c.expr.free_symbols & names))
-        return Facts(tuple(c for c in self.conditions if c.expr.free_symbols & names), self.integers & names)
-
-    @cached_property
-    def assumed(self) -> dict[sp.Symbol, sp.Symbol]:
-        """For each name whose sign or wholeness is evident, a symbol that tells SymPy so."""
-        known = {name: sp.Symbol(f"{name.name}_", integer=True) for name in self.integers if not isinstance(name, sp.Dummy)}
-        signed: dict[sp.Symbol, str] = {}
-        for condition in [c for c in self.conditions if c.relation in (">", ">=")] * 2:
-            for name in condition.expr.free_symbols:
-                line = linear(condition.expr, name) if signed.get(name, "non").startswith("non") else None
-                if line is None:
-                    continue
-                slope, rest = (part.xreplace(known) for part in line)
-                if rest.is_nonpositive and (slope.is_positive or slope.is_negative):
-                    strict = condition.strict or rest.is_negative
-                    signed[name] = (("nonpositive", "negative"), ("nonnegative", "positive"))[bool(slope.is_positive)][bool(strict)]
-                    label = f"{name.name}_{getattr(name, 'dummy_index', '')}"
-                    known[name] = sp.Symbol(label, **{signed[name]: True}, **({"integer": True} if name in self.integers else {}))
-        return known
-
-    def plain(self, expr: sp.Expr) -> sp.Expr:
-        """Undo `assumed`."""
-        return expr.xreplace({rich: name for name, rich in self.assumed.items()})
-
-
-@dataclass(frozen=True)
 class Region:
     """`solved` variables follow from the others. `rest` are the conditions that are no axis's bounds."""
 
@@ -111,28 +40,15 @@ class Region:
     rest: tuple[Condition, ...]
     facts: Facts
 
-
-def ordered(names: Iterable[sp.Symbol]) -> tuple[sp.Symbol, ...]:
-    return tuple(sorted(names, key=sp.default_sort_key))
-
-
-@lru_cache(maxsize=4096)
-def coefficients(expr: sp.Expr, variable: sp.Expr, degree: int) -> tuple[sp.Expr, ...] | None:
-    """From the constant term up, if the expression is a polynomial in the variable of exactly this degree."""
-    x = sp.Dummy(real=True)
-    expr, found = expr.xreplace({variable: x}), []
-    if not expr.is_polynomial(x):
-        return None
-    for k in range(degree + 1):
-        found.append(expr.xreplace({x: sp.S.Zero}) / sp.factorial(k))
-        expr = expr.diff(x)
-    return tuple(found) if expr == 0 and found[-1] != 0 else None
-
-
-def linear(expr: sp.Expr, variable: sp.Expr) -> tuple[sp.Expr, sp.Expr] | None:
-    """The slope and the constant term."""
-    found = coefficients(expr, variable, 1)
-    return (found[1], found[0]) if found else None
+    def besides(self, axis: Axis) -> Facts:
+        """What holds of the other variables, whatever the axis's own is."""
+        earlier = (
+            Condition.positive(sign * (other.variable - bound.value), bound.strict)
+            for other in self.axes[: self.axes.index(axis)]
+            for sign, bounds in ((1, other.lower), (-1, other.upper))
+            for bound in bounds
+        )
+        return self.facts.without(axis.variable).plus(*earlier)
 
 
 @lru_cache(maxsize=1024)
@@ -161,7 +77,9 @@ def _branches(variables: tuple[sp.Symbol, ...], facts: Facts, solved: dict[sp.Sy
         yield from _branches(tuple(v for v in variables if v not in values), branch, known)
 
 
-def _solutions(expr: sp.Expr, variables: tuple[sp.Symbol, ...], facts: Facts) -> list[tuple[dict[sp.Symbol, sp.Expr], list[Condition]]]:
+def _solutions(
+    expr: sp.Expr, variables: tuple[sp.Symbol, ...], facts: Facts
+) -> list[tuple[dict[sp.Symbol, sp.Expr], list[Condition]]]:
     """Every way in which the expression can vanish: a value for one variable, or simpler equalities."""
     top, bottom = sp.together(expr).as_numer_denom()
     defined = [Condition(bottom, "!=")]
@@ -169,7 +87,9 @@ def _solutions(expr: sp.Expr, variables: tuple[sp.Symbol, ...], facts: Facts) ->
 
     def nonzero(value: sp.Expr) -> bool:
         stated = {c.expr for c in facts.conditions if c.relation in ("!=", ">")}
-        return all(f.xreplace(facts.assumed).is_nonzero or {f, -f} & stated for f in sp.Mul.make_args(sp.factor_terms(value)))
+        return all(
+            f.xreplace(facts.assumed).is_nonzero or {f, -f} & stated for f in sp.Mul.make_args(sp.factor_terms(value))
+        )
 
     lines = [(v, line) for v in names if (line := linear(top, v))]
     for v, (slope, rest) in lines:
@@ -183,8 +103,13 @@ def _solutions(expr: sp.Expr, variables: tuple[sp.Symbol, ...], facts: Facts) ->
             discriminant, roots = _roots(*square)
             return [({v: value}, [*defined, Condition(discriminant, ">=")]) for value in roots]
     for v, (slope, rest) in lines:
-        return [({v: -rest / slope}, [*defined, Condition(slope, "!=")]), ({}, [*defined, Condition(slope, "="), Condition(rest, "=")])]
-    raise Abstain(f"the condition {written(expr)} = 0 cannot be solved for a name. Solve it yourself under define, or exclude it with !=")
+        return [
+            ({v: -rest / slope}, [*defined, Condition(slope, "!=")]),
+            ({}, [*defined, Condition(slope, "="), Condition(rest, "=")]),
+        ]
+    raise Abstain(
+        f"the condition {written(expr)} = 0 cannot be solved for a name. Solve it under define, or add one with !="
+    )
 
 
 def _roots(c: sp.Expr, b: sp.Expr, a: sp.Expr) -> tuple[sp.Expr, list[sp.Expr]]:
@@ -210,7 +135,9 @@ def _simpler(condition: Condition, facts: Facts) -> Iterator[Condition]:
         yield condition
 
 
-def _bounds(condition: Condition, variable: sp.Symbol, facts: Facts) -> tuple[list[Bound], list[Bound], list[Condition]] | None:
+def _bounds(
+    condition: Condition, variable: sp.Symbol, facts: Facts
+) -> tuple[list[Bound], list[Bound], list[Condition]] | None:
     """Lower bounds, upper bounds and conditions on the other variables, which together say the same."""
     if condition.relation not in (">", ">="):
         return None
@@ -222,7 +149,11 @@ def _bounds(condition: Condition, variable: sp.Symbol, facts: Facts) -> tuple[li
             return [], bound, [Condition(-line[0], ">")]
     elif (square := coefficients(condition.expr, variable, 2)) and square[2].is_negative:
         discriminant, (low, high) = _roots(*square)
-        return [Bound(low, condition.strict)], [Bound(high, condition.strict)], [Condition.positive(discriminant, condition.strict)]
+        return (
+            [Bound(low, condition.strict)],
+            [Bound(high, condition.strict)],
+            [Condition.positive(discriminant, condition.strict)],
+        )
     return None
 
 
@@ -240,7 +171,11 @@ def _tightest(bounds: list[Bound], side: int, integer: bool, facts: Facts) -> tu
         return bool(gap.is_positive or (gap.is_zero and first.strict >= second.strict))
 
     distinct = list(dict.fromkeys(map(rounded, bounds)))
-    return tuple(b for i, b in enumerate(distinct) if not any(implies(o, b) and (j < i or not implies(b, o)) for j, o in enumerate(distinct) if j != i))
+    return tuple(
+        b
+        for i, b in enumerate(distinct)
+        if not any(implies(o, b) and (j < i or not implies(b, o)) for j, o in enumerate(distinct) if j != i)
+    )
 
 
 def _chart(variables: tuple[sp.Symbol, ...], facts: Facts, solved: dict[sp.Symbol, sp.Expr]) -> Region | None:
@@ -262,11 +197,17 @@ def _chart(variables: tuple[sp.Symbol, ...], facts: Facts, solved: dict[sp.Symbo
         lower = _tightest([bound for found in usable for bound in found[0]], 1, integer, facts)
         upper = _tightest([bound for found in usable for bound in found[1]], -1, integer, facts)
         implied = [c for found in usable for c in found[2]]
-        implied += [Condition.positive(high.value - low.value, low.strict or high.strict) for low in lower for high in upper]
+        implied += [
+            Condition.positive(high.value - low.value, low.strict or high.strict) for low in lower for high in upper
+        ]
         if any(c.truth is False for c in implied):
             return None
-        conditions = [c for c in conditions if c not in own] + [s for c in implied if not c.truth for s in _simpler(c, facts)]
+        conditions = [c for c in conditions if c not in own] + [
+            s for c in implied if not c.truth for s in _simpler(c, facts)
+        ]
         if len(conditions := list(dict.fromkeys(conditions))) > _MOST_CONDITIONS:
             raise Abstain("its conditions are too entangled. Split the claim")
         axes.append(Axis(variable, lower, upper, integer))
-    return Region(tuple(reversed(axes)), tuple(solved.items()), tuple(c for c in (*rest, *conditions) if not c.truth), facts)
+    return Region(
+        tuple(reversed(axes)), tuple(solved.items()), tuple(c for c in (*rest, *conditions) if not c.truth), facts
+    )

@@ -6,15 +6,15 @@ example point is dropped at once, which keeps the search small.
 """
 
 import random
-from collections.abc import Iterator
 from functools import lru_cache
 
 import sympy as sp
 
 from derivations.errors import Abstain
-from derivations.proofs import ranges
+from derivations.proofs import ranges, slopes
+from derivations.proofs.facts import Condition, Facts, linear, ordered
 from derivations.proofs.normal import vanishes
-from derivations.proofs.regions import Axis, Bound, Condition, Facts, Region, linear, ordered, regions
+from derivations.proofs.regions import Region, regions
 from derivations.proofs.slack import by_slack, is_evident
 
 # How many reductions may follow one another. `SHALLOW` is for side conditions.
@@ -29,6 +29,7 @@ _METHODS = {
     "by_increase": "comparing the arguments of an increasing function",
     "by_factors": "the signs of its factors",
     "by_ends": "its values at the ends of a variable in which it is linear",
+    "by_waves": "bounding each sine and cosine by 1",
     "by_ranges": "the ranges of the functions in it",
     "by_squaring": "squaring",
     "by_slope": "its value at one point and the sign of its derivative",
@@ -42,11 +43,21 @@ def positive(expr: sp.Expr, strict: bool, facts: Facts, depth: int = SHALLOW) ->
         return "the signs of its terms"
     if expr.has(sp.nan, sp.zoo, sp.oo, -sp.oo, sp.I):
         return None
+    if not expr.has(sp.sin, sp.cos):
+        expr = sp.Mul(
+            *(
+                f
+                for f in sp.Mul.make_args(sp.factor_terms(expr, radical=False, fraction=False))
+                if f.is_Add or not f.xreplace(facts.assumed).is_positive
+            )
+        )
     facts = facts.about(expr)
     try:
         found = regions(_names(expr, facts), facts)
     except Abstain:
-        return positive(expr, strict, Facts(tuple(c for c in facts.conditions if c.relation != "="), facts.integers), depth)
+        return positive(
+            expr, strict, Facts(tuple(c for c in facts.conditions if c.relation != "="), facts.integers), depth
+        )
     method: str | None = "its conditions, which no point meets"
     for region in found:
         if not (method := _Goal(sp.S(expr.xreplace(dict(region.solved))), strict, region, depth).proof()):
@@ -109,7 +120,11 @@ class _Goal:
         values = [sp.S(self.expr.xreplace(point)).n() for point in _examples(self.region)]
         if any(value.is_Number and value.is_finite and value < -1e-9 for value in values):
             return None
-        if not self.strict and all(not value.is_Number or abs(value) < 1e-9 for value in values if value.is_finite) and vanishes(self.expr.xreplace(self.facts.assumed)):
+        if (
+            not self.strict
+            and all(not value.is_Number or abs(value) < 1e-9 for value in values if value.is_finite)
+            and vanishes(self.expr.xreplace(self.facts.assumed))
+        ):
             return "equality of the two sides"
         return next((_METHODS[name] for name in self._plan() if getattr(self, name)()), None)
 
@@ -117,8 +132,10 @@ class _Goal:
         """Multiplying out is dear with many variables, and bounded waves are best got rid of first."""
         if not self.depth:
             return ["is_stated", "by_slack"]
-        first = ["by_ends"] * (len(self.expr.free_symbols) > _FEW_VARIABLES) + ["by_branches", "by_ranges"] * self.expr.has(sp.sin, sp.cos)
-        return list(dict.fromkeys(["is_stated", *first, *_METHODS]))
+        crowded = len(self.expr.free_symbols) > _FEW_VARIABLES
+        squared = any(isinstance(power.base, sp.sin | sp.cos) for power in self.expr.atoms(sp.Pow) if power.exp == 2)
+        waves = ["by_waves"] * (crowded and not squared) + ["by_ranges"] if self.expr.has(sp.sin, sp.cos) else []
+        return list(dict.fromkeys([*waves, "by_branches", "is_stated", *["by_ends"] * crowded, *_METHODS]))
 
     def holds(self, expr: sp.Expr, strict: bool, facts: Facts | None = None) -> bool:
         return bool(positive(expr, strict, facts or self.facts, self.depth - 1))
@@ -131,12 +148,16 @@ class _Goal:
 
     def is_stated(self) -> bool:
         for condition in (c for c in self.facts.conditions if c.relation in (">", ">=")):
-            if is_evident((self.expr - condition.expr).xreplace(self.facts.assumed), self.strict and not condition.strict):
+            if is_evident(
+                (self.expr - condition.expr).xreplace(self.facts.assumed), self.strict and not condition.strict
+            ):
                 return True
             names = condition.expr.free_symbols
             if len(names) > 1 and names <= self.expr.free_symbols and (condition.strict or not self.strict):
                 (top, bottom), (stated, below) = (sp.together(e).as_numer_denom() for e in (self.expr, condition.expr))
-                if (ratio := sp.cancel(top / stated)).is_number and positive(ratio * below * bottom, True, self.facts, 0):
+                if (ratio := sp.cancel(top / stated)).is_number and positive(
+                    ratio * below * bottom, True, self.facts, 0
+                ):
                     return True
         return False
 
@@ -146,10 +167,24 @@ class _Goal:
             return False
         options = [(self.expr.xreplace({calls[0]: value}), tests) for value, tests in ranges.branches(calls[0])]
         # A branch's own conditions can hide simpler bounds, so it is tried without them too.
+        crowded = len(calls[0].free_symbols) > _FEW_VARIABLES
         return all(
-            any(positive(sp.S(expr), self.strict, facts, self.depth) for facts in (self.facts, self.facts.plus(*tests)))
+            any(
+                positive(sp.S(expr), self.strict, facts, self.depth)
+                for facts in (self.facts.plus(*tests), self.facts)[:: -1 if crowded else 1]
+            )
             for expr, tests in options
         )
+
+    def by_waves(self) -> bool:
+        """Each sine and cosine is any number from -1 to 1."""
+        values = {
+            call: sp.Dummy("wave", real=True)
+            for call in ordered(self.expr.atoms(sp.sin, sp.cos))
+            if call.free_symbols and call.free_symbols <= self.expr.free_symbols
+        }
+        known = [Condition(1 + sign * value, ">=") for value in values.values() for sign in (1, -1)]
+        return bool(values) and self.holds(self.expr.xreplace(values), self.strict, self.facts.plus(*known))
 
     def by_factors(self) -> bool:
         hidden = {part: sp.Dummy(real=True) for part in ranges.outermost(self.expr)}
@@ -181,25 +216,28 @@ class _Goal:
         if not (low.is_Pow and high.is_Pow and low.exp == high.exp):
             return False
         sign, (low, high) = (-1, (high, low)) if low.exp.is_negative else (1, (low, high))
-        return self.holds(low.base, sign < 0) and self.holds(sign * low.exp, self.strict) and self.holds(high.base - low.base, self.strict)
+        return (
+            self.holds(low.base, sign < 0)
+            and self.holds(sign * low.exp, self.strict)
+            and self.holds(high.base - low.base, self.strict)
+        )
 
     def by_ends(self) -> bool:
         """A linear function of a variable is least at an end of its range."""
         for axis in reversed(self.region.axes):
             if (line := linear(self.expr, axis.variable)) and (axis.lower or axis.upper):
-                others = self._before(axis)
+                others = self.region.besides(axis)
                 ends = [(sign, side[0]) for sign, side in ((1, axis.lower), (-1, axis.upper)) if side]
                 for sign, end in ends:
-                    if self.holds(sign * line[0], False, others):
-                        steep = end.strict and self.holds(sign * line[0], True, others)
-                        return self.holds(line[0] * end.value + line[1], self.strict and not steep, others)
-                return len(ends) == 2 and all(self.holds(line[0] * end.value + line[1], self.strict, others) for _, end in ends)
+                    if self.side(others)(sign * line[0], False):
+                        steep = self.strict and end.strict and self.holds(sign * line[0], True, others)
+                        return bool(
+                            positive(line[0] * end.value + line[1], self.strict and not steep, others, self.depth)
+                        )
+                return len(ends) == 2 and all(
+                    positive(line[0] * end.value + line[1], self.strict, others, self.depth) for _, end in ends
+                )
         return False
-
-    def _before(self, axis: Axis) -> Facts:
-        """What holds of the other variables, whatever the axis's own is."""
-        earlier = self.region.axes[: self.region.axes.index(axis)]
-        return self.facts.without(axis.variable).plus(*(c for a in earlier for c in _conditions(a)))
 
     def by_ranges(self) -> bool:
         expr = self.expr
@@ -208,70 +246,40 @@ class _Goal:
                 expr = expr.subs(sine**2, 1 - cosine**2)
         for wave in (call for call in ranges.outermost(expr) if isinstance(call, sp.sin | sp.cos)):
             square = sp.Dummy("square", real=True)
-            if not (even := expr.xreplace({wave**k: square ** (k // 2) for k in (-4, -2, 2, 4)})).has(wave):
-                if self.holds(even, self.strict, self.facts.plus(Condition(square, ">="), Condition(1 - square, ">="))):
-                    return True
+            even, unit = (
+                expr.xreplace({wave**k: square ** (k // 2) for k in (-4, -2, 2, 4)}),
+                (Condition(square, ">="), Condition(1 - square, ">=")),
+            )
+            if not even.has(wave) and self.holds(even, self.strict, self.facts.plus(*unit)):
+                return True
         values = {call: sp.Dummy("value", real=True) for call in ranges.outermost(expr)}
-        known = [c for call, value in values.items() for c in ranges.range_of(call, value, self.side(self.facts), self.facts.integers)]
+        known = [
+            c
+            for call, value in values.items()
+            for c in ranges.range_of(call, value, self.side(self.facts), self.facts.integers)
+        ]
         stated = Facts(tuple(c.at(values) for c in self.facts.conditions), self.facts.integers)
         relaxed = dict.fromkeys([self.facts.plus(*known), stated.plus(*known)])
         return bool(values) and any(self.holds(expr.xreplace(values), self.strict, facts) for facts in relaxed)
 
     def by_squaring(self) -> bool:
-        roots = [part for part in ranges.outermost(self.expr) if part.is_Pow and part.exp.is_Rational and part.exp.q == 2]
+        roots = [
+            part for part in ranges.outermost(self.expr) if part.is_Pow and part.exp.is_Rational and part.exp.q == 2
+        ]
         if not roots:
             return False
         square, root = roots[0].base, sp.Dummy(nonnegative=True)
-        top, bottom = sp.together(self.expr.xreplace({r: root**r.exp.p for r in roots if r.base == square})).as_numer_denom()
+        top, bottom = sp.together(
+            self.expr.xreplace({r: root**r.exp.p for r in roots if r.base == square})
+        ).as_numer_denom()
         if not self.holds(bottom.xreplace({root: sp.sqrt(square)}), False):
             return False
         terms = sp.Poly(top, root).terms()
         a, b = (sp.Add(*(c * square ** (k // 2) for (k,), c in terms if k % 2 == parity)) for parity in (0, 1))
         gap = sp.expand(a**2 - b**2 * square)
-        return (self.holds(a, False) and self.holds(gap, self.strict)) or (self.holds(b, False) and self.holds(-gap, self.strict))
+        return (self.holds(a, False) and self.holds(gap, self.strict)) or (
+            self.holds(b, False) and self.holds(-gap, self.strict)
+        )
 
     def by_slope(self) -> bool:
-        """The expression rises away from an anchor at which it is not negative."""
-        calls = sp.Tuple(*ranges.outermost(self.expr))
-        axes = [axis for axis in reversed(self.region.axes) if calls.has(axis.variable)]
-        return any(self._rises_from(anchor, axis) for axis in axes[:2] for anchor in self._anchors(axis))
-
-    def _anchors(self, axis: Axis) -> Iterator[sp.Expr]:
-        found = [*(bound.value for bound in (*axis.lower[:1], *axis.upper[:1])), sp.S.Zero, sp.S.One]
-        yield from dict.fromkeys(found)
-        slope = self.expr.diff(axis.variable)
-        for call in ranges.outermost(slope):
-            if isinstance(call, sp.log | sp.exp) and (outer := linear(slope, call)) and (inner := linear(call.args[0], axis.variable)):
-                inverse = sp.exp if isinstance(call, sp.log) else sp.log
-                if not (root := (inverse(-outer[1] / outer[0]) - inner[1]) / inner[0]).has(axis.variable, sp.I, sp.zoo):
-                    yield root
-        yield from [sp.oo] * (not axis.upper) + [-sp.oo] * (not axis.lower)
-
-    def _rises_from(self, anchor: sp.Expr, axis: Axis) -> bool:
-        x, others = axis.variable, self._before(axis)
-        low, high = (side[0] if side else Bound(far, True) for side, far in ((axis.lower, -sp.oo), (axis.upper, sp.oo)))
-        excluded = any(end.strict and end.value == anchor for end in (low, high))
-        slope, value = self.expr.diff(x), sp.S(self.expr.xreplace({x: anchor}))
-        sides = [(sign, end) for sign, end in ((1, high), (-1, low)) if end.value != anchor and not (sign * (anchor - end.value)).is_extended_nonnegative]
-        singular = excluded and (anchor.is_infinite or value.has(sp.nan, sp.zoo, sp.oo, -sp.oo))
-        if not sides or (not singular and not self.holds(value, self.strict and not excluded, others)):
-            return False
-        steep = self.strict and excluded and (singular or not self.holds(value, True, others))
-        for sign, end in sides:
-            between = others.plus(Condition(sign * (x - anchor), ">"), Condition(sign * (end.value - x), ">"))
-            closed = others.plus(Condition.positive(sign * (x - anchor), singular), Condition.positive(sign * (end.value - x), end.strict))
-            if not (
-                self.holds(sign * slope, steep, between)
-                and ranges.is_continuous(self.expr, x, self.side(closed))
-                and ranges.is_continuous(slope, x, self.side(between))
-            ):
-                return False
-        if singular:
-            value = sp.limit(self.expr.xreplace({k: v for k, v in others.assumed.items() if k != x}), x, anchor.xreplace(others.assumed), "+" if sides[0][0] > 0 else "-")
-            return not value.has(sp.Limit, sp.AccumBounds) and self.holds(others.plain(value), False, others)
-        return True
-
-
-def _conditions(axis: Axis) -> Iterator[Condition]:
-    for sign, bounds in ((1, axis.lower), (-1, axis.upper)):
-        yield from (Condition.positive(sign * (axis.variable - bound.value), bound.strict) for bound in bounds)
+        return slopes.rises_from_an_anchor(self.expr, self.strict, self.region, self.holds, self.side)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 import sympy as sp
 
-from derivations.proofs.regions import Axis, Bound, Region, coefficients, ordered
+from derivations.proofs.facts import coefficients, ordered
+from derivations.proofs.regions import Axis, Bound, Region
 
 Values = dict[sp.Symbol, sp.Expr]
 Ends = tuple[Bound | None, Bound | None]
@@ -20,9 +21,15 @@ def is_evident(expr: sp.Expr, strict: bool) -> bool:
 
 def by_slack(expr: sp.Expr, strict: bool, region: Region) -> bool:
     # A continuous function that is not negative inside a region is not negative on its boundary.
-    inside = not strict and not expr.has(*JUMPS) and all(power.exp.is_number or power.base.is_number for power in expr.atoms(sp.Pow))
-    choices = itertools.product(*(itertools.product(axis.lower or [None], axis.upper or [None]) for axis in region.axes))
-    return any(
+    inside = (
+        not strict
+        and not expr.has(*JUMPS)
+        and all(power.exp.is_number or power.base.is_number for power in expr.atoms(sp.Pow))
+    )
+    choices = itertools.product(
+        *(itertools.product(axis.lower or [None], axis.upper or [None]) for axis in region.axes)
+    )
+    return not expr.has(sp.sin, sp.cos) and any(
         all(_is_positive(expr.xreplace(values), strict) for values in substitutions(region.axes, ends, inside))
         for ends in itertools.islice(choices, _MOST_CHOICES)
     )
@@ -51,13 +58,13 @@ def substitutions(axes: tuple[Axis, ...], ends: tuple[Ends, ...], inside: bool) 
 def _is_positive(expr: sp.Expr, strict: bool) -> bool:
     if is_evident(expr, strict):
         return True
-    if expr.has(sp.sin, sp.cos, sp.Abs):
-        return False
     top, bottom = sp.together(expr).as_numer_denom()
     bottom = bottom if bottom.is_nonnegative else sp.expand(bottom)
     sign = 1 if bottom.is_nonnegative else -1 if bottom.is_nonpositive else 0
     # Factors whose sign is evident need not be multiplied out.
-    return bool(sign) and _is_positive_sum(sp.expand(sign * sp.Mul(*(f for f in sp.Mul.make_args(top) if not f.is_positive))), strict)
+    return bool(sign) and _is_positive_sum(
+        sp.expand(sign * sp.Mul(*(f for f in sp.Mul.make_args(top) if not f.is_positive))), strict
+    )
 
 
 def _is_positive_sum(expr: sp.Expr, strict: bool) -> bool:
@@ -72,10 +79,15 @@ def _is_positive_sum(expr: sp.Expr, strict: bool) -> bool:
     if not strict:
         scale, factors = polynomial.sqf_list()
         if any(power > 1 for _, power in factors):
-            return _is_positive_sum(sp.expand(scale * sp.Mul(*(f.as_expr() for f, power in factors if power % 2))), False)
+            return _is_positive_sum(
+                sp.expand(scale * sp.Mul(*(f.as_expr() for f, power in factors if power % 2))), False
+            )
     if len(names) == 1:
         zero_is_root = names[0].is_positive and polynomial.eval(0) == 0
-        return bool(polynomial.LC() > 0 and polynomial.count_roots(0 if names[0].is_nonnegative else None) == int(bool(zero_is_root)))
+        return bool(
+            polynomial.LC() > 0
+            and polynomial.count_roots(0 if names[0].is_nonnegative else None) == int(bool(zero_is_root))
+        )
     for name in names:
         if square := coefficients(expr, name, 2):
             c, b, a = map(sp.expand, square)

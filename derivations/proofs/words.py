@@ -13,8 +13,8 @@ import sympy as sp
 from sympy.core.symbol import Str
 
 from derivations.formulas.matrices import Matrix, Reading
+from derivations.proofs.facts import Facts
 from derivations.proofs.normal import numerator
-from derivations.proofs.regions import Facts
 from derivations.proofs.signs import positive
 
 _MOST_FACTORS = 24
@@ -97,7 +97,9 @@ class Algebra:
             case "identity":
                 return _ONE
             case "ones":
-                parts = [_column("ones", rows)] * (rows != 1) + [_column("ones", columns)._replace(transposed=True)] * (columns != 1)
+                parts = [_column("ones", rows)] * (rows != 1) + [_column("ones", columns)._replace(transposed=True)] * (
+                    columns != 1
+                )
                 return {tuple(parts): sp.S.One}
             case "transpose":
                 return self.transpose(self.polynomial(operands[0]))
@@ -107,7 +109,9 @@ class Algebra:
                 base = self.polynomial(operands[0]) if operands[1] > 0 else self.inverse(operands[0])
                 return reduce(self.times, [base] * abs(operands[1]), _ONE)
             case "sum" if (count := operands[3] - operands[2] + 1).is_Integer and count <= _MOST_FACTORS:
-                return _total(self.polynomial(operands[0].xreplace({operands[1]: operands[2] + i})) for i in range(count))
+                return _total(
+                    self.polynomial(operands[0].xreplace({operands[1]: operands[2] + i})) for i in range(count)
+                )
         return self._reduced((Letter(node),))
 
     def times(self, first: Polynomial, second: Polynomial) -> Polynomial:
@@ -124,7 +128,10 @@ class Algebra:
         return tuple(map(mirror, reversed(word)))
 
     def _inverted(self, word: Word) -> Word:
-        return tuple(x._replace(transposed=not x.transposed) if x.kind == "orthogonal" else x._replace(inverted=not x.inverted) for x in reversed(word))
+        return tuple(
+            x._replace(transposed=not x.transposed) if x.kind == "orthogonal" else x._replace(inverted=not x.inverted)
+            for x in reversed(word)
+        )
 
     def _is_invertible(self, word: Word) -> bool:
         return all(letter.shape[0] == letter.shape[1] and letter.matrix.operation == "named" for letter in word)
@@ -136,7 +143,10 @@ class Algebra:
         for pattern, replacement in self.rules.items():
             for i in range(len(word) - len(pattern) + 1):
                 if word[i : i + len(pattern)] == pattern:
-                    return _total(_scaled(c, self._reduced(word[:i] + w + word[i + len(pattern) :])) for w, c in replacement.items())
+                    return _total(
+                        _scaled(c, self._reduced(word[:i] + w + word[i + len(pattern) :]))
+                        for w, c in replacement.items()
+                    )
         start = next((i for i, letter in enumerate(word) if letter.shape[0] == 1), len(word))
         end = next((i + 1 for i in range(start, len(word)) if word[i].shape[1] == 1), None)
         if end is None:
@@ -176,7 +186,10 @@ class Algebra:
             return _total([base, _scaled(-1 / (1 + self._trace(node, product)), self.times(product, base))])
         if not polynomial:
             raise ZeroDivisionError
-        known = next((m for m, p in self.inverted.items() if m.shape == node.shape and not _total([p, _scaled(-1, polynomial)])), None)
+        known = next(
+            (m for m, p in self.inverted.items() if m.shape == node.shape and not _total([p, _scaled(-1, polynomial)])),
+            None,
+        )
         letter = Letter(Matrix(Str("inverse"), *node.shape, known or node))
         if known is None:
             self.inverted[node] = polynomial
@@ -215,7 +228,11 @@ class Algebra:
             return node
         word, weight, thin = update
         letters = sp.Mul(*(self._number("det", [(Letter(x.matrix),)]) ** (-1 if x.inverted else 1) for x in word))
-        return weight ** (node.args[1].shape[0] - 1) * letters * (weight + self._trace(node, self.times({self._inverted(word): sp.S.One}, thin)))
+        return (
+            weight ** (node.args[1].shape[0] - 1)
+            * letters
+            * (weight + self._trace(node, self.times({self._inverted(word): sp.S.One}, thin)))
+        )
 
     def _eigenvalue(self, node: Reading, polynomial: Polynomial, rank: sp.Expr) -> sp.Expr:
         """a I + u v^T has the eigenvalue a + v.u once, and otherwise a."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from flint import arb
 
+from numerics.pointwise.cube import Point
 from numerics.program import Program
 from numerics.tables import FLINT
 
@@ -13,8 +14,11 @@ MOST_BOXES = 6000
 _TABLE = {**FLINT, "sqrt": lambda x: arb.nan() if x < 0 else x.nonnegative_part().sqrt()}
 
 
-def boxes_to_prove(function: Program, gradient: Program | None) -> int | None:
-    """How many boxes it took, or None. The gradient gives the mean-value form, which is tight near a minimum."""
+def boxes_to_prove(function: Program, gradient: Program | None) -> int | Point | None:
+    """How many boxes it took, or a point where it may not be positive, or None if it took too many.
+
+    The gradient gives the mean-value form, which is tight near a minimum.
+    """
     value = function.bind(_TABLE)
     slopes: Callable[..., tuple[arb, ...]] | None = gradient.bind(FLINT) if gradient else None
     waiting = [[(arb(0.5), arb(0.5))] * function.arguments]
@@ -25,8 +29,12 @@ def boxes_to_prove(function: Program, gradient: Program | None) -> int | None:
         if not whole > 0:
             middle = value(*(centre for centre, _ in box))[0]
             if not middle > 0:
-                return None
-            shares = [slope * arb(0, radius) for slope, (_, radius) in zip(slopes(*balls), box, strict=True)] if slopes else [arb.nan()]
+                return tuple(centre.fmpq() for centre, _ in box)
+            shares = (
+                [slope * arb(0, radius) for slope, (_, radius) in zip(slopes(*balls), box, strict=True)]
+                if slopes
+                else [arb.nan()]
+            )
             if not (whole.is_finite() and sum(shares, middle) > 0):
                 axis = max(range(len(box)), key=lambda i: box[i][1])
                 centre, radius = box[axis]

@@ -45,7 +45,9 @@ def enclosed_integral(integrand: Callable[[acb, bool], acb], low: arb, high: arb
     return value.real if value.imag.contains(0) else arb.nan()
 
 
-def across_kinks(stretch: Callable[[arb, arb, list[arb]], arb], integrand: Function, kinks: list[tuple[arb, arb]], a: arb, b: arb) -> arb:
+def across_kinks(
+    stretch: Callable[[arb, arb, list[arb]], arb], integrand: Function, kinks: list[tuple[arb, arb]], a: arb, b: arb
+) -> arb:
     """An integral, from `stretch(low, high, signs)` between the zeros of some lines, given by slope and constant.
 
     Where a zero or an end may lie, which is a sliver, the integral is the width times the integrand's range.
@@ -69,7 +71,15 @@ def across_kinks(stretch: Callable[[arb, arb, list[arb]], arb], integrand: Funct
     cuts = [start, *sorted(x for zero in zeros for x in (zero.lower(), zero.upper()) if start < x < end), end]
     total = sliver(a, start) + sliver(end, b)
     for low, high in itertools.pairwise(cuts):
-        middle = (low + high) / 2 if low.is_finite() and high.is_finite() else low + 1 if low.is_finite() else high - 1 if high.is_finite() else arb(0)
+        middle = (
+            (low + high) / 2
+            if low.is_finite() and high.is_finite()
+            else low + 1
+            if low.is_finite()
+            else high - 1
+            if high.is_finite()
+            else arb(0)
+        )
         if low == high or any(zero.overlaps(middle) for zero in zeros):
             total += sliver(low, high)
         else:
@@ -88,7 +98,11 @@ def is_sharp(value: arb) -> bool:
 def _agreed(rough: arb, fine: arb, digits: int) -> arb:
     gap = abs(fine - rough) + abs(fine) * arb(10) ** -digits
     vanishing = abs(fine) < arb(10) ** (8 - digits)
-    return widen(fine, gap * _CAUTION + vanishing * arb(10) ** (8 - digits)) if vanishing or gap < abs(fine) * _LARGEST_GAP else arb.nan()
+    return (
+        widen(fine, gap * _CAUTION + vanishing * arb(10) ** (8 - digits))
+        if vanishing or gap < abs(fine) * _LARGEST_GAP
+        else arb.nan()
+    )
 
 
 def _twice(method: Callable[[Callable[[Any], Any], int], Any], function: Function) -> arb:
@@ -108,12 +122,12 @@ def _twice(method: Callable[[Callable[[Any], Any], int], Any], function: Functio
                 results.append(arb(mpmath.mpf(method(guarded, run))))
             except (FloatingPointError, ZeroDivisionError):
                 return arb.nan()
-    return _agreed(*results, _ESTIMATE_DIGITS[0])
+    return _agreed(results[0], results[1], _ESTIMATE_DIGITS[0])
 
 
 def estimated_integral(integrand: Function, low: arb, high: arb) -> arb:
     """By the double-exponential rule, which copes with infinite ends and with singularities at the ends."""
-    a, b = to_mpf(low), to_mpf(high)
+    a, b = (to_mpf(end) if end.is_finite() else mpmath.inf if end > 0 else -mpmath.inf for end in (low, high))
 
     def method(f: Callable[[Any], Any], run: int) -> Any:
         if mpmath.isfinite(a) and mpmath.isfinite(b):
@@ -131,7 +145,10 @@ def estimated_series(term: Function, first: int) -> arb:
     """By extrapolation, which would also give a value to a divergent series: so the terms must be seen to die out."""
     near, far, after = (term(arb(first + k)) for k in (10**4, 10**8, 10**8 + 1))
     alternating = far * after < 0
-    if not (abs(far) + abs(after)) * (10 if alternating else 10**5) <= (abs(near) + abs(term(arb(first + 10**4 + 1)))).upper():
+    if (
+        not (abs(far) + abs(after)) * (10 if alternating else 10**5)
+        <= (abs(near) + abs(term(arb(first + 10**4 + 1)))).upper()
+    ):
         return arb.nan()
 
     def method(f: Callable[[Any], Any], run: int) -> Any:

@@ -16,6 +16,8 @@ Height = Callable[[Point], float]
 _FARTHEST = 150.0
 _OUTSIDE = 1e300
 _BISECTIONS = 80
+# The steps of n^(-1/4) shrink by this factor at each doubling, and those of a logarithm by less.
+_SLOWING = 0.84
 
 
 def valleys(heights: dict[Point, float], count: int) -> list[Point]:
@@ -47,8 +49,17 @@ def descend(height: Height, start: Point, evaluations: int) -> Point:
 
     first = np.clip([logit(start[i]) for i in free], -_FARTHEST, _FARTHEST)
     step = 0.03 if len(start) == 1 else 0.3
-    options = {"initial_simplex": [first, *(first + step * np.eye(len(free)))], "maxfev": evaluations, "xatol": 1e-15, "fatol": _OUTSIDE}
-    return point(minimize(lambda x: np.clip(height(point(x)), -_OUTSIDE, _OUTSIDE), first, method="Nelder-Mead", options=options).x)
+    options = {
+        "initial_simplex": [first, *(first + step * np.eye(len(free)))],
+        "maxfev": evaluations,
+        "xatol": 1e-15,
+        "fatol": _OUTSIDE,
+    }
+    return point(
+        minimize(
+            lambda x: np.clip(height(point(x)), -_OUTSIDE, _OUTSIDE), first, method="Nelder-Mead", options=options
+        ).x
+    )
 
 
 def edge(is_inside: Callable[[Point], bool], inside: Point, outside: Point) -> Point:
@@ -66,7 +77,11 @@ def is_dip(height: Height, point: Point) -> bool:
     def beside(axis: int, step: float) -> float:
         return height(tuple(from_logit(logit(u) + step) if i == axis else u for i, u in enumerate(point)))
 
-    return any(all(floor < beside(axis, step) < math.inf for step in (-0.01, 0.01)) for axis, u in enumerate(point) if abs(logit(u)) < _FARTHEST)
+    return any(
+        all(floor < beside(axis, step) < math.inf for step in (-0.01, 0.01))
+        for axis, u in enumerate(point)
+        if abs(logit(u)) < _FARTHEST
+    )
 
 
 def rounded(point: Point) -> Iterator[Point]:
@@ -84,10 +99,13 @@ def rounded(point: Point) -> Iterator[Point]:
     yield from dict.fromkeys(tuple(simple(u, digits) for u in point) for digits in (1, 2, 3, 5, 8, 12))
 
 
-def sinks_below_zero(margins: list[arb]) -> bool:
-    """Whether four margins, at doubling depths, fall to a limit that two Aitken extrapolations agree is negative."""
+def may_sink_below_zero(margins: list[arb], *, wary: bool) -> bool:
+    """Whether four margins, at doubling depths, fall with little slowing, or to a negative limit by Aitken's rule.
+
+    If `wary`, a limit that cannot be told from zero counts too.
+    """
     if not all(a > b for a, b in itertools.pairwise(margins)):
         return False
     rough, fine = (c - (c - b) ** 2 / (c - 2 * b + a) for a, b, c in (margins[:3], margins[1:]))
-    speeding = margins[2] - margins[3] >= margins[1] - margins[2]
-    return bool(speeding or (fine < 0 and abs(fine - rough) < abs(fine) / 4))
+    steady = margins[2] - margins[3] > _SLOWING * (margins[1] - margins[2])
+    return bool(steady or (not fine > 2 * abs(fine - rough) if wary else fine < -4 * abs(fine - rough)))

@@ -1,17 +1,14 @@
 """Ball matrices for checking identities: random ones with a property, and what FLINT does not offer by name."""
 
+import operator
 import random
 from collections.abc import Callable
 
-from flint import acb_mat, arb, arb_mat, fmpq_mat
+from flint import acb_mat, arb, arb_mat, fmpq, fmpq_mat
 
 
 def filled(rows: int, columns: int, entry: Callable[[int, int], arb | int]) -> arb_mat:
     return arb_mat([[entry(i, j) for j in range(columns)] for i in range(rows)])
-
-
-def identity(size: int) -> arb_mat:
-    return filled(size, size, lambda i, j: int(i == j))
 
 
 def drawn(rows: int, columns: int, kind: str, seed: str) -> fmpq_mat:
@@ -21,7 +18,7 @@ def drawn(rows: int, columns: int, kind: str, seed: str) -> fmpq_mat:
     if not kind:
         return plain
 
-    def diagonal(entry: Callable[[int], object]) -> fmpq_mat:
+    def diagonal(entry: Callable[[int], fmpq | int]) -> fmpq_mat:
         return fmpq_mat(rows, rows, [entry(i) if i == j else 0 for i in range(rows) for j in range(rows)])
 
     unit, skew = diagonal(lambda _: 1), plain - plain.transpose()
@@ -48,7 +45,9 @@ def hadamard(a: arb_mat, b: arb_mat) -> arb_mat:
 
 def kron(a: arb_mat, b: arb_mat) -> arb_mat:
     rows, columns = b.nrows(), b.ncols()
-    return filled(a.nrows() * rows, a.ncols() * columns, lambda i, j: a[i // rows, j // columns] * b[i % rows, j % columns])
+    return filled(
+        a.nrows() * rows, a.ncols() * columns, lambda i, j: a[i // rows, j // columns] * b[i % rows, j % columns]
+    )
 
 
 def eigenvalue(matrix: arb_mat, rank: int) -> arb:
@@ -60,3 +59,20 @@ def eigenvalue(matrix: arb_mat, rank: int) -> arb:
         return arb.nan()
     low, high = (sorted(ends)[-rank] for ends in zip(*((v.real.lower(), v.real.upper()) for v in values), strict=True))
     return low.union(high)
+
+
+def operations(rows: int, columns: int) -> dict[str, Callable[..., arb_mat]]:
+    """By name, those whose result has this shape."""
+    return {
+        "add": operator.add,
+        "scale": lambda number, matrix: matrix * number,
+        "multiply": operator.mul,
+        "identity": lambda: filled(rows, rows, lambda i, j: int(i == j)),
+        "ones": lambda: filled(rows, columns, lambda i, j: 1),
+        "transpose": arb_mat.transpose,
+        "inverse": inverse,
+        "literal": lambda *entries: arb_mat(rows, columns, entries),
+        "diag": lambda column: filled(rows, rows, lambda i, j: column[i, 0] if i == j else 0),
+        "hadamard": hadamard,
+        "kron": kron,
+    }

@@ -1,7 +1,7 @@
 """Judge a big-O bound in many parameters: on the exponents, and by evaluating the formulas along paths."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 
 import sympy as sp
@@ -10,9 +10,9 @@ from flint import arb, fmpq
 from derivations.claims.relations import Chain, Domain, Link
 from derivations.errors import Abstain
 from derivations.formulas.calculus import written
-from derivations.orders.bounds import Bound, Outcome, bounds, may_cancel, outcomes, repair
-from derivations.orders.cone import LEVELS, Path, growth, is_about_a_tiny_power
-from numerics.estimate import log10_size, precision
+from derivations.orders.bounds import Bound, Outcome, bounds, may_cancel, outcomes, repairs
+from derivations.orders.cone import Path, growth, is_about_a_tiny_power
+from numerics.estimate import decimal, log10_size, precision
 from verify.context import Context
 from verify.judges.pointwise.verdicts import joined
 from verify.results import Finding, Step, Strength, Verdict
@@ -20,6 +20,7 @@ from verify.results import Finding, Step, Strength, Verdict
 # log(log(log(t))) at the two ends of a path: t is so large that any power of it outweighs any power of its logarithm.
 _NEAR, _FAR = 3, 5
 _DIGITS = 200
+_SHOWN = (3, 12, 100)
 _PATHS_EACH, _PATHS = 2, 6
 
 
@@ -56,18 +57,24 @@ def _judged(bound: Bound, given: list[Bound], text: str, statement: Chain, conte
     each = (path for outcome in found for path in itertools.islice(outcome.cone.paths(outcome.ratio), _PATHS_EACH))
     paths = list(itertools.islice(each, _PATHS))
     if not paths:
-        return Finding(Verdict.UNDECIDED, "the given bounds leave no parameter free to grow or shrink, so it says nothing")
+        return Finding(
+            Verdict.UNDECIDED, "the given bounds leave no parameter free to grow or shrink, so it says nothing"
+        )
     # A sum may still gain a constant factor between the two ends.
     if rising := next((path for path in paths if _rise(bound, path, context) > 1), None):
         sides = {"symbolic": Verdict.HOLDS, "numeric": Verdict.REFUTED}
-        return Finding(Verdict.CONFLICT, f"the exponents allow it, but the ratio grows along {_path_text(rising)}", sides=sides)
+        return Finding(
+            Verdict.CONFLICT, f"the exponents allow it, but the ratio grows along {_path_text(rising)}", sides=sides
+        )
     return Finding(
         Verdict.HOLDS,
         "it follows from the given bounds, by the exponents",
         Strength.PROVED,
         sides={"symbolic": Verdict.HOLDS, "numeric": Verdict.HOLDS},
         derivation=(Step("To prove:", text), *dict.fromkeys(map(_certificate_step, found))),
-        evidence=(Step(f"In ball arithmetic, the ratio of the sides does not grow along {len(paths)} paths that favour it:", text),),
+        evidence=(
+            Step(f"In ball arithmetic, the ratio of the sides does not grow along {len(paths)} paths that favour it."),
+        ),
     )
 
 
@@ -75,42 +82,77 @@ def _certificate_step(outcome: Outcome) -> Step:
     if not outcome.certificate:
         return Step("This is of the same order as its bound:", written(outcome.term))
     if any(is_about_a_tiny_power(fact) for fact, _ in outcome.certificate):
-        return Step("This ratio is bounded, since a logarithm grows more slowly than any power:", written(outcome.ratio))
+        return Step(
+            "This ratio is bounded, since a logarithm grows more slowly than any power:", written(outcome.ratio)
+        )
+    if outcome.certificate == [(1 / outcome.ratio, 1)]:
+        return Step("Its ratio to the bound is given to be bounded:", written(outcome.ratio))
     product = "*".join(f"({written(1 / fact)})" + f"^({power})" * (power != 1) for fact, power in outcome.certificate)
-    return Step("Its ratio to the bound is a product of powers of quantities that are given to be bounded:", f"{written(outcome.ratio)} = {product}")
+    return Step(
+        "Its ratio to the bound is a product of powers of quantities that are given to be bounded:",
+        f"{written(outcome.ratio)} = {product}",
+    )
 
 
-def _refuted(outcome: Outcome, broken: list[Outcome], given: list[Bound], text: str, statement: Chain, context: Context) -> Finding:
+def _refuted(
+    outcome: Outcome, broken: list[Outcome], given: list[Bound], text: str, statement: Chain, context: Context
+) -> Finding:
     assert outcome.path
     path, term = _path_text(outcome.path), written(outcome.term)
     rate = _scale_text(growth(outcome.ratio, outcome.path), _letter(outcome.path))
-    repairs = list(dict.fromkeys(f"{written(name)} = {kind}({written(value)})" for name, kind, value in (repair(o.ratio, given) for o in broken)))
-    rise = _rise(outcome.bound, outcome.path, context)
+    fixes = [
+        f"{written(name)} = {kind}({written(value)})" for name, kind, value in repairs(outcome.bound, broken, given)
+    ]
+    with precision(_DIGITS):
+        ratio = _ratio_along(outcome.bound, outcome.path, context)
+        values = ", ".join(
+            f"{decimal(ratio((k * arb(10).log()).log().log()), 3)} at {_letter(outcome.path)} = 1e{k}" for k in _SHOWN
+        )
     return Finding(
         Verdict.REFUTED,
-        f"{term} exceeds its bound by a factor {rate} along {path}. It needs {' and '.join(repairs)}",
+        f"{term} exceeds its bound by a factor {rate} along {path}. It needs {' and '.join(fixes)}",
         Strength.PROVED,
         sides={"symbolic": Verdict.REFUTED, "numeric": Verdict.REFUTED},
-        witness=Step(f"Along {path}, as {_letter(outcome.path)} grows, every given bound holds and this ratio grows like {rate}:", written(outcome.ratio)),
-        suggestion=f"{statement.text} {'and' if statement.conditions else 'if'} {' and '.join(repairs)}",
-        derivation=(Step("This is not within the bound:", term), *(Step("It is, under the further condition", fix) for fix in repairs)),
-        evidence=(Step(f"In ball arithmetic, the ratio of the sides grows by a factor of 10^({rise:.3g}) between two points far along that path:", text),),
+        witness=Step(
+            f"Along {path}, every given bound holds, and this ratio grows like {rate}:",
+            written(outcome.ratio),
+        ),
+        suggestion=f"{statement.text} {'and' if statement.conditions else 'if'} {' and '.join(fixes)}",
+        derivation=(
+            Step("This is not within the bound:", term),
+            *(Step("It is, under the further condition", fix) for fix in fixes),
+        ),
+        evidence=(
+            Step(f"In ball arithmetic, with the hidden constants set to 1, the ratio along that path is {values}."),
+        ),
     )
+
+
+def _ratio_along(bound: Bound, path: Path, context: Context) -> Callable[[arb], arb]:
+    """small/large as a function of log(log(log(t)))."""
+
+    def lifted(x: sp.Expr) -> sp.Expr:
+        """A logarithm is read as 1 + log, so that it is not 0 where a name stays at 1."""
+        return sp.log(x) if x.is_number or (x.is_Add and 1 in x.args) else 1 + sp.log(x)
+
+    function = context.function(list(path), [(bound.small / bound.large).replace(sp.log, lifted)])
+
+    def ratio(depth: arb) -> arb:
+        logs = [depth.exp().exp(), depth.exp(), depth]
+        exponents = (
+            (x * fmpq(k.numerator, k.denominator) for x, k in zip(logs, powers, strict=True))
+            for powers in path.values()
+        )
+        return abs(function(*(sum(parts, arb(0)).exp() for parts in exponents))[0])
+
+    return ratio
 
 
 def _rise(bound: Bound, path: Path, context: Context) -> float:
     """log10 of the factor by which small/large grows between two far points of the path, less the rounding."""
-    # Each logarithm is read as 1 + log, so that it is not 0 where a name stays at 1.
-    ratio = (bound.small / bound.large).replace(sp.log, lambda x: sp.log(x) if x.is_number or (x.is_Add and 1 in x.args) else 1 + sp.log(x))
     with precision(_DIGITS):
-        function, values = context.function(list(path), [ratio]), []
-        for depth in (_NEAR, _FAR):
-            logs = [arb(depth)]
-            for _ in range(LEVELS - 1):
-                logs.insert(0, logs[0].exp())
-            point = [sum((x * fmpq(k.numerator, k.denominator) for x, k in zip(logs, powers, strict=True)), arb(0)).exp() for powers in path.values()]
-            values.append(abs(function(*point)[0]))
-        factor = (values[1] / values[0]).lower()
+        ratio = _ratio_along(bound, path, context)
+        factor = (ratio(arb(_FAR)) / ratio(arb(_NEAR))).lower()
         return log10_size(factor) - 1e-3 if factor > 0 else -1
 
 
@@ -120,7 +162,11 @@ def _letter(path: Path) -> str:
 
 def _scale_text(powers: Sequence[Fraction], letter: str) -> str:
     scales = itertools.accumulate(powers[1:], lambda inner, _: f"log({inner})", initial=letter)
-    parts = [scale if k == 1 else f"{scale}^{k if k > 0 and k.denominator == 1 else f'({k})'}" for scale, k in zip(scales, powers, strict=True) if k]
+    parts = [
+        scale if k == 1 else f"{scale}^{k if k > 0 and k.denominator == 1 else f'({k})'}"
+        for scale, k in zip(scales, powers, strict=True)
+        if k
+    ]
     return "*".join(parts) or "1"
 
 

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import reduce
 from typing import Any
 
 import sympy as sp
@@ -24,7 +25,10 @@ class Chart:
         self.region, self.axes = region, region.axes
         free = tuple(axis.variable for axis in self.axes)
         self.names = (*free, *(name for name, _ in region.solved))
-        self._bounds = [evaluator.compile(free[:i], [b.value for b in (*axis.lower, *axis.upper)]) for i, axis in enumerate(self.axes)]
+        self._bounds = [
+            evaluator.compile(free[:i], [b.value for b in (*axis.lower, *axis.upper)])
+            for i, axis in enumerate(self.axes)
+        ]
         self._rest = evaluator.compile(free, [c.expr for c in region.rest])
         self._solved = evaluator.compile(free, [value for _, value in region.solved])
 
@@ -45,8 +49,15 @@ class Chart:
         """The point that `values` enclose."""
         found: dict[sp.Symbol, sp.Expr] = {}
         for axis, u, value in zip(self.axes, point, values, strict=False):
-            low, high = (pick(*(b.value.xreplace(found) for b in side)) if side else None for pick, side in ((sp.Max, axis.lower), (sp.Min, axis.upper)))
-            found[axis.variable] = sp.Integer(int(value.unique_fmpz())) if value.is_integer() else place(sp.Rational(int(u.p), int(u.q)), low, high)
+            low, high = (
+                pick(*(b.value.xreplace(found) for b in side)) if side else None
+                for pick, side in ((sp.Max, axis.lower), (sp.Min, axis.upper))
+            )
+            found[axis.variable] = (
+                sp.Integer(int(value.fmpz()))
+                if value.is_integer()
+                else place(sp.Rational(int(u.p), int(u.q)), low, high)
+            )
         return found | {name: sp.S(value.xreplace(found)) for name, value in self.region.solved}
 
     def grid(self) -> list[Point] | None:
@@ -68,7 +79,10 @@ class Chart:
 
     def inward(self, point: Point) -> Point:
         """A typical point keeps off the first of an endless run of whole numbers, where formulas often have a pole."""
-        return tuple((1 + u) / 2 if axis.integer and axis.lower and not axis.upper else u for axis, u in zip(self.axes, point, strict=True))
+        return tuple(
+            (1 + u) / 2 if axis.integer and axis.lower and not axis.upper else u
+            for axis, u in zip(self.axes, point, strict=True)
+        )
 
 
 def _ends(axis: Axis, bounds: tuple[arb, ...]) -> tuple[Any, Any]:
@@ -76,25 +90,30 @@ def _ends(axis: Axis, bounds: tuple[arb, ...]) -> tuple[Any, Any]:
     if axis.integer:
         lower = [x.floor() + 1 if b.strict else x.ceil() for b, x in zip(axis.lower, lower, strict=True)]
         upper = [x.ceil() - 1 if b.strict else x.floor() for b, x in zip(axis.upper, upper, strict=True)]
-    low, high = (lower[0] if lower else None), (upper[0] if upper else None)
-    for x in lower[1:]:
-        low = x.max(low)
-    for x in upper[1:]:
-        high = x.min(high)
-    return low, high
+    return reduce(arb.max, lower) if lower else None, reduce(arb.min, upper) if upper else None
 
 
 def _coordinate(axis: Axis, bounds: tuple[arb, ...], u: fmpq) -> arb | None:
     low, high = _ends(axis, bounds)
-    if (u == 0 and low is None) or (u == 1 and high is None) or (low is not None and high is not None and not low <= high):
+    if (
+        (u == 0 and low is None)
+        or (u == 1 and high is None)
+        or (low is not None and high is not None and not low <= high)
+    ):
         return None
     if axis.integer:
         if not all(end is None or end.is_integer() for end in (low, high)):
             return None
-        first, last = (None if end is None else int(end.unique_fmpz()) for end in (low, high))
-        k = math.floor(place(Fraction(int(u.p), int(u.q)), first, last + 1 if first is not None and last is not None else last))
+        first, last = (None if end is None else int(end.fmpz()) for end in (low, high))
+        k = math.floor(
+            place(Fraction(int(u.p), int(u.q)), first, last + 1 if first is not None and last is not None else last)
+        )
         return arb(k if last is None else min(k, last))
     x = arb(place(u, low, high))
     signs = [1] * len(axis.lower) + [-1] * len(axis.upper)
-    inside = all(sign * (x - value) > 0 for sign, value, bound in zip(signs, bounds, (*axis.lower, *axis.upper), strict=True) if bound.strict)
+    inside = all(
+        sign * (x - value) > 0
+        for sign, value, bound in zip(signs, bounds, (*axis.lower, *axis.upper), strict=True)
+        if bound.strict
+    )
     return x if inside else None

@@ -1,7 +1,6 @@
 """Evaluate formulas that hold sums, integrals, limits, matrices and quantities, in ball arithmetic."""
 
 import math
-import operator
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
@@ -10,12 +9,11 @@ import sympy as sp
 from flint import acb, arb, arb_mat, ctx
 from sympy.core.function import AppliedUndef
 
-from derivations.errors import Abstain
 from derivations.formulas.calculus import Limit
 from derivations.formulas.matrices import Matrix, Reading
 from derivations.network import Dual
 from derivations.proofs.calculus import innermost_first
-from derivations.proofs.regions import linear
+from derivations.proofs.facts import linear
 from numerics.pointwise import calculus, matrices
 from verify.context import Context
 from verify.lowering import lower
@@ -40,7 +38,7 @@ class TooFar(Exception):
 def whole(value: arb, most: int) -> int:
     if not value.is_integer() or abs(value) > most:
         raise TooFar
-    return int(value.unique_fmpz())
+    return int(value.fmpz())
 
 
 def _special_parts(expr: sp.Basic) -> Iterator[sp.Expr]:
@@ -60,7 +58,11 @@ def _between_kinks(body: sp.Expr, z: sp.Symbol) -> tuple[sp.Expr, dict[sp.Expr, 
             return node
         node = node.func(*map(smoothed, node.args))
         test = node.args[0] - node.args[1] if isinstance(node, sp.Max | sp.Min) or node.is_Relational else node.args[0]
-        if not (isinstance(node, sp.Abs | sp.sign | sp.Max | sp.Min) or node.is_Relational) or len(node.args) > 2 or not linear(test, z):
+        if (
+            not (isinstance(node, sp.Abs | sp.sign | sp.Max | sp.Min) or node.is_Relational)
+            or len(node.args) > 2
+            or not linear(test, z)
+        ):
             return node
         sign = signs.setdefault(test, sp.Dummy(real=True))
         if isinstance(node, sp.Max | sp.Min):
@@ -71,7 +73,7 @@ def _between_kinks(body: sp.Expr, z: sp.Symbol) -> tuple[sp.Expr, dict[sp.Expr, 
 
 
 class Evaluator:
-    """`estimated` is set once a value's radius is no enclosure. `seed` chooses the matrices that nothing is known of."""
+    """`estimated` is set once a value's radius is no enclosure. `seed` chooses the random matrices."""
 
     def __init__(self, context: Context) -> None:
         self.context, self.work, self.deadline, self.estimated = context, 0, 0, False
@@ -143,7 +145,9 @@ class Evaluator:
 
         return measure
 
-    def _series(self, is_sum: bool, names: Names, body: sp.Expr, k: sp.Symbol, first: Compiled, last: Compiled) -> Compiled:
+    def _series(
+        self, is_sum: bool, names: Names, body: sp.Expr, k: sp.Symbol, first: Compiled, last: Compiled
+    ) -> Compiled:
         term = self._within(names, k, body)
 
         def total(values: Values) -> Any:
@@ -156,8 +160,16 @@ class Evaluator:
                 return arb.nan()
             self.estimated = True
             additive = own if is_sum else lambda x: own(x).log()
-            up = calculus.estimated_series(additive, whole(a.ceil(), 10**6) if a.is_finite() else 1) if not b.is_finite() else 0
-            down = calculus.estimated_series(lambda x: additive(-x), -whole(b.floor(), 10**6) if b.is_finite() else 0) if not a.is_finite() else 0
+            up = (
+                calculus.estimated_series(additive, whole(a.ceil(), 10**6) if a.is_finite() else 1)
+                if not b.is_finite()
+                else 0
+            )
+            down = (
+                calculus.estimated_series(lambda x: additive(-x), -whole(b.floor(), 10**6) if b.is_finite() else 0)
+                if not a.is_finite()
+                else 0
+            )
             return arb(up + down) if is_sum else arb(up + down).exp()
 
         return total
@@ -174,10 +186,15 @@ class Evaluator:
             kinks = list(zip(found[::2], found[1::2], strict=True))
 
             def stretch(a: arb, b: arb, chosen: list[arb]) -> arb:
-                if enclosed and a.is_finite() and b.is_finite() and calculus.is_sharp(value := enclosed([*values, *chosen], a, b)):
+                if (
+                    enclosed
+                    and a.is_finite()
+                    and b.is_finite()
+                    and calculus.is_sharp(value := enclosed([*values, *chosen], a, b))
+                ):
                     return value
                 self.estimated = True
-                return calculus.estimated_integral(partial(integrand, [*values, *chosen]), a, b)
+                return calculus.estimated_integral(partial(integrand, [x.mid() for x in (*values, *chosen)]), a, b)
 
             return calculus.across_kinks(stretch, partial(whole_body, values), kinks, first(values), last(values))
 
@@ -190,7 +207,14 @@ class Evaluator:
             return None
         stand_ins = {part: sp.Dummy(real=True) for part in parts}
         program = lower([z, *stand_ins.values()], [body.xreplace(stand_ins)])
-        if not {step.operation for step in program.instructions} <= {"add", "sub", "mul", "div", "neg", *calculus.complex_table(True)}:
+        if not {step.operation for step in program.instructions} <= {
+            "add",
+            "sub",
+            "mul",
+            "div",
+            "neg",
+            *calculus.complex_table(True),
+        }:
             return None
         outer = self.compile(names, parts)
         bound = cache(lambda bits, analytic: program.bind(calculus.complex_table(analytic)))
@@ -214,7 +238,9 @@ class Evaluator:
             # The cancellation near the point would magnify the radii of the other variables without bound.
             exact = [value.mid() for value in values]
             found = calculus.estimated_limit(partial(function, exact), partial(centre, exact), int(side))
-            return found + found * arb(0, arb(2) ** (-ctx.prec // 2)) + arb(0, arb(2) ** (-ctx.prec // 2)) * bool(values)
+            return (
+                found + found * arb(0, arb(2) ** (-ctx.prec // 2)) + arb(0, arb(2) ** (-ctx.prec // 2)) * bool(values)
+            )
 
         return limit
 
@@ -229,7 +255,11 @@ class Evaluator:
                 return matrices.eigenvalue(matrix, *indices)
             if node.operation == "entry":
                 row, column = indices
-                return matrix[row - 1, column - 1] if 0 < row <= matrix.nrows() and 0 < column <= matrix.ncols() else arb.nan()
+                return (
+                    matrix[row - 1, column - 1]
+                    if 0 < row <= matrix.nrows() and 0 < column <= matrix.ncols()
+                    else arb.nan()
+                )
             return matrix.det() if node.operation == "det" else matrix.trace()
 
         return read
@@ -250,33 +280,19 @@ class Evaluator:
             given = operands(values)
             if operation == "named":
                 label = node.operands[0].name + "".join(f"({whole(index, 10**18)})" for index in given)
-                return arb_mat(self.drawn.setdefault(label, matrices.drawn(rows, columns, node.operands[1].name, label + self.seed)))
+                return arb_mat(
+                    self.drawn.setdefault(
+                        label, matrices.drawn(rows, columns, node.operands[1].name, label + self.seed)
+                    )
+                )
             if operation == "sum":
                 first, last = (whole(end, MOST_TERMS) for end in given)
                 return sum((term(values, arb(i)) for i in range(first, last + 1)), arb_mat(rows, columns))
             if operation == "stack":
                 found = [term(values, arb(i + 1)) for i in range(rows)]
                 return arb_mat([row.entries() if isinstance(row, arb_mat) else [row] for row in found])
-            return _matrix_operation(operation, rows, columns)(*given)
+            if operation == "power":
+                return matrices.power(given[0], whole(given[1], MOST_TERMS))
+            return matrices.operations(rows, columns)[operation](*given)
 
         return build
-
-
-def _matrix_operation(name: str, rows: int, columns: int) -> Callable[..., arb_mat]:
-    operations: dict[str, Callable[..., arb_mat]] = {
-        "add": operator.add,
-        "scale": lambda number, matrix: matrix * number,
-        "multiply": operator.mul,
-        "power": lambda matrix, exponent: matrices.power(matrix, whole(exponent, MOST_TERMS)),
-        "identity": lambda: matrices.identity(rows),
-        "ones": lambda: matrices.filled(rows, columns, lambda i, j: 1),
-        "transpose": arb_mat.transpose,
-        "inverse": matrices.inverse,
-        "literal": lambda *entries: arb_mat(rows, columns, entries),
-        "diag": lambda column: matrices.filled(rows, rows, lambda i, j: column[i, 0] if i == j else 0),
-        "hadamard": matrices.hadamard,
-        "kron": matrices.kron,
-    }
-    if name not in operations:
-        raise Abstain(f"{name} has no numeric value")
-    return operations[name]

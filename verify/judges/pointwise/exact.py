@@ -7,30 +7,40 @@ import sympy as sp
 from flint import arb
 
 from derivations.errors import Abstain
+from derivations.formulas.calculus import written
+from derivations.proofs.facts import Condition, Facts
 from derivations.proofs.prover import Line, Proof, prove
 from derivations.proofs.ranges import BRANCHING
-from derivations.proofs.regions import Condition, Facts, Region
+from derivations.proofs.regions import Region
 from derivations.proofs.slack import JUMPS
 from numerics.estimate import precision
 from numerics.pointwise.boxes import boxes_to_prove
-from numerics.pointwise.cube import place
+from numerics.pointwise.cube import Point, place
+from verify.judges.pointwise import wording
+from verify.judges.pointwise.probe import DIGITS, Sample, State
 from verify.judges.pointwise.problem import Problem
-from verify.judges.pointwise.survey import DIGITS, Sample, Survey
+from verify.judges.pointwise.survey import Survey
 from verify.lowering import lower
+from verify.results import Finding, Strength, Verdict
 
 _MOST_AXES = 4
 
 Values = dict[sp.Symbol, sp.Expr]
 
 
-def by_boxes(problem: Problem) -> Proof | None:
-    """For an inequality that is strict on the whole of a bounded domain."""
-    counts = [_boxes(problem.context.concrete(problem.goal.expr), region) for region in problem.regions]
-    total = sum(count or 0 for count in counts)
-    return [Line(f"In ball arithmetic, the margin is positive on each of {total} boxes that cover the domain.")] if all(counts) else None
+def by_boxes(problem: Problem, surveys: list[Survey]) -> Proof | None:
+    """For an inequality that is strict on the whole of a bounded domain. A point that stops the proof is examined."""
+    total = 0
+    for survey in surveys:
+        found = _boxes(problem.context.concrete(problem.goal.expr), survey.chart.region)
+        if not isinstance(found, int):
+            survey.examine([found] if found else [])
+            return None
+        total += found
+    return [Line(f"In ball arithmetic, the margin is positive on each of {total} boxes that cover the domain.")]
 
 
-def _boxes(expr: sp.Expr, region: Region) -> int | None:
+def _boxes(expr: sp.Expr, region: Region) -> int | Point | None:
     if not 0 < len(region.axes) <= _MOST_AXES or not all(axis.lower and axis.upper for axis in region.axes):
         return None
     values: Values = {}
@@ -50,7 +60,32 @@ def _boxes(expr: sp.Expr, region: Region) -> int | None:
         return boxes_to_prove(function, gradient)
 
 
-def equality_at(problem: Problem, survey: Survey, sample: Sample) -> Values | None:
+def touching(problem: Problem, surveys: list[Survey]) -> Finding | None:
+    """A strict inequality is false where its sides are equal, and balls cannot show equality."""
+    doubt = None
+    for survey in surveys:
+        ties = [s for s in survey.samples.values() if s.state is State.TIE and survey.is_moderate(s.point)]
+        for sample in [*ties[:3], *survey.dips]:
+            if (point := _equality_at(problem, survey, sample)) is not None:
+                place = ", ".join(f"{name.name} = {written(value)}" for name, value in point.items())
+                reason = wording.located(place, "the two sides are equal")
+                sign = " > " if problem.flipped else " < "
+                return Finding(
+                    Verdict.REFUTED,
+                    reason,
+                    Strength.PROVED,
+                    sides={"symbolic": Verdict.REFUTED},
+                    witness=wording.refutation(problem, reason),
+                    suggestion=problem.text.replace(sign, f"{sign[:2]}= ") if problem.text.count(sign) == 1 else "",
+                )
+            # An orbit that converges fast soon sinks into its rounding error.
+            if not (survey.moving and sample not in survey.typical and 10 * sample.point[0] > 9):
+                cause = "the sides of a strict inequality cannot be told apart"
+                doubt = doubt or Finding(Verdict.UNDECIDED, wording.located(wording.where(survey, sample), cause))
+    return doubt
+
+
+def _equality_at(problem: Problem, survey: Survey, sample: Sample) -> Values | None:
     """An exact point, at or next to the sample, at which the two sides are proved equal."""
     recursion = problem.context.case.recursion
     exact = survey.chart.exact(sample.point, sample.values)
@@ -75,7 +110,11 @@ def _simple_numbers(value: arb) -> Iterator[sp.Expr]:
     def rational(x: arb) -> sp.Expr:
         return sp.Rational(Fraction(float(x)).limit_denominator(1000)) if abs(x) < 1e15 else sp.S.Zero
 
-    guesses = [rational(value), sp.pi * rational(value / arb.pi()), int(float(value.mid().sgn())) * sp.sqrt(rational(value * value))]
+    guesses = [
+        rational(value),
+        sp.pi * rational(value / arb.pi()),
+        int(float(value.mid().sgn())) * sp.sqrt(rational(value * value)),
+    ]
     guesses += [sp.exp(rational(value.log())), sp.log(max(rational(value.exp()), sp.Rational(1, 1000)))]
     yield guesses[0]
     yield min(guesses, key=lambda guess: abs(float(guess) - float(value)))

@@ -16,15 +16,16 @@ from derivations.network import Dual
 from derivations.proofs import networks
 from derivations.proofs.calculus import differentiated
 from derivations.proofs.effort import LONG, attempt
+from derivations.proofs.facts import Condition, Facts
 from derivations.proofs.orbits import Induction
 from derivations.proofs.prover import Line, Proof, prove
-from derivations.proofs.regions import Condition, Facts, Region, regions
+from derivations.proofs.regions import Region, regions
 from verify.context import Context
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`left relation right` wherever the `facts` hold. The relation is "=", "<=" or "<", and `flipped` if it was ">"."""
+    """`left relation right` where the `facts` hold, with "=", "<=" or "<". It is `flipped` if it had ">"."""
 
     text: str
     left: sp.Expr
@@ -52,11 +53,18 @@ class Problem:
             names = names | {recursion.index}
         tied = self.facts.about(sp.Tuple(*names))
         loose = [c for c in self.facts.conditions if not c.expr.free_symbols & set(self.variables)]
-        facts = Facts(tuple(Condition(self.context.concrete(c.expr), c.relation) for c in (*tied.conditions, *loose)), self.facts.integers)
+        facts = Facts(
+            tuple(Condition(self.context.concrete(c.expr), c.relation) for c in (*tied.conditions, *loose)),
+            self.facts.integers,
+        )
         names = names.union(*(c.expr.free_symbols for c in facts.conditions))
         if recursion and any(c.expr.has(*recursion.variables) for c in facts.conditions):
             raise Abstain("a condition on a variable of the recursion cannot be sampled. Put it on the index")
-        return _regions(tuple(v for v in self.variables if v in names), facts) if _regions(self.variables, self.facts) else ()
+        return (
+            _regions(tuple(v for v in self.variables if v in names), facts)
+            if _regions(self.variables, self.facts)
+            else ()
+        )
 
     def with_trial_functions(self, trial: int) -> tuple["Problem", list[tuple[sp.Expr, sp.Expr]]]:
         """With a definite function in place of each unknown one, and the list of those functions."""
@@ -75,16 +83,23 @@ class Problem:
 
     def proof(self, companions: Sequence["Problem"], *, thorough: bool) -> Proof | None:
         recursion, network = self.context.case.recursion, self.context.case.network
-        if self.sides.has(sp.oo, -sp.oo) and {self.left, self.right} & {sp.oo, -sp.oo}:
-            return None
         values = dict(self.context.case.values)
         if recursion:
-            recursion = replace(recursion, start=tuple(x.xreplace(values) for x in recursion.start), rules=tuple(x.xreplace(values) for x in recursion.rules))
+            recursion = replace(
+                recursion,
+                start=tuple(x.xreplace(values) for x in recursion.start),
+                rules=tuple(x.xreplace(values) for x in recursion.rules),
+            )
         known = networks.known_signs(self.context.field.phase) if network else []
         for tidy in [self._by_definitions, self._by_closed_form][: 2 if network and thorough else 1]:
-            if tidy == self._by_closed_form and not sp.Tuple(self.sides, *(recursion.rules if recursion else ())).has(Dual):
+            if tidy == self._by_closed_form and not sp.Tuple(self.sides, *(recursion.rules if recursion else ())).has(
+                Dual
+            ):
                 break
-            facts = Facts(tuple(Condition(tidy(c.expr), c.relation) for c in (*self.facts.conditions, *known)), self.facts.integers)
+            facts = Facts(
+                tuple(Condition(tidy(c.expr), c.relation) for c in (*self.facts.conditions, *known)),
+                self.facts.integers,
+            )
             if thorough and recursion and self.sides.has(*recursion.variables):
                 proof = Induction(recursion, tidy, facts).prove(self.goal, [other.goal for other in companions])
             else:
@@ -101,7 +116,9 @@ class Problem:
         return self._by_definitions(self.context.concrete(self._by_definitions(expr)))
 
 
-def _trial(rates: list[list[sp.Rational]], phase: int, sign: int, orders: Sequence[int], arguments: Sequence[sp.Expr]) -> sp.Expr:
+def _trial(
+    rates: list[list[sp.Rational]], phase: int, sign: int, orders: Sequence[int], arguments: Sequence[sp.Expr]
+) -> sp.Expr:
     """A derivative of sin(a + phase) + exp(b) + sign*(c + 1)^3, where a, b and c are linear in the arguments."""
     a, b, c = (sp.Add(*(r * x for r, x in zip(row, arguments, strict=True))) for row in rates)
     da, db, dc = (sp.Mul(*(r**k for r, k in zip(row, orders, strict=True))) for row in rates)
@@ -139,7 +156,10 @@ def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem
         moving = network and found.has(Diff) and any(len(call.args) > 2 for call in found.atoms(Dual))
         return context.concrete(found) if moving else found
 
-    conditions = [Condition.of(Link(written_in(c.left), c.relation, written_in(c.right))) for c in (*domain.conditions, *statement.conditions)]
+    conditions = [
+        Condition.of(Link(written_in(c.left), c.relation, written_in(c.right)))
+        for c in (*domain.conditions, *statement.conditions)
+    ]
     variables, integers, rates = domain.variables, domain.integers, {}
     if recursion:
         conditions.append(Condition(recursion.index - recursion.first, ">="))
@@ -152,11 +172,17 @@ def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem
 
     def prepared(side: sp.Expr) -> sp.Expr:
         if side.has(Diff):
-            if recursion and not rates and any(d.args[1] == recursion.index and d.has(*recursion.variables) for d in side.atoms(Diff)):
+            if (
+                recursion
+                and not rates
+                and any(d.args[1] == recursion.index and d.has(*recursion.variables) for d in side.atoms(Diff))
+            ):
                 raise Abstain("a recursion in steps has no derivative in its index. Write next(x) - x")
             # A parameter gets its value only after the derivative in it is taken.
             kept = {d.args[1]: sp.Dummy(real=True) for d in side.atoms(Diff) if d.args[1] in values}
-            side = _bounded("its derivatives are too large", differentiated, written_in(side.xreplace(kept)), facts, rates)
+            side = _bounded(
+                "its derivatives are too large", differentiated, written_in(side.xreplace(kept)), facts, rates
+            )
             side = side.xreplace({stand_in: name for name, stand_in in kept.items()})
         side = written_in(side)
         if side.has(sp.zoo, sp.nan, sp.I):
@@ -167,5 +193,7 @@ def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem
     for link in statement.links:
         flipped = link.relation.startswith(">")
         left, right = (prepared(side) for side in (link.left, link.right)[:: -1 if flipped else 1])
-        found.append(Problem(link.text, left, link.relation.replace(">", "<"), right, flipped, variables, facts, context))
+        found.append(
+            Problem(link.text, left, link.relation.replace(">", "<"), right, flipped, variables, facts, context)
+        )
     return found

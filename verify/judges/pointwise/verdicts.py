@@ -17,10 +17,11 @@ from derivations.proofs.effort import BRIEF, attempt
 from derivations.proofs.normal import is_plainly_nonzero
 from numerics.errors import OutOfReach
 from verify.context import Context
-from verify.judges.pointwise import exact, wording
+from verify.judges.pointwise import exact, tails, wording
 from verify.judges.pointwise.evaluation import Evaluator
+from verify.judges.pointwise.probe import LEAST_DIGITS, Sample, State
 from verify.judges.pointwise.problem import Problem, problems
-from verify.judges.pointwise.survey import LEAST_DIGITS, Sample, State, Survey
+from verify.judges.pointwise.survey import Survey
 from verify.results import Finding, Step, Strength, Verdict
 
 _TRIAL_FUNCTIONS = 4
@@ -37,7 +38,7 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
     findings = []
     for hearing in hearings:
         findings.append(finding := hearing.finding())
-        if finding.verdict != Verdict.HOLDS and len(found) > 1:
+        if (finding.verdict, finding.strength) != (Verdict.HOLDS, Strength.PROVED) and len(found) > 1:
             findings[-1] = structs.replace(finding, reason=f"{hearing.problem.text}: {finding.reason}", suggestion="")
         if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
             return findings[-1]
@@ -52,7 +53,11 @@ def joined(findings: Sequence[Finding]) -> Finding:
     return structs.replace(
         weakest,
         digits=min((finding.digits for finding in findings if finding.digits is not None), default=None),
-        sides={side: Verdict.HOLDS for side in ("symbolic", "numeric") if all(side in finding.sides for finding in findings)},
+        sides={
+            side: Verdict.HOLDS
+            for side in ("symbolic", "numeric")
+            if all(side in finding.sides for finding in findings)
+        },
         derivation=tuple(step for finding in findings for step in finding.derivation),
         evidence=tuple(step for finding in findings for step in finding.evidence),
     )
@@ -64,10 +69,12 @@ class _Hearing:
     def __init__(self, problem: Problem, companions: Sequence[Problem], evaluator: Evaluator) -> None:
         self.problem, self.companions, self.evaluator = problem, companions, evaluator
         self.surveys: list[Survey] = []
+        self.searched: list[Survey] = []
         self.functions: dict[Survey, list[tuple[sp.Expr, sp.Expr]]] = {}
         self.trouble = ""
         self.abstract = problem.sides.has(Unknown)
-        self.statistical = any(quantity.statistical for quantity in problem.context.quantities(problem.sides))
+        self.measured = problem.context.quantities(problem.sides)
+        self.statistical = any(quantity.statistical for quantity in self.measured)
 
     def glance(self, problem: Problem | None = None) -> bool:
         """Whether a first look finds a counterexample."""
@@ -100,11 +107,14 @@ class _Hearing:
         if not problem.regions:
             return Finding(Verdict.UNDECIDED, "no point meets its conditions")
         if self.failed:
-            return self._refuted(problem.proof(self.companions, thorough=False))
+            return self._refuted(self._proof(thorough=False))
         gaps = [(survey, sample) for survey, sample in self.typical(State.UNDEFINED) if not survey.exhaustive]
-        proof = problem.proof(self.companions, thorough=True) or self._infinite_limit()
-        if not proof and problem.relation != "=" and all(survey.rigorous and not survey.random for survey in self.surveys) and not self.abstract:
-            proof = exact.by_boxes(problem)
+        if problem.relation == "=" and {problem.left, problem.right} & {sp.oo, -sp.oo}:
+            return self._infinite()
+        proof = self._proof(thorough=True)
+        plain = [survey for survey in self.surveys if survey.rigorous and not survey.random and not self.abstract]
+        if not proof and problem.relation != "=" and len(plain) == len(problem.regions):
+            proof = exact.by_boxes(problem, plain)
         if not proof:
             self._search()
             if self.failed:
@@ -112,28 +122,53 @@ class _Hearing:
         evaluated = self.typical(State.ABOVE, State.TIE)
         for survey, sample in gaps or self.typical(State.UNDEFINED) * (not evaluated):
             if not (proof and survey.estimated):
-                at = f" at {place}" if (place := wording.where(survey, sample)) else ""
-                remedy = "a sum, integral or limit could not be computed" if survey.estimated else "a side has no real value"
-                return Finding(Verdict.UNDECIDED, f"{remedy}{at}" + ". Narrow the domain under given" * bool(at and not survey.estimated))
-        if not evaluated and (not proof or (self.surveys and not self.typical(State.UNDEFINED) and not self.trouble and not any(s.too_far for s in self.surveys))):
-            return Finding(Verdict.UNDECIDED, self.trouble or "no proof was found, and no point that meets its conditions could be evaluated")
+                place = wording.where(survey, sample)
+                cause = "a side has no real value" + ". Narrow the domain under given" * bool(place)
+                cause = "a sum, integral, limit or quantity could not be computed" if survey.estimated else cause
+                return Finding(Verdict.UNDECIDED, wording.located(place, cause))
+        # With no point found inside the domain, a proof may be of nothing.
+        hindered = self.trouble or any(survey.too_far or survey.typical for survey in self.surveys)
+        if not evaluated and not (proof and hindered):
+            return Finding(
+                Verdict.UNDECIDED, self.trouble or "no point that meets its conditions could be found and evaluated"
+            )
         return self._proved(proof) if proof else self._unproved()
 
-    def _infinite_limit(self) -> prover.Proof | None:
-        problem = self.problem
-        if problem.relation == "=" and problem.right.is_infinite and prover.closed_form(problem.left, problem.facts) == problem.right:
-            return [prover.Line("In closed form, the left side is", problem.right)]
-        return None
+    def _proof(self, *, thorough: bool) -> prover.Proof | None:
+        """Nothing can be proved of a measured quantity."""
+        return None if self.measured else self.problem.proof(self.companions, thorough=thorough)
+
+    def _infinite(self) -> Finding:
+        """No ball holds infinity, so SymPy is the only witness."""
+        left, right = (prover.closed_form(side, self.problem.facts) for side in self.problem.sides)
+        if left is None or right is None or (left != right and sp.Tuple(left, right).has(sp.Piecewise, sp.sign)):
+            return Finding(Verdict.UNDECIDED, "no closed form was found, and numbers cannot show an infinite value")
+        verdict, reason = (
+            Verdict.HOLDS if left == right else Verdict.REFUTED,
+            f"in closed form, the sides are {written(left)} and {written(right)}",
+        )
+        step = Step(f"I{reason[1:]}:", self.problem.text)
+        return Finding(
+            verdict,
+            reason,
+            Strength.FORMAL,
+            sides={"symbolic": verdict},
+            derivation=(step,),
+            witness=None if left == right else step,
+        )
 
     def _search(self) -> None:
         problem, searched = self.problem, 0
-        if problem.sides.has(*OPERATORS) and not self.abstract and not problem.sides.has(Matrix):
+        if problem.sides.has(*OPERATORS) and not (
+            self.abstract or self.measured or self.failed or problem.sides.has(Matrix)
+        ):
             # A closed form can be searched far more widely than a sum or an integral.
             left, right = (prover.closed_form(side, problem.facts) for side in problem.sides)
             if left is not None and right is not None and not sp.Tuple(left, right).has(sp.oo, -sp.oo):
                 searched = len(self.surveys)
                 self.glance(replace(problem, left=left, right=right))
-        for survey in self.surveys[searched:]:
+        self.searched = self.surveys[searched:] or self.surveys
+        for survey in self.searched:
             if not self.failed:
                 survey.search()
 
@@ -146,13 +181,23 @@ class _Hearing:
         sample = survey.witness()
         chosen = [f"{written(call)} = {written(value)}" for call, value in self.functions[survey]]
         place = ", ".join(filter(None, [wording.where(survey, sample), *chosen]))
-        reason = f"{f'at {place}, ' * bool(place)}{wording.sides(problem, sample)}"
-        witness = Step(f"{reason[0].upper()}{reason[1:]}, which refutes", problem.text)
+        reason = wording.located(place, wording.sides(problem, sample))
+        witness = wording.refutation(problem, reason)
         if proof:
             sides = {"symbolic": Verdict.HOLDS, "numeric": Verdict.REFUTED}
-            return Finding(Verdict.CONFLICT, f"it has a proof, but {reason}", sides=sides, witness=witness, derivation=wording.derivation(problem, proof))
-        finding = Finding(Verdict.REFUTED, reason, self._strength(survey), sides={"numeric": Verdict.REFUTED}, witness=witness)
-        left_over = prover.residual(problem.goal.expr, problem.facts) if problem.relation == "=" else None
+            return Finding(
+                Verdict.CONFLICT,
+                f"it has a proof, but {reason}",
+                sides=sides,
+                witness=witness,
+                derivation=wording.derivation(problem, proof),
+            )
+        finding = Finding(
+            Verdict.REFUTED, reason, self._strength(survey), sides={"numeric": Verdict.REFUTED}, witness=witness
+        )
+        left_over = (
+            prover.residual(problem.goal.expr, problem.facts) if problem.relation == "=" and not self.measured else None
+        )
         if left_over is None or not (shown := wording.short(left_over)):
             return finding
         free = not survey.moving and not survey.chart.region.solved and not problem.context.case.network
@@ -173,15 +218,11 @@ class _Hearing:
         if not self.typical(State.ABOVE, State.TIE):
             return "", ()
         survey = max(self.surveys, key=lambda s: len(s.samples))
-        digits, points = self._digits(), wording.coverage(survey) + ", with trial functions" * self.abstract
-        if digits is not None:
-            summary = f"the sides agree {f'to {digits} digits' if digits else 'within the error bars'} {points}"
-        elif not survey.dimension and not survey.random:
-            summary = wording.sides(self.problem, survey.typical[0])
-        else:
-            summary = f"no counterexample {points}"
+        summary = wording.summary(self.problem, survey, self._digits(), trial=self.abstract)
         steps = [Step(f"In ball arithmetic, {summary}:", self.problem.text)]
-        skipped = next((s for s in survey.samples.values() if s.state is State.UNDEFINED and survey.is_moderate(s.point)), None)
+        skipped = next(
+            (s for s in survey.samples.values() if s.state is State.UNDEFINED and survey.is_moderate(s.point)), None
+        )
         if skipped and (place := wording.where(survey, skipped)):
             steps.append(Step(f"Points where a side has no value are left out, such as {place}."))
         return summary, tuple(steps)
@@ -190,44 +231,40 @@ class _Hearing:
         summary, evidence = self._evidence()
         sides = {"symbolic": Verdict.HOLDS, **({"numeric": Verdict.HOLDS} if summary else {})}
         reason = f"proved, and {summary}" if summary else "proved, with no numeric check"
-        return Finding(Verdict.HOLDS, reason, Strength.PROVED, self._digits(), sides, derivation=wording.derivation(self.problem, proof), evidence=evidence)
+        return Finding(
+            Verdict.HOLDS,
+            reason,
+            Strength.PROVED,
+            self._digits(),
+            sides,
+            derivation=wording.derivation(self.problem, proof),
+            evidence=evidence,
+        )
 
     def _unproved(self) -> Finding:
         problem = self.problem
         if self.abstract and problem.relation != "=":
             return Finding(Verdict.UNDECIDED, "no proof was found, and a few trial functions cannot stand for all")
-        if problem.relation == "<" and (finding := self._touching()):
+        if problem.relation == "<" and (finding := exact.touching(problem, self.surveys)):
             return finding
         for survey, sample in self.typical(State.TIE):
             least = _LEAST_MEASURED_AGREEMENT if survey.measured and problem.relation == "=" else LEAST_DIGITS
             if sample.agreement < least:
-                at = f" at {place}" if (place := wording.where(survey, sample)) else ""
-                return Finding(Verdict.UNDECIDED, f"the error bars{at} are too wide to compare the sides")
+                cause = f"the error bars are too wide to compare the sides: {wording.sides(problem, sample)}"
+                return Finding(Verdict.UNDECIDED, wording.located(wording.where(survey, sample), cause))
         if any(survey.trouble and survey.measured for survey in self.surveys):
             return Finding(Verdict.UNDECIDED, self.trouble or "a quantity is out of reach at some of the points")
-        if overtaken := next(filter(None, (survey.overtaking() for survey in self.surveys)), None):
-            return Finding(Verdict.UNDECIDED, f"it holds up to {overtaken}, but its margin is heading below zero")
+        if later := next(
+            filter(None, (tails.beyond_reach(problem, survey) for survey in self.searched if survey.typical)), None
+        ):
+            return later
         summary, evidence = self._evidence()
         complete = all(s.exhaustive and s.rigorous for s in self.surveys) and not self.typical(State.TIE)
-        strength = Strength.STATISTICAL if self.statistical else Strength.PROVED if complete and not self.abstract else Strength.NUMERIC
+        strength = (
+            Strength.STATISTICAL
+            if self.statistical
+            else Strength.PROVED
+            if complete and not self.abstract
+            else Strength.NUMERIC
+        )
         return Finding(Verdict.HOLDS, summary, strength, self._digits(), {"numeric": Verdict.HOLDS}, evidence=evidence)
-
-    def _touching(self) -> Finding | None:
-        """A strict inequality is false where its sides are equal, and balls cannot show equality."""
-        doubt = None
-        for survey in self.surveys:
-            ties = [s for s in survey.samples.values() if s.state is State.TIE and survey.is_moderate(s.point)]
-            for sample in [*ties[:3], *survey.dips]:
-                if (point := exact.equality_at(self.problem, survey, sample)) is not None:
-                    place = ", ".join(f"{name.name} = {written(value)}" for name, value in point.items())
-                    reason = f"{f'at {place}, ' * bool(place)}the two sides are equal"
-                    witness = Step(f"{reason[0].upper()}{reason[1:]}, which refutes", self.problem.text)
-                    sides = {"symbolic": Verdict.REFUTED}
-                    return Finding(Verdict.REFUTED, reason, Strength.PROVED, sides=sides, witness=witness, suggestion=self._non_strict())
-                if not (survey.moving and sample not in survey.typical and sample.point[0] > 0.9):
-                    doubt = doubt or Finding(Verdict.UNDECIDED, f"the inequality is strict, and its sides cannot be told apart{f' at {place}' if (place := wording.where(survey, sample)) else ''}")
-        return doubt
-
-    def _non_strict(self) -> str:
-        sign = " > " if self.problem.flipped else " < "
-        return self.problem.text.replace(sign, f"{sign[:2]}= ") if self.problem.text.count(sign) == 1 else ""

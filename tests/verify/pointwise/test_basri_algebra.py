@@ -1,0 +1,41 @@
+"""The slips in the paper's own algebra are found by computation, each with a witness."""
+
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+import derivations
+from derivations.claims.loader import load
+from verify.context import Context
+from verify.quantities import quantity_scope
+
+PAPER = Path(derivations.__file__).parent / "papers" / "basri"
+
+
+@cache
+def claims(name):
+    return {claim.id: claim for claim in load(PAPER / f"{name}.toml", quantity_scope()).claims}
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("derivatives", "derivative5"),
+        ("derivatives", "derivative5.eigenfunction"),
+        ("rate", "lemma2.region-integral"),
+        ("rate", "15"),
+        ("deep", "24"),
+        ("deep", "24.third-term"),
+    ],
+)
+def test_the_printed_line_is_refuted_and_its_erratum_proved(file, name):
+    claim = claims(file)[f"basri.{name}"]
+    judge = import_module(f"verify.judges.{claim.kind}").judge
+    printed, corrected = (
+        judge(s, (), claim.domain, Context(claim.cases[0])) for s in (claim.statements, claim.erratum.statements)
+    )
+    assert (printed.verdict, printed.strength) == ("refuted", "proved")
+    assert printed.witness
+    assert (corrected.verdict, corrected.strength) == ("holds", "proved")

@@ -1,0 +1,80 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+# Each bound is tight. K is 1 in the true statement, and 1 - 1e-15 in its false twin.
+TIGHT = [
+    ("2*q/(q^2 - k^2) <= {K}*8/(3*q)", "k > 0;q > 2*k", "", "proved"),
+    ("exp(x) >= 1 + {K}*x", "x", "", "proved"),
+    ("x*log(x) >= -{K}/e", "x > 0", "", "proved"),
+    ("x - {K}*x^3/6 <= sin(x) <= x", "x >= 0", "", "proved"),
+    ("tanh(x) < {K}", "x", "", "proved"),
+    ("sqrt(x*y) <= {K}*(x + 2*y)/sqrt(8)", "x, y > 0", "", "proved"),
+    ("abs(x + y) <= {K}*abs(x) + abs(y)", "x, y", "", "proved"),
+    ("sum(1/k^2, k, 1, n) <= 2*{K} - 1/n", "integer n;n >= 1", "", "proved"),
+    ("x <= {K}/(n + 2) if n >= 1", "", 'of = "logistic"', "holds"),
+    ("p < {K}/(1 - r)", "", 'of = "geometric"', "proved"),
+    ("(1 + 1/n)^n < {K}*e", "integer n;n >= 1", "", "holds"),
+    ("x*y*z <= {K}/27", "x, y, z >= 0;x + y + z = 1", "", "holds"),
+    ("x <= {K}*lambertw(1)", "x*exp(x) <= 1", "", "holds"),
+]
+
+
+@pytest.mark.parametrize(("statement", "domain", "keys", "least"), TIGHT)
+def test_a_tight_bound_holds_and_its_twin_is_refuted(judged, statement, domain, keys, least):
+    finding = judged("inequality", statement.format(K=1), domain, keys)
+    assert finding.verdict == "holds"
+    assert least in (finding.verdict, finding.strength)
+    twin = judged("inequality", statement.format(K="(1 - 1e-15)"), domain, keys)
+    assert twin.verdict == "refuted"
+    assert twin.witness
+
+
+@pytest.mark.parametrize(
+    ("statement", "domain", "point"),
+    [
+        ("2*q/(q^2 - k^2) < 8/(3*q)", "k > 0;q >= 2*k", "q = "),
+        ("exp(x) > 1 + x", "x", "x = 0"),
+        ("sin(x) < 1", "0 < x < 3", "x = pi/2"),
+        ("x*log(x) > -1/e", "x > 0", "x = exp(-1)"),
+        ("n^2 <= 2^n", "integer n;n >= 1", "n = 3"),
+        ("log(x) <= 100", "x > 0", "x = 1e"),
+        ("1 + x/10 >= 2*exp(-1e10*(x - 0.3712)^2)", "0 <= x <= 1", "x = 232/625"),
+    ],
+)
+def test_the_witness_is_where_it_fails(judged, statement, domain, point):
+    finding = judged("inequality", statement, domain)
+    assert finding.verdict == "refuted"
+    assert point in finding.witness.text
+
+
+@pytest.mark.parametrize(
+    ("statement", "domain", "keys"),
+    [
+        ("exp(x) > 1 + x", "x > 0", ""),
+        ("cos(x) + x^2*exp(x)/3 > 0.5", "-1 <= x <= 2", ""),
+        ("n^2 < 2^n", "integer n;5 <= n <= 100", ""),
+        ("integral(f(z)^2, z, 0, x) >= 0", "x > 0", 'functions = ["f"]'),
+        ("0 < next(x) < x", "", 'of = "logistic"'),
+        ("floor(n/2) >= (n - 1)/2", "integer n", ""),
+    ],
+)
+def test_proved(judged, statement, domain, keys):
+    finding = judged("inequality", statement, domain, keys)
+    assert (finding.verdict, finding.strength) == ("holds", "proved")
+
+
+def test_a_sum_that_is_still_growing_is_not_passed(judged):
+    assert judged("inequality", "sum(1/(k*log(k)), k, 2, n) <= 4", "integer n;n >= 2").verdict != "holds"
+
+
+def test_trial_functions_do_not_settle_an_inequality(judged):
+    assert judged("inequality", "f(x) <= 1e9", "0 <= x <= 1", 'functions = ["f"]').verdict == "undecided"
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.fractions(-50, 50, max_denominator=1000), st.integers(1, 25))
+def test_a_parabola_that_dips_below_zero_is_caught(judged, centre, digits):
+    square = f"x^2 - 2*({centre})*x + ({centre})^2"
+    assert judged("inequality", f"{square} >= 0", "x").strength == "proved"
+    assert judged("inequality", f"{square} >= 1e-{digits}", "x").verdict == "refuted"
