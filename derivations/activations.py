@@ -110,9 +110,11 @@ def _closed_form(of: Activation) -> sp.Expr | None:
     if of.slopes:
         return _two_slopes(*of.slopes)
     # a*f(b*x) has the dual of f, rescaled.
-    stretches = {sp.S.One, *(call.args[0] / X for call in of.phi.atoms(sp.erf, sp.sin))}
     for name, closed in _SMOOTH_DUALS.items():
-        for stretch in filter(lambda b: b.is_number, stretches):
+        (inner,) = _NAMED[name](X).atoms(sp.erf, sp.sin)
+        for stretch in filter(
+            lambda b: b.is_number, (call.args[0] / inner.args[0] for call in of.phi.atoms(inner.func))
+        ):
             factor = sp.factor_terms(of.phi) / sp.factor_terms(_NAMED[name](stretch * X))
             if factor.is_number:
                 return factor**2 * closed.xreplace({q: stretch**2 * q for q in (Q1, Q2, Q12)})

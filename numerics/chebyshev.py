@@ -63,4 +63,4 @@ def fit(
             n, k = (1 + int(np.flatnonzero(size > _NEGLIGIBLE).max(initial=0)) for size in (along, across))
             return found[:, :n, :k, :k]
         n, k = (math.ceil(1.5 * count) if more else count for count, more in zip((n, k), short, strict=True))
-    raise OutOfReach("its dual is too rough for a polynomial")
+    raise OutOfReach("the function to be fitted is too rough for a polynomial")

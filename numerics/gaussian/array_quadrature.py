@@ -21,6 +21,7 @@ _PANEL = 2.9
 _AGREEMENT = 4e-15
 _BATCH = 2**15
 _MOST_NODES = 400_000
+MEHLER_CORRELATION = 0.985
 
 
 @cache
@@ -140,7 +141,7 @@ class ArrayQuadrature:
         with np.errstate(over="ignore"):
             outer, outer_weight = rule(np.subtract.outer(first, second).ravel() / max(2 * narrow, 1e-300))
         if len(outer) ** 2 > _MOST_NODES:
-            raise OutOfReach("its Gaussian averages need too many nodes")
+            raise OutOfReach("the Gaussian averages need too many nodes")
         if r1 == r2 and sign > 0:
             # Changing the sign of d swaps z and z', which changes nothing.
             outer, outer_weight = outer[outer >= 0], (outer_weight * (1 + np.sign(outer)))[outer >= 0]
@@ -155,7 +156,9 @@ class ArrayQuadrature:
         rule = self.rule(float(r.max()))
         if not rule.step:
             return np.array([self._slope_drop(t, r) for t in theta])
-        series = self._hermite(_Rule(1.4 * rule.limit, step=rule.step / 1.2), r)
+        z, weight = _Rule(1.4 * rule.limit, step=rule.step / 1.2)(self.marks)
+        # The rule aliases the orders whose wavenumber is past its Nyquist limit.
+        series = _hermite(z, weight, self.phi.slope(r[:, None] * z), int((1.2 * math.pi / rule.step) ** 2))
         orders, falls = np.arange(len(series)), []
         for t in theta:
             near = t < 1
@@ -163,15 +166,19 @@ class ArrayQuadrature:
             falls.append((series.T * rest) @ series)
         return np.array(falls)
 
-    def _hermite(self, rule: _Rule, r: np.ndarray) -> np.ndarray:
-        """Hermite coefficients of phi'(r z), up to the order whose wavenumber is the rule's Nyquist limit."""
-        z, weight = rule(self.marks)
-        slopes = self.phi.slope(z[:, None] * r)
-        before, now, series = np.zeros_like(z), weight, []
-        for n in range(int((math.pi / rule.step) ** 2)):
-            series.append(now @ slopes)
-            before, now = now, (z * now - math.sqrt(n) * before) / math.sqrt(n + 1)
-        return np.array(series)
+    def far_gaps(self, c: np.ndarray, r1: np.ndarray, r2: np.ndarray) -> np.ndarray:
+        """As `gaps`, for many correlations below MEHLER_CORRELATION in size, where c^n makes Mehler's series short."""
+        r, which = np.unique(np.concatenate([r1, r2]), return_inverse=True)
+        count = math.ceil(math.log(EPSILON) / math.log(max(np.abs(c).max(), 0.1)))
+        rule = self.rule(float(r.max()))
+        rule = _Rule(1.4 * rule.limit, order=rule.order + math.ceil(1.5 * math.sqrt(count)), finest=rule.finest)
+        z, weight = rule(self.marks / np.maximum(r, 1e-300)[:, None])
+        samples = self.phi(r[:, None] * z)
+        series = _hermite(z, weight, unit(samples * np.sqrt(weight)) / np.sqrt(weight + 1e-300), count)
+        total = np.zeros((2, len(c)))
+        for terms in series[::-1]:
+            total = total * c + terms[:, which[: len(c)]] * terms[:, which[len(c) :]]
+        return 1 - total
 
     def _slope_drop(self, theta: float, r: np.ndarray) -> np.ndarray:
         z, other, weight = self.plane(theta, float(r.max()), float(r.max()))
@@ -187,6 +194,15 @@ class ArrayQuadrature:
         z, other, weight = self.plane(theta, r1, r2)
         first, second = (unit(f * np.sqrt(weight)) for f in (self.phi(r1 * z), self.phi(r2 * other)))
         return np.square(first - second).sum(axis=-1) / 2
+
+
+def _hermite(z: np.ndarray, weight: np.ndarray, samples: np.ndarray, count: int) -> np.ndarray:
+    """Coefficients in the orthonormal Hermite polynomials, along a new first axis, of samples along the last."""
+    before, now, series = np.zeros_like(z), weight, []
+    for n in range(count):
+        series.append(np.vecdot(samples, now))
+        before, now = now, (z * now - math.sqrt(n) * before) / math.sqrt(n + 1)
+    return np.array(series)
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -23,6 +23,8 @@ from numerics.gaussian.nonlinearity import Nonlinearity
 
 # Beyond this standard deviation a fit takes minutes.
 MOST_DEVIATION = 1500
+# Beyond this one, an activation that tends to two straight lines is those lines to the last bit.
+ASYMPTOTIC = 1e17
 
 
 def angle(y: np.ndarray) -> np.ndarray:
@@ -37,10 +39,10 @@ def covering(nonlinearity: Nonlinearity, r: np.ndarray, widest: float) -> "Surfa
     """A surface for the standard deviations r and gaps up to `widest`. Ranges are rounded out, so that it is reused."""
     theta = 2 * math.asin(math.sqrt(min(max(widest, 1e-40), 2) / 2))
     quarterings = math.floor(math.log(math.pi / theta, 4))
-    if nonlinearity.homogeneous:
+    if nonlinearity.homogeneous or r.min() > ASYMPTOTIC:
         return _surface(nonlinearity, 0, 0, math.pi / 4 ** min(quarterings, 12))
     if r.max() > MOST_DEVIATION:
-        raise OutOfReach(f"the variance passes {MOST_DEVIATION**2:.2g}")
+        raise OutOfReach(f"the variance passes {MOST_DEVIATION**2:.2g}, the limit for a fit of the dual")
     low, high = math.asinh(r.min()), math.asinh(r.max())
     grain = 0.25 if high < 2 else 0.5
     low, high = grain * math.floor(low / grain), grain * (math.floor(high / grain) + 1)
@@ -51,13 +53,13 @@ def covering(nonlinearity: Nonlinearity, r: np.ndarray, widest: float) -> "Surfa
 class Surface:
     """G and M for asinh(r) from `low` to `high`, and angles up to `top`.
 
-    If kinks lie away from zero, they hold only for r1 = r2.
+    If kinks lie away from zero, they hold only for r1 = r2. With `high` zero they are those of the asymptotes.
     """
 
     def __init__(self, nonlinearity: Nonlinearity, low: float, high: float, top: float) -> None:
         self.nonlinearity, self.low, self.high, self.top = nonlinearity, low, high, top
         self.quadrature = array_quadrature(nonlinearity)
-        self.power = 0.5 if self.quadrature.slope_jumps else 1.0
+        self.power = 0.5 if self.quadrature.slope_jumps or (not high and not nonlinearity.homogeneous) else 1.0
         # At large r the dual has structure within 1/r of the angles 0 and pi, and the variable of the fit stretches it.
         self.sharpness = math.sinh(high) if high > 1.6 else 0
         self.ends = self._stretched(np.array([0, top]))
@@ -87,6 +89,12 @@ class Surface:
         if self.nonlinearity.gaps:
             # By the symmetry of the arc-cosine kernel the gap of phi' is linear in the angle: read it off at c = 0.
             return (self.nonlinearity.gaps.bind(NUMPY)(1.0)[1] * theta / (np.pi / 2))[:, None, None]
+        if not self.high:
+            ends = np.array([-ASYMPTOTIC, ASYMPTOTIC])
+            values, slopes = self.quadrature.phi(ends)
+            if not np.abs(values / ends - slopes).max() < 1e-15 * np.abs(slopes).max():
+                raise OutOfReach("the variance is too large for a fit of the dual")
+            return (np.ptp(slopes) ** 2 / np.square(slopes).sum() * theta / np.pi)[:, None, None]
         sizes = np.sqrt(self.quadrature.moments(r)[1])
         if self.quadrature.shares_nodes:
             return self.quadrature.slope_drops(theta, r) / np.outer(sizes, sizes)

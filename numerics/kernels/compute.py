@@ -1,6 +1,7 @@
 """Kernels, spectra and predictions to the digits that users need: in float64 where that will do, and else in big floats."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -9,8 +10,8 @@ from typing import TypeVar
 import numpy as np
 
 from numerics.errors import DataError, OutOfReach
-from numerics.estimate import log10_size
-from numerics.kernels import bigfloat, propagate
+from numerics.estimate import log10_size, precision
+from numerics.kernels import bigfloat, propagate, threads
 from numerics.kernels.answers import Extremes, Predicted, Singular, digits_of
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
@@ -19,10 +20,21 @@ from numerics.kernels.wide import Wide
 from numerics.network import Network, exactly
 
 # With fewer digits than this, big floats are worth this many seconds.
-_PATIENCE = ((9, 120.0), (10, 2.0))
+_PATIENCE = ((8, 120.0), (10, 2.0))
 LEAST_DIGITS = 2
+# An entry near zero has fewer digits of its own than the kernel. For a few inputs, a moment in big floats mends that.
+_FEW, _MOMENT = 50, 0.05
+# Enough for the big-float scale of a float64 matrix, after a power as high as the greatest depth.
+_SCALE_DIGITS = 28
 
 Answer = TypeVar("Answer", Extremes, Predicted)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """The precision and the threads with which the methods of a `Problem` are to be called."""
+    with precision(_SCALE_DIGITS), threads.taken_from_blas():
+        yield
 
 
 def _budget(digits: int) -> float:
@@ -55,11 +67,19 @@ class Problem:
             digits = digits_of(max(gram.entry_error() for gram in grams))
         except OutOfReach as error:
             reason = error
-        if found := bigfloat.settle(self.network, inputs, depth, lambda kernel: kernel, 40, _budget(digits)):
-            return [wide.array() if wide.fits else wide for wide in map(Wide.of_balls, found)], 13
-        if grams is None or digits < LEAST_DIGITS:
-            raise reason or OutOfReach("float64 cannot give these kernels, and big floats would take too long")
-        return [gram.dense(inputs) for gram in grams], digits
+        matrices, budget = [gram.dense(inputs) for gram in grams or ()], _budget(digits)
+        if len(self.x) < _FEW and any(isinstance(m, np.ndarray) and np.abs(m).min() < 1e-2 * m.max() for m in matrices):
+            budget = max(budget, _MOMENT)
+        if found := bigfloat.settle(self.network, inputs, depth, lambda kernel: kernel, 40, budget):
+            return [wide.array() if wide.fits else wide for wide in map(Wide.of_balls, found)], max(digits, 13)
+        if digits < LEAST_DIGITS:
+            raise self._refusal(reason or "rounding has spoilt the kernels")
+        return matrices, digits
+
+    def _refusal(self, reason: object) -> OutOfReach:
+        return OutOfReach(
+            f"for {self.network.nonlinearity.name} on these inputs, {reason}. Big floats would not settle it in two minutes"
+        )
 
     def spectra(self, depth: int, ridge: Fraction) -> list[Extremes]:
         question = bigfloat.extremes(partial(exactly, ridge))
@@ -81,7 +101,7 @@ class Problem:
         reason: Exception | None = None
         try:
             for gram in next(self.grams(inputs, [depth])):
-                lost = max(lost, _digits_hidden(gram))
+                lost = max(lost, digits_hidden(gram))
                 try:
                     solver = Solver(gram, inputs, exactly(ridge))
                     answers.append(quickly(solver))
@@ -106,13 +126,11 @@ class Problem:
                 f"the kernel is singular to working precision, mostly through {rows_named(reason.rows, self.train)}: "
                 "this network can hardly tell them from each other or from the rest. Remove some, or give a ridge"
             )
-        raise reason or OutOfReach(
-            "the predictions cancel to below the rounding of the kernel, and big floats would take too long or cannot "
-            "tell them from zero. If the inputs are meant to have equal norms, pass --normalize, which makes them exact"
-        )
+        advice = ". Deep networks keep more digits with normalised inputs" * (not self.network.normalize)
+        raise self._refusal(reason or f"the predictions cannot be told from zero{advice}")
 
 
-def _digits_hidden(gram: Gram) -> float:
+def digits_hidden(gram: Gram) -> float:
     """How many digits of a plain entry come before those that tell one pair of inputs from another."""
     rest = gram.rest_size()
     size = abs(gram.common) if gram.common != 0 else rest

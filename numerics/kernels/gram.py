@@ -26,6 +26,7 @@ class Gram:
 
     and dropout adds `dropped[a]` between an input and itself, but not between it and its duplicate.
 
+    `extent` is the size of the largest entry of `rest`.
     `uneven` is there when the differences between inputs are known better than by subtraction.
     The errors are estimates. `noise` is that of an entry of `rest`. `own_noise` and `root_noise` are relative, and are
     zero where all inputs share one value. `drift` is relative too, and is shared by all entries.
@@ -36,6 +37,7 @@ class Gram:
     common: arb
     scale: arb
     rest: np.ndarray
+    extent: float
     own: Wide
     noise: float
     own_noise: float
@@ -51,7 +53,7 @@ class Gram:
         return self.uneven or Unevenness(square, self.own - self.own[at], self.dropped - self.dropped[at])
 
     def rest_size(self) -> arb:
-        return self.scale * float(max(self.rest.max(), -self.rest.min()))
+        return self.scale * self.extent
 
     def entry_error(self) -> float:
         """Relative to the geometric mean of the two diagonal entries."""

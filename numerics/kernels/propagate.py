@@ -72,8 +72,8 @@ def grams(
 
 def _too_deep(allowed: int) -> OutOfReach:
     return OutOfReach(
-        f"these entries have to be taken through every layer, which is limited to depth {allowed:,} for this many. "
-        "A fully connected network with normalised inputs has no such limit"
+        f"these entries have to be taken through every layer, which is limited to depth {allowed:,} for this many "
+        "(a fully connected network with normalised inputs has no such limit)"
     )
 
 
@@ -101,6 +101,8 @@ def _whole(
                 try:
                     found = tail.grams(depth)
                 except OutOfReach:
+                    if depth > allowed:
+                        raise
                     tail = None
             elif reached == depth:
                 found = read_out(entries, 0), read_out(entries, 1)
@@ -136,7 +138,7 @@ def _in_parts(
                 whole = found.setdefault((depth, kernel), gram)
                 if whole is not gram:
                     whole.rest += gram.rest
-                    whole.noise = max(whole.noise, gram.noise)
+                    whole.noise, whole.extent = max(whole.noise, gram.noise), max(whole.extent, gram.extent)
         for tile in tiles:
             del tile.nngp, tile.ntk
     return ((found.pop((depth, 0)), found.pop((depth, 1))) for depth in depths)

@@ -20,6 +20,7 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 from numerics.errors import DataError
 from numerics.estimate import widen
 from numerics.gaussian.array_quadrature import EPSILON
+from numerics.kernels import threads
 from numerics.kernels.answers import Extremes, Predicted, Singular
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
@@ -38,7 +39,8 @@ def largest_eigenvalue(apply: Callable[[np.ndarray], np.ndarray], size: int) -> 
     else:
         operator = LinearOperator((size, size), matvec=lambda v: apply(v.reshape(size, 1)), dtype=float)
         start = np.random.default_rng(0).standard_normal(size)
-        values, vectors = eigsh(operator, 1, which="LA", v0=start, ncv=min(size, 48), tol=1e-13)
+        with threads.lent_to_blas(size):
+            values, vectors = eigsh(operator, 1, which="LA", v0=start, tol=1e-12)
     return float(values[-1]), vectors[:, -1]
 
 
@@ -66,7 +68,8 @@ class Solver:
         self.top = self.top if self.top > 0 else gram.scale
         self.weight = float(gram.scale / self.top)
         self.noise = self.weight * gram.noise + 2 * EPSILON
-        self._factor()
+        with threads.lent_to_blas(self.size):
+            self._factor()
 
     def _check(self) -> None:
         unheld = self.extra.mantissa == 0
@@ -119,6 +122,9 @@ class Solver:
         return np.flatnonzero(np.isin(self.which, self.kept[blamed(direction)]))
 
     def _inner(self, right: np.ndarray) -> np.ndarray:
+        if right.size == self.size:  # for one column, the routines for vectors are several times quicker
+            half = linalg.blas.dtrsv(self.lower, right.ravel(), lower=True)
+            return linalg.blas.dtrsv(self.lower, half, lower=True, trans=1).reshape(right.shape)
         return linalg.cho_solve((self.lower, True), right, check_finite=False)
 
     def solve(self, right: np.ndarray) -> np.ndarray:

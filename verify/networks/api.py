@@ -11,14 +11,13 @@ from typing import Any
 import numpy as np
 
 from derivations.errors import InputError
-from numerics.estimate import precision
-from numerics.kernels.compute import Problem
+from numerics.kernels.compute import Problem, working
 from numerics.kernels.propagate import Progress
 from numerics.network import Network
 from verify import files
 from verify.networks import data, options
 from verify.networks.data import Source
-from verify.networks.options import SCALE_DIGITS, Number
+from verify.networks.options import Number
 from verify.networks.phases import phase
 from verify.networks.results import KERNELS, Kernels, Predictions, Spectra, Spectrum
 from verify.networks.sweeps.run import sweep
@@ -53,7 +52,7 @@ def kernel(
     if output is not None:
         files.check_target(output, overwrite=force)
     inputs = data.shaped(data.load(x, labels).x, built.filter is not None, shape)
-    with precision(SCALE_DIGITS):
+    with working():
         matrices, digits = Problem(built, inputs, len(inputs), progress).kernels(layers)
     result = Kernels(dict(zip(KERNELS, matrices, strict=True)), digits)
     if output is not None:
@@ -74,7 +73,7 @@ def spectrum(
     """The extreme eigenvalues and the condition number of each kernel, with `ridge` added to its diagonal."""
     built, layers, added = _checked(depth, ridge, network)
     inputs = data.shaped(data.load(x, labels).x, built.filter is not None, shape)
-    with precision(SCALE_DIGITS):
+    with working():
         return Spectra(*map(Spectrum.of, Problem(built, inputs, len(inputs), progress).spectra(layers, added)))
 
 
@@ -101,7 +100,7 @@ def predict(
     fresh = data.matched(train, data.load(test, test=True, inside=labels if isinstance(labels, str) else None))
     inputs = data.shaped(np.concatenate([train.x, fresh]), built.filter is not None, shape)
     names, targets = data.one_hot(train.labels) if classes or train.labels.dtype.kind == "U" else (None, train.labels)
-    with precision(SCALE_DIGITS):
+    with working():
         problem = Problem(built, inputs, len(train.x), progress)
         found = problem.predictions(layers, targets.reshape(len(targets), -1), added)
     return Predictions(dict(zip(KERNELS, found, strict=True)), targets.ndim == 1, names)

@@ -106,7 +106,7 @@ def load(source: Source, labels: Source | None = None, *, test: bool = False, in
     """
     found, key = _open(source) if _is_path(source) else (None, None)
     names = [name.casefold() for name in (found.header or [] if isinstance(found, Table) else found or [])]
-    if labels is None and inside and inside.strip().casefold() in names:
+    if labels is None and inside and inside.strip().casefold() in names and not {*names} & {*_INPUT_NAMES[True]}:
         labels = inside
     within = isinstance(labels, str) and (
         labels.strip().casefold() in names or (isinstance(found, Table) and _is_name(labels))

@@ -33,7 +33,9 @@ def lowered(activation: Activation) -> Nonlinearity:
         name=activation.name,
         kinks=lower([], activation.kinks),
         pieces=tuple(lower([X], [piece, piece.diff(X)]) for piece in activation.pieces),
-        closed=None if closed is None else lower([Q1, Q2, Q12], [closed, _without_cancelling_poles(closed.diff(Q12))]),
+        closed=None
+        if closed is None
+        else lower([Q1, Q2, Q12], [_without_overflow(f) for f in (closed, _slope(closed))]),
         gaps=_in_gaps(closed) if activation.slopes else None,
         parity=activation.parity,
     )
@@ -44,16 +46,38 @@ def _in_gaps(closed: sp.Expr) -> Program:
     y, sine, angle = sp.symbols("y sine angle", real=True)
     value = closed.subs({Q1: 1, Q2: 1})
     gaps = []
-    for dual, leading in ((value, y), (_without_cancelling_poles(value.diff(Q12)), 0)):
+    for dual, leading in ((value, y), (_slope(value), 0)):
         by_angle = dual.subs({sp.acos(Q12): angle, sp.sqrt(1 - Q12**2): sine}).subs(Q12, 1 - y)
         gaps.append(leading + sp.factor_terms(sp.expand(1 - by_angle / dual.subs(Q12, 1) - leading)))
     root = sp.sqrt(y * (2 - y))
     return lower([y], [gap.xreplace({sine: root, angle: sp.atan2(root, 1 - y, evaluate=False)}) for gap in gaps])
 
 
-def _without_cancelling_poles(slope: sp.Expr) -> sp.Expr:
-    """The derivative of the arc-cosine kernel has two terms that are infinite at c = 1 and cancel."""
-    return sp.expand_mul(slope) if slope.has(sp.acos) else slope
+def _slope(closed: sp.Expr) -> sp.Expr:
+    """The derivative in q12, with its terms gathered by powers of the square root in them.
+
+    That makes it short, and cancels two terms of the arc-cosine kernel that are infinite at c = 1.
+    """
+    slope = closed.diff(Q12)
+    if closed.has(sp.acos):
+        return sp.expand_mul(slope)
+    if not closed.has(sp.atan):
+        return slope
+    (angle,) = closed.atoms(sp.atan)
+    (square,) = {power.base for power in angle.atoms(sp.Pow) if not power.exp.is_Integer}
+    root, fixed = sp.Dummy(positive=True), square.subs(Q12, 0)
+    outside = slope.subs(angle, 0) - slope.subs(Q12, 0)
+    even = (outside.subs(square, root**2) / Q12).expand().subs(Q12**2, (fixed - root**2) / -square.coeff(Q12**2))
+    gathered = sp.collect(sp.expand(sp.cancel(even * root)), root, sp.factor).subs(root, sp.sqrt(square))
+    return slope.subs(Q12, 0) + slope.subs(angle, root).diff(root) * angle + Q12 / sp.sqrt(square) * gathered
+
+
+def _without_overflow(dual: sp.Expr) -> sp.Expr:
+    """exp(-q) sinh(q12) is small where its second factor overflows. tanh keeps its relative accuracy at zero."""
+    if not dual.has(sp.sinh, sp.cosh):
+        return dual
+    with_cosh = dual.replace(sp.sinh, lambda x: sp.tanh(x) * sp.cosh(x))
+    return sp.powsimp(sp.expand_mul(with_cosh.replace(sp.cosh, lambda x: (sp.exp(x) + sp.exp(-x)) / 2), deep=False))
 
 
 def ball(number: sp.Expr) -> arb:

@@ -27,7 +27,7 @@ Number = int | arb
 
 MOST_INPUTS = 24
 MOST_PIXELS = 32
-MOST_DEPTH = 100_000
+MOST_DEPTH = 1_000_000
 MOST_SAMPLED_DEPTH = 16
 STANDARD_ERRORS = 5
 # A finite width leaves a bias of order depth/width, which at these sizes is well inside the error bar.

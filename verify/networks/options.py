@@ -17,8 +17,6 @@ Number = str | float | Fraction | sp.Expr
 
 MOST_DEPTH = 10**9
 MOST_FILTER = 99
-# Enough for the big-float scale of a float64 matrix, after a power as high as the greatest depth.
-SCALE_DIGITS = 28
 # Products of a few variances must stay well inside float64.
 _VARIANCES = (sp.Rational(1, 10**30), sp.Integer(10**30))
 

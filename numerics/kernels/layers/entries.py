@@ -89,7 +89,7 @@ class Entries:
     @property
     def _moderate(self) -> bool:
         """Whether the variances are small enough for a quick fit. If not, a closed form stays with plain entries."""
-        return bool(self.diagonal.q.max() < 1000)
+        return bool(self.diagonal.q.max() < 1000 or self.diagonal.anchor)
 
     def _start_plain(self, tile: Tile) -> None:
         pixels = self.inputs.pixels
@@ -124,17 +124,20 @@ class Entries:
         while ahead.depth < min(deepest, _LOOK_AHEAD) and ahead.gain < 30:
             before = ahead.gain
             ahead.advance()
-            if not ahead.spread and ahead.gain == 1 and ahead.depth > 20:
+            if ahead.gain == 1 and ahead.depth > 20 and not ahead.spread:
                 break
         return ahead.gain >= 30 or (deepest - ahead.depth) * math.log(ahead.gain / before) > 3
 
     def _measure_edges(self) -> None:
         def edges(tile: Tile) -> tuple[float, float]:
-            y = self.gap(tile, 0).copy()
+            y = self.gap(tile, 0)
             y[tile.diagonal(self.positions)] = 1
+            low, high = y.min(), y.max()
             # A gap of exactly 0 or 2 has no error.
-            exact = 0 if self.gaps[0] else -1
-            return y.min(where=y > exact, initial=1), 2 - y.max(where=y < 2 - exact, initial=1)
+            if self.gaps[0] and (low == 0 or high == 2):
+                low, high = y[y > 0].min(initial=1), y[y < 2].max(initial=1)
+            y[tile.diagonal(self.positions)] = 0
+            return low, 2 - high
 
         self.closest, self.opposed = np.maximum(np.min(each(self.tiles, edges), axis=0), 1e-300)
 

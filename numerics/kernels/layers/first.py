@@ -22,8 +22,10 @@ class Directions:
             gap = tile.distance(np.moveaxis(self.units, -1, 0)) / 2
             return np.minimum(gap, 2)
         spread = tile.left(self.halves) + tile.right(self.halves)
-        gap = spread - np.matmul(*tile.factors(self.centred))
-        where = np.nonzero((gap < _CLOSE * spread) | (gap > 2 - _CLOSE))
+        gap = np.matmul(*tile.factors(self.centred))
+        np.subtract(spread, gap, out=gap)
+        spread *= _CLOSE
+        where = np.unravel_index(np.flatnonzero((gap < spread) | (gap > 2 - _CLOSE)), gap.shape)
         step = max(1, _BATCH // self.units.shape[-1])
         for start in range(0, len(where[0]), step):
             index = tuple(axis[start : start + step] for axis in where)

@@ -8,7 +8,7 @@ import numpy as np
 from numerics import chebyshev
 from numerics.errors import OutOfReach
 from numerics.gaussian import surface
-from numerics.gaussian.array_quadrature import EPSILON, ArrayQuadrature
+from numerics.gaussian.array_quadrature import EPSILON, MEHLER_CORRELATION, ArrayQuadrature
 from numerics.kernels.layers.diagonal import Block, Layer, ratio
 from numerics.kernels.layers.tiles import Tile
 
@@ -37,14 +37,15 @@ def fitted(block: Block, layer: Layer, widest: float, probe: tuple[Layer, float]
     nonlinearity, r = block.network.nonlinearity, np.sqrt(layer.q)
     if block.moments.quadrature.vanishes and r.any():
         r = np.where(r > 0, r, r.max())
-    equal = nonlinearity.homogeneous or not np.ptp(r)
+    scale_free = nonlinearity.homogeneous or r.min() > surface.ASYMPTOTIC
+    equal = scale_free or not np.ptp(r)
     if not (equal or block.moments.quadrature.shares_nodes):
         raise OutOfReach("its kinks move with the variance")
     fit = surface.covering(nonlinearity, r, widest)
     factor = np.sqrt(ratio(layer.q * layer.slope, layer.value))
     curves, basis = fit.curves(r.max()), None if equal else fit.basis(r)
     features = [np.empty(0)] * 2 if equal else fit.features(r)
-    if probe and block.moments.quadrature.shares_nodes and not nonlinearity.homogeneous:
+    if probe and block.moments.quadrature.shares_nodes and not scale_free:
         features = [(part - part[..., :1]) * probe[1] for part in fit.features(np.sqrt(probe[0].q))]
 
     def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
@@ -58,16 +59,21 @@ def fitted(block: Block, layer: Layer, widest: float, probe: tuple[Layer, float]
 def integrated(quadrature: ArrayQuadrature, layer: Layer, low: float, high: float, entries: int) -> tuple[Law, float]:
     """The last resort: quadrature of each entry, or of a grid over the gaps from `low` to `high` if that is shorter."""
     r = np.sqrt(layer.q)
+    if r.max() > surface.MOST_DEVIATION:
+        raise OutOfReach(f"the variance passes {surface.MOST_DEVIATION**2:.2g}, the limit for quadrature")
     powers = np.array([[1], [0.5 if quadrature.slope_jumps else 1]])
 
     def direct(y: np.ndarray, r1: np.ndarray, r2: np.ndarray) -> np.ndarray:
-        if y.size > _MOST_QUADRATURES:
-            raise OutOfReach(
-                f"{quadrature.nonlinearity.name} needs a quadrature for each entry here, and there are too many"
-            )
+        gaps, far = np.empty((2, len(y))), np.abs(1 - y) < MEHLER_CORRELATION
+        far &= not quadrature.nonlinearity.smooth and r.max() < 10
+        if len(y) - far.sum() > _MOST_QUADRATURES:
+            raise OutOfReach("each entry needs a quadrature of its own, and there are too many")
+        if far.any():
+            gaps[:, far] = quadrature.far_gaps(1 - y[far], r1[far], r2[far])
         floored = np.where(r1 == r2, np.maximum(y, _SMALLEST_GAP), y)
-        gaps = np.array([quadrature.gaps(*at) for at in zip(surface.angle(floored), r1, r2, strict=True)])
-        return gaps.reshape(-1, 2).T * np.where(floored > y, ratio(y, floored), 1) ** powers
+        for i in np.flatnonzero(~far):
+            gaps[:, i] = quadrature.gaps(float(surface.angle(floored[i])), r1[i], r2[i])
+        return gaps * np.where(floored > y, ratio(y, floored), 1) ** powers
 
     grid = _Grid(direct, r, low, high) if entries > _FIT_FROM_ENTRIES else None
 
@@ -80,7 +86,7 @@ def integrated(quadrature: ArrayQuadrature, layer: Layer, low: float, high: floa
         gaps[:, pending] = direct(y[pending], *sides)
         return tuple(gaps)
 
-    return law, (_Grid.TOLERANCE if grid else 0) + EPSILON / math.sqrt(max(high, _SMALLEST_GAP))
+    return law, (_Grid.TOLERANCE if grid else 1e-14) + EPSILON / math.sqrt(max(high, _SMALLEST_GAP))
 
 
 class _Grid:

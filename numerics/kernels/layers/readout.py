@@ -17,7 +17,7 @@ from numerics.kernels.wide import Wide
 from numerics.network import Network, exactly
 
 # Each layer's rounding of chi_1 or chi_c goes the same way.
-DRIFT_PER_LAYER = 4 * EPSILON
+DRIFT_PER_LAYER = 8 * EPSILON
 _ROUNDING = 10 * EPSILON
 
 
@@ -32,7 +32,7 @@ def over_positions(entries: np.ndarray) -> np.ndarray:
 
 def finished(gram: Gram, network: Network, diagonal: Wide, positions: int) -> Gram:
     """Adds dropout (Xiao et al. eq. 143), given the mean over positions of each input's own entries."""
-    if not np.isfinite(gram.rest.sum()):
+    if not np.isfinite(gram.extent):
         raise OutOfReach("an entry leaves the range of float64")
     share = (1 / exactly(network.dropout) - 1) / (positions if network.pools else 1)
     gram.dropped = (diagonal - Wide.of(1, network.block()[2])) * share
@@ -53,25 +53,34 @@ def read_out(entries: Entries, kernel: int) -> Gram:
     unit, lift = arb(2) ** diagonal.exponent, arb(2) ** (kernel * diagonal.lift)
     rest = np.zeros((own.shape[1], entries.inputs.columns))
     noise = entries.noise[kernel] + entries.edge_error(diagonal.gain)
-    if entries.gaps[kernel]:
+    if entries.gaps[kernel] and entries.precise:
         roots = entries.roots(kernel)
         root = roots.mean(axis=0) if network.pools else np.sqrt(own.mean(axis=0))
-        each(entries.tiles, partial(_store_gaps, rest, kernel, ratio(roots, root)))
+        extent = np.max(each(entries.tiles, partial(_store_gaps, rest, kernel, ratio(roots, root))))
         common, scale, extra = arb(1), arb(2) ** -entries.shrink[kernel], Wide.of(np.zeros_like(root))
         noise *= entries.typical(kernel)
     else:
         root = np.sqrt(diagonal.q.mean(axis=0)) if entries.precise else np.ones(own.shape[1])
-        each(
-            entries.tiles,
-            partial(_store_plain, rest, kernel, ratio(np.ones_like(root), root) if entries.precise else None),
+        extent = np.max(
+            each(entries.tiles, partial(_store_plain, rest, kernel, entries, ratio(np.ones_like(root), root)))
         )
         common, scale = arb(0), arb(1)
         extra = Wide.of(ratio(own.mean(axis=0), root**2) / (positions if network.pools else 1), lift)
-        noise += entries.edge_error(diagonal.gain) * max(rest.max(), -rest.min()) if entries.precise else 0
+        noise += entries.edge_error(diagonal.gain) * extent if entries.precise else 0
         noise *= 1 if entries.precise else float(diagonal.q.max())
     rounding = 0 if not entries.precise or diagonal.alike else 2 * EPSILON * (1 + diagonal.depth) ** 0.5
     gram = Gram(
-        unit, root, common, scale, rest, extra, noise, rounding, arb(rounding), DRIFT_PER_LAYER * (1 + diagonal.depth)
+        unit,
+        root,
+        common,
+        scale,
+        rest,
+        float(extent),
+        extra,
+        noise,
+        rounding,
+        arb(rounding),
+        DRIFT_PER_LAYER * (1 + diagonal.depth),
     )
     if entries.offsets:
         dq, dp, q, p = entries.offsets.dq, entries.offsets.dp, diagonal.q[0], diagonal.p[0]
@@ -81,15 +90,17 @@ def read_out(entries: Entries, kernel: int) -> Gram:
     return finished(gram, network, Wide.of(own.mean(axis=0), unit * lift), positions)
 
 
-def _store_plain(rest: np.ndarray, kernel: int, inverse: np.ndarray | None, tile: Tile) -> None:
+def _store_plain(rest: np.ndarray, kernel: int, of: Entries, inverse: np.ndarray, tile: Tile) -> float:
     entries = tile.ntk if kernel else tile.nngp
+    if of.gaps[kernel]:
+        entries = (1 - entries) * tile.outer(of.roots(kernel))
     # The tile's own diagonal is of no use: it drifts, and may have overflowed.
     entries[tile.diagonal(len(entries))] = 0
     mean = over_positions(entries)
-    tile.store(rest, mean if inverse is None else mean * np.outer(inverse[tile.rows], inverse[tile.columns]))
+    return tile.store(rest, mean * np.outer(inverse[tile.rows], inverse[tile.columns]) if of.precise else mean)
 
 
-def _store_gaps(rest: np.ndarray, kernel: int, shares: np.ndarray, tile: Tile) -> None:
+def _store_gaps(rest: np.ndarray, kernel: int, shares: np.ndarray, tile: Tile) -> float:
     """Flattening is a `Mixture` of the positions. Pooling is a weighted mean, since it sums before it squares."""
     gaps = tile.ntk if kernel else tile.nngp
     gaps[tile.diagonal(len(gaps))] = 0
@@ -97,4 +108,4 @@ def _store_gaps(rest: np.ndarray, kernel: int, shares: np.ndarray, tile: Tile) -
         gaps = gaps * tile.outer(shares)
         if not tile.pools:
             gaps += tile.distance([shares]) / 2
-    tile.store(rest, -over_positions(gaps))
+    return tile.store(rest, -over_positions(gaps))

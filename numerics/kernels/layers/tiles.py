@@ -2,21 +2,18 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
+from numerics.kernels import threads
 from numerics.network import Network
 
 # Long enough that threads seldom wait for the interpreter's lock, and short enough for the cache.
 _ENTRIES = 2**16
 _MOST_ENTRIES = 2**21
 _MOST_ROWS = 72
-_MOST_THREADS = 8
 
 Result = TypeVar("Result")
 
@@ -65,8 +62,8 @@ class Tile:
     def pairs(self) -> int:
         return (self.rows.stop - self.rows.start) * (self.columns.stop - self.columns.start)
 
-    def store(self, matrix: np.ndarray, entries: np.ndarray) -> None:
-        """Write the entries, and their mirror images, into a matrix of all inputs by training inputs."""
+    def store(self, matrix: np.ndarray, entries: np.ndarray) -> float:
+        """Write the entries and their mirror images into a matrix of all inputs by training inputs. Returns their size."""
         top, first = self.rows.start, self.columns.start
         below, mirrored = max(0, min(top, self.columns.stop) - first), max(0, matrix.shape[1] - top)
         matrix[self.rows, self.columns] = entries
@@ -75,6 +72,7 @@ class Tile:
             if self.columns.stop > top:
                 square = matrix[top : self.columns.stop, top : self.columns.stop]
                 square[:] = np.tril(square) + np.tril(square, -1).T
+        return float(np.maximum(entries.max(), -entries.min()))
 
 
 def tiling(count: int, train: int, each_pair: int, pools: bool) -> Iterator[Tile]:
@@ -103,30 +101,11 @@ def shifted(entries: np.ndarray, source: np.ndarray) -> np.ndarray:
     return entries[source[:, None], source] if entries.ndim == 4 else entries[source]
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
 def each(tiles: Sequence[Tile], work: Callable[[Tile], Result]) -> list[Result]:
-    """As many threads as BLAS may use, so that one setting, such as OMP_NUM_THREADS, governs both."""
-
     def quietly(tile: Tile) -> Result:
         # Entries on the diagonal may overflow. They are replaced, and the others are checked, at the readout.
         with np.errstate(all="ignore"):
             np.setbufsize(128)  # NumPy would copy short rows into its buffer before it broadcast them
             return work(tile)
 
-    threads = (
-        1
-        if len(tiles) < 3
-        else min(_MOST_THREADS, max((pool.num_threads for pool in _blas().lib_controllers), default=1))
-    )
-    if threads == 1:
-        return [quietly(tile) for tile in tiles]
-    with _blas().limit(limits=1):
-        pool = ThreadPoolExecutor(threads)
-        try:
-            return list(pool.map(quietly, reversed(tiles)))[::-1]
-        finally:
-            pool.shutdown(cancel_futures=True)
+    return threads.mapped(quietly, tiles[::-1])[::-1]  # the widest first

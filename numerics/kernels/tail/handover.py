@@ -115,18 +115,19 @@ class Tail:
         functions = [table.integral(-deep.slope), table.integral(deep.rise), table.interpolant(weight * deep.slope)]
         rests = readout.blank(entries.inputs), readout.blank(entries.inputs)
 
-        def fill(tile: Tile) -> None:
+        def fill(tile: Tile) -> list[float]:
             nngp, ntk, factor = table.evaluate(functions, entries.gap(tile, 0))
             ntk += factor * self._start(tile)
-            for rest, values in zip(rests, (nngp, ntk), strict=True):
-                values[tile.diagonal(entries.positions)] = 0
-                tile.store(rest, readout.over_positions(values))
+            nngp[tile.diagonal(entries.positions)] = ntk[tile.diagonal(entries.positions)] = 0
+            return [
+                tile.store(rest, readout.over_positions(part)) for rest, part in zip(rests, (nngp, ntk), strict=True)
+            ]
 
-        each(entries.tiles, fill)
-        edge = entries.edge_error(gain)
-        return self._gram(deep, 0, rests[0], edge, depth), self._gram(deep, 1, rests[1], edge, depth)
+        extents, edge = np.max(each(entries.tiles, fill), axis=0).tolist(), entries.edge_error(gain)
+        nngp, ntk = (self._gram(deep, kernel, rests[kernel], extents[kernel], edge, depth) for kernel in (0, 1))
+        return nngp, ntk
 
-    def _gram(self, deep: Deep, kernel: int, rest: np.ndarray, edge: float, depth: int) -> Gram:
+    def _gram(self, deep: Deep, kernel: int, rest: np.ndarray, extent: float, edge: float, depth: int) -> Gram:
         entries, diagonal, ones = self.entries, self.entries.diagonal, np.ones_like(self.root)
         shrink = arb(2) ** -entries.shrink[kernel]
         if kernel:
@@ -146,8 +147,9 @@ class Tail:
             common=common.mid(),
             scale=(scale * shrink).mid(),
             rest=rest,
+            extent=extent,
             own=own * (1 / entries.positions if entries.network.pools else 1.0),
-            noise=self._noise(deep, kernel, max(rest.max(), -rest.min()), edge),
+            noise=self._noise(deep, kernel, extent, edge),
             own_noise=kernel * rounding * min(1, float(deep.diagonal_slope * self.own.max() / (deep.below or 1))),
             root_noise=rounding * left,
             drift=readout.DRIFT_PER_LAYER * (1 + depth) * deep.cancellation,

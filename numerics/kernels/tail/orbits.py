@@ -50,7 +50,7 @@ def geometric(a: arb, b: arb, n: int) -> arb:
 
 def _sizes(state: np.ndarray) -> np.ndarray:
     """Two rows may pass through zero, and are measured against what feeds them."""
-    state[ENTRY] += 1
+    state[ENTRY] = 1 + state[ENTRY].max()
     state[RISE] += state[SLOPE]
     return state
 
@@ -88,7 +88,7 @@ class Orbits:
 
     def _law(self, q: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, ...]:
         """d, m and the derivative of d."""
-        if q.max() > self.largest:
+        if q.max() > self.largest and not self.free:
             raise OutOfReach("the variance is too large for a table")
         fit = surface.covering(self.block.network.nonlinearity, np.sqrt(q), y.max())
         if not (self._fit and q.size == 1 and self._fit[0] is fit and self._fit[1] == q.item()):
@@ -118,12 +118,27 @@ class Orbits:
         """Depths must not decrease from call to call."""
         with np.errstate(all="ignore"):
             while self.depth < depth and not self.stationary:
+                if self.free and self.depth % 8 == 0 and self._linear(depth - self.depth):
+                    break
                 self.effort += 1
                 if self.effort > _MOST_EFFORT or not np.isfinite(self.state).all():
                     raise OutOfReach("the deep layers neither settle nor move slowly")
                 if self.depth < self._next_stride or not self._stride(depth - self.depth):
                     self._single()
             return self._jump(depth - self.depth)
+
+    def _linear(self, n: int) -> bool:
+        """Takes n steps at once if the activation is a straight line at this variance, so that gaps stay as they are."""
+        state = self.state.copy()
+        left, right = self.block.moments.quadrature.phi.slope(10 * np.sqrt(state[VARIANCE, 0]) * np.array([-1, 1]))
+        if abs(left - right) > 2 * EPSILON * abs(right):
+            return False
+        share = n * (1 - self._shares(state[VARIANCE, :1])[1])
+        state[ENTRY] += share * (1 - state[GAP])
+        state[RISE] -= share * state[SLOPE]
+        state[BELOW] += share * state[GAP]
+        self._moved(state, n)
+        return True
 
     def _moved(self, state: np.ndarray, steps: int) -> None:
         q = self.state[VARIANCE, :1]

@@ -45,7 +45,7 @@ def stride(step: Map, sizes: Map, state: np.ndarray, length: int) -> tuple[np.nd
         if not change < (10 if rounds < 4 else before * 2):
             return None
         orbit, before = new, change
-        if change < 8 * EPSILON * length:
+        if change < 16 * EPSILON * length:
             trailing = np.abs(chebyshev.coefficients(increments, [0])[-2:]) / size
             return (state + np.tensordot(to_end, increments, 1), rounds) if trailing.max() < 16 * EPSILON else None
     return None

@@ -12,7 +12,7 @@ from numerics.errors import OutOfReach
 # The maps are analytic within about 1 of the real axis, so ten nodes on a cell this wide are exact to rounding.
 _NODES = 10
 _NARROW, _WIDE = 1 / 16, 1 / 8
-_ROUGH = 1e-9
+_ROUGH = 1e-5
 
 
 @cache

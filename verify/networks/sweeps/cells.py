@@ -10,9 +10,8 @@ import numpy as np
 
 from derivations.errors import Abstain
 from numerics.errors import DataError, OutOfReach
-from numerics.estimate import precision
 from numerics.kernels.answers import Predicted, Singular
-from numerics.kernels.compute import LEAST_DIGITS, Problem
+from numerics.kernels.compute import LEAST_DIGITS, Problem, working
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
 from numerics.kernels.solving import Solver
@@ -65,7 +64,7 @@ def rows_of(study: Study, task: Task) -> Iterator[list[Row]]:
     network = options.network(sigma_w2=task.sigma_w2, sigma_b2=task.sigma_b2, **study.network)
     problem, grams, failure = Problem(network, study.x, len(study.targets)), None, ""
     for depth in task.depths:
-        with precision(options.SCALE_DIGITS):
+        with working():
             try:
                 if grams is None and not failure:
                     inputs = problem.inputs(task.depths[0])

@@ -23,6 +23,7 @@ _AXES = ("sigma_w2", "sigma_b2", "ridge", "depth")
 _TITLES = {"sigma_w2": r"$\sigma_w^2$", "sigma_b2": r"$\sigma_b^2$", "ridge": "ridge", "depth": "depth"}
 _MOST_PANEL_ROWS = 12
 _MOST_TICKS = 9
+_TICKS = [0, *(factor * 10**power for power in range(10) for factor in (1, 3))]
 
 
 def draw(rows: list[Row], network: dict[str, Any], path: str) -> None:
@@ -93,11 +94,14 @@ def _panel(
     axes.set_facecolor("0.75")
     finite = table[np.isfinite(table)]
     # Condition numbers span hundreds of orders of magnitude, which would leave the first few one colour.
-    colours: dict[str, Any] = (
-        {"cmap": "magma", "norm": "asinh"} if measure == "kappa" and finite.size else {"cmap": "viridis"}
-    )
+    stretched = measure == "kappa" and finite.size > 0 and np.ptp(finite) > 20
+    colours: dict[str, Any] = {
+        "cmap": "magma" if measure == "kappa" else "viridis",
+        "norm": "asinh" if stretched else None,
+    }
     image = axes.imshow(table, origin="lower", aspect="auto", **colours)
-    axes.figure.colorbar(image, format="%g")
+    ticks = [tick for tick in _TICKS if finite.min() <= tick <= finite.max()] if stretched else None
+    axes.figure.colorbar(image, format="%g", ticks=ticks).minorticks_off()
     for axis, labels in ((axes.xaxis, across), (axes.yaxis, depths)):
         every = math.ceil(len(labels) / _MOST_TICKS)
         axis.set_ticks(range(0, len(labels), every), [str(label)[:8] for label in labels[::every]])

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from derivations.errors import InputError
-from numerics.estimate import precision
-from numerics.kernels.compute import Problem
+from numerics.kernels.compute import Problem, working
 from numerics.kernels.propagate import Progress
 from verify import files
 from verify.networks import data, options
@@ -61,7 +60,7 @@ def _study(x: Source, labels: Source, test: Source, test_labels: Source, shape: 
         order = np.random.default_rng(0).permutation(len(train.x))
         inputs, y, count = train.x[order], train.labels[order], len(order) - int(_HELD_OUT * len(order))
     else:
-        held = data.load(test, test_labels, test=True, inside=_test_name(x, labels, test))
+        held = data.load(test, test_labels, test=True, inside=labels if isinstance(labels, str) else None)
         if held.labels is None:
             raise InputError("the test inputs have no labels. Pass --test-labels")
         if held.labels.dtype.kind != train.labels.dtype.kind or held.labels[0].size != train.labels[0].size:
@@ -80,14 +79,6 @@ def _study(x: Source, labels: Source, test: Source, test_labels: Source, shape: 
     return Study(
         inputs, targets, matches.astype(float), np.where(matches.any(axis=1), matches.argmax(axis=1), -1), network
     )
-
-
-def _test_name(x: Source, labels: Source, test: Source) -> str | None:
-    """The labels' name carries over to a table of test inputs, but not to the same .npz file, where it is taken."""
-    same = (
-        isinstance(x, str | os.PathLike) and str(x).split(".npz")[0] == str(test).split(".npz")[0] and ".npz" in str(x)
-    )
-    return labels if isinstance(labels, str) and not same else None
 
 
 def sweep(
@@ -129,7 +120,7 @@ def sweep(
         if value is not None and value is not False
     }
     study = _study(x, labels, test, test_labels, shape, given)
-    with precision(options.SCALE_DIGITS):
+    with working():
         Problem(built[0], study.x, len(study.targets)).inputs(depths[0])  # faults of the data show before any work
 
     journal = None if output is None else Journal(Path(output), study, [TABLE, PICTURE], force)

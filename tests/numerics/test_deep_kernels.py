@@ -1,0 +1,159 @@
+"""The float64 path alone, against the plain recursion in big floats. Its own error estimates must cover its errors."""
+
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+import pytest
+
+from numerics.estimate import precision
+from numerics.kernels import bigfloat, plain, propagate
+from numerics.kernels.compute import Problem, digits_hidden, working
+from numerics.kernels.layers import laws, tiles
+from numerics.kernels.solving import Solver
+from numerics.kernels.wide import Wide
+from numerics.network import exactly
+from verify.networks.options import network
+
+TRAIN = 4
+LABELS = np.array([[1, 0.3], [-1, 2], [1, -0.5], [-1, 1]])
+PHASES = [
+    ("erf", 1.8, 0.5),
+    ("erf", "critical", 0.5),
+    ("erf", 4, 0.5),
+    ("relu", 1.6, 0.1),
+    ("relu", 2, 0),
+    ("relu", 3, 0.1),
+]
+
+
+def inputs(*shape):
+    return np.random.default_rng(1).normal(size=(TRAIN + 1, *(shape or [5])))
+
+
+def built(activation, sigma_w2, sigma_b2, **more):
+    return network(activation=activation, sigma_w2=sigma_w2, sigma_b2=sigma_b2, **more)
+
+
+def check(net, x, depths, ridge=0, digits=9, working_digits=None):
+    problem, ridge = Problem(net, x, TRAIN), partial(exactly, Fraction(ridge))
+    with working():
+        given = problem.inputs(depths[0])
+        grams = [gram for pair in problem.grams(given, depths) for gram in pair]
+        hidden = max(map(digits_hidden, grams))
+        found = [
+            (solver.predict(LABELS), solver.extremes()) for solver in (Solver(gram, given, ridge()) for gram in grams)
+        ]
+        square = Problem(net, x[:TRAIN], TRAIN)
+        given = square.inputs(depths[0])
+        matrices = [gram.dense(given) for pair in square.grams(given, depths, precise=False) for gram in pair]
+    with precision(working_digits or 40 + int(1.5 * hidden)):
+        references = [kernel for pair in plain.kernels(net, x, depths, TRAIN) for kernel in pair]
+        for (predicted, extremes), matrix, kernel in zip(found, matrices, references, strict=True):
+            error = (predicted.values - Wide.of_balls(bigfloat.predictions(LABELS, ridge)(kernel))).log10()
+            assert (error <= predicted.errors.log10()).all()
+            assert min(predicted.digits, extremes.digits) >= digits
+            largest, smallest = bigfloat.extremes(ridge)(kernel[:TRAIN])[0]
+            assert extremes.largest.overlaps(largest)
+            assert extremes.smallest.overlaps(smallest)
+            wanted = Wide.of_balls(kernel[:TRAIN])
+            missed = ((matrix if isinstance(matrix, Wide) else Wide.of(matrix)) - wanted).log10()
+            assert (missed <= wanted.log10() - 10)[wanted.mantissa != 0].all()
+
+
+@pytest.mark.parametrize("normalize", [False, True])
+@pytest.mark.parametrize("phase", PHASES, ids=str)
+def test_eight_digits_in_every_phase_at_any_depth(phase, normalize):
+    check(built(*phase, normalize=normalize), inputs(), [40, 400, 3000])
+
+
+@pytest.mark.parametrize("phase", [("erf", 0.5, 0.5), ("erf", 4, 0.5), ("relu", 1, 0.1), ("relu", 2, 0)], ids=str)
+@pytest.mark.parametrize(
+    ("architecture", "shape"),
+    [
+        ({"residual": 0.3}, ()),
+        ({"residual": 0.5, "layer_norm": True}, ()),
+        ({"dropout": 0.8}, ()),
+        ({"conv": 3}, (4, 2)),
+        ({"conv": 2, "readout": "pool"}, (3, 2)),
+        ({"conv": 2}, (3, 2, 1)),
+    ],
+    ids=str,
+)
+def test_every_architecture(phase, architecture, shape):
+    check(built(*phase, **architecture), inputs(*shape), [2, 45], digits=7)
+
+
+@pytest.mark.parametrize(
+    "phase",
+    [
+        ("erf", 2, 0),
+        ("erf", 0.6, 0),
+        ("gelu", 1.5, 0.1),
+        ("sin", 4, 3),
+        ("abs", 1, 0),
+        ("linear", 0.8, 0.2),
+        ("relu", 2, 0.1),
+    ],
+    ids=str,
+)
+def test_other_closed_forms_and_fixed_points(phase):
+    check(built(*phase), inputs(), [5, 300], digits=8)
+
+
+@pytest.mark.parametrize(
+    ("name", "normalize"), [("tanh", False), ("softplus", False), ("elu", False), ("x - relu(x - 1)", True)]
+)
+def test_activations_without_a_closed_form(name, normalize):
+    check(built(name, 1.5, 0.05, normalize=normalize), inputs(20) / 2, [2], working_digits=25)
+
+
+def test_quadrature_of_each_entry_agrees_with_the_fit(monkeypatch):
+    net, x = built("elu", 1.5, 0.1), inputs(20)
+
+    def ntk():
+        with working():
+            return Problem(net, x, len(x)).kernels(2)[0][1]
+
+    wanted = ntk()
+    monkeypatch.setattr(laws, "fitted", lambda *_: laws.surface.covering(net.nonlinearity, np.array([1e9]), 1))
+    np.testing.assert_allclose(ntk(), wanted, rtol=1e-11)
+
+
+@pytest.mark.parametrize("phase", [("erf", 0.5, 0.5), ("relu", 1, 0.1), ("erf", 2, 0)], ids=str)
+def test_duplicate_opposite_and_zero_inputs_under_a_ridge(phase):
+    x = inputs()
+    x[1], x[2], x[3] = x[0], -x[0], 0
+    check(built(*phase), x, [1, 200], ridge="1/1000", digits=8)
+
+
+def test_norms_that_differ_by_a_rounding_decide_a_chaotic_prediction():
+    x = inputs()
+    check(built("erf", 4, 0.5), x / np.linalg.norm(x, axis=1, keepdims=True), [300], digits=8, working_digits=80)
+
+
+def test_gaps_that_would_underflow_before_the_positions_mix():
+    check(built("erf", 0.01, 0.5, conv=2), inputs(7, 1), [160], digits=7)
+
+
+def test_strides_to_a_million_layers_meet_the_known_limits():
+    """Xiao et al. eq. 92: the NTK's condition number tends to (m + 3)/3, and 1 - c to 9 pi^2 / (2 l^2)."""
+    with working():
+        nngp, ntk = Problem(built("relu", 2, 0, normalize=True), inputs(), 5).spectra(10**6, Fraction(0))
+        assert float(ntk.largest / ntk.smallest) == pytest.approx(8 / 3, rel=1e-4)
+        assert float(nngp.smallest) == pytest.approx(2 * 4.5 * np.pi**2 / 1e12, rel=1e-4)
+
+
+@pytest.mark.parametrize("readout", ["flatten", "pool"])
+def test_tiles_and_parts_change_nothing(readout, monkeypatch):
+    x, labels = np.random.default_rng(2).normal(size=(40, 3, 2)), np.arange(30.0)[:, None]
+    problem = Problem(built("erf", 0.8, 0.5, conv=2, readout=readout), x, 30)
+
+    def predictions():
+        with working():
+            return [found.values.array() for found in problem.predictions(12, labels, Fraction(0))]
+
+    whole = predictions()
+    monkeypatch.setattr(tiles, "_ENTRIES", 200)
+    monkeypatch.setattr(propagate, "_PART", 600)
+    np.testing.assert_allclose(predictions(), whole, rtol=1e-8)
