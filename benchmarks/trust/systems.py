@@ -251,7 +251,9 @@ def slow_scale(draw: st.DrawFn) -> Known:
     """1/u is log(n), log(log(n)) or sqrt(log(n)), plus a constant."""
     h, start, k = draw(near_zero()), draw(small_starts), draw(rates)
     increment, scale = draw(st.sampled_from([
-        (1 / n, sp.log(n)), (1 / (n * sp.log(n)), sp.log(sp.log(n))), (1 / (2 * n * sp.sqrt(sp.log(n))), sp.sqrt(sp.log(n))),
+        (1 / n, sp.log(n)),
+        (1 / (n * sp.log(n)), sp.log(sp.log(n))),
+        (1 / (2 * n * sp.sqrt(sp.log(n))), sp.sqrt(sp.log(n))),
     ]))  # fmt: skip
     known = h.known(3, start, lambda u: u / (1 + k * increment * u), [(1 / k, 1 / scale)])
     return replace(known, lures=(f"1/({to_text(known.left)}) = O(1)", f"{to_text(known.left)} = O(n^(-1/100))"))

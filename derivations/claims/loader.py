@@ -11,7 +11,16 @@ import sympy as sp
 from derivations import limits
 from derivations.claims.asymptotic import Asymptotic, read_approach, read_asymptotic
 from derivations.claims.model import (
-    GRADES, KINDS, STATUSES, Case, Claim, ClaimFile, Constant, Erratum, LedgerEntry, Recursion,
+    GRADES,
+    KINDS,
+    STATUSES,
+    Case,
+    Claim,
+    ClaimFile,
+    Constant,
+    Erratum,
+    LedgerEntry,
+    Recursion,
 )  # fmt: skip
 from derivations.claims.recursions import read_recursion
 from derivations.claims.relations import DOMAIN_KEYS, read_domain, read_relation
@@ -19,6 +28,7 @@ from derivations.claims.settings import Setting
 from derivations.claims.tables import Table
 from derivations.errors import suggestion
 from derivations.formulas.parser import Scope, symbol
+from derivations.formulas.spelling import plain
 
 FORMAT = 1
 
@@ -40,9 +50,7 @@ def read_file(top: Table, scope: Scope) -> ClaimFile:
     # A later format may have other keys, so it is named before they are.
     declared = Table({key.lower(): value for key, value in top.entries.items()}, top.file).text("format", str(FORMAT))
     if declared not in (str(FORMAT), f"{FORMAT}.0"):
-        raise top.error(
-            f"this release reads format {FORMAT}, not {declared}. Upgrade deeplimit, or write format = {FORMAT}"
-        )
+        raise top.error(f"format {declared[:20]} is not known. Upgrade deeplimit, or write format = {FORMAT}")
     top = top.only(_FILE_KEYS)
     paper = top.text("paper", "")
     tables, claims, ledger, notation = (
@@ -136,7 +144,9 @@ def _subject(table: Table, kind: str, recursions: Recursions, scope: Scope) -> t
             "'as' belongs to an asymptotic claim that is not about a recursion. Remove it, or remove 'of'"
         )
     if "of" in table:
-        if (name := table.text("of")) not in recursions:
+        name = table.text("of").strip()
+        alike = [known for known in recursions if plain(known).lower() == plain(name).lower()]
+        if (name := alike[0] if len(alike) == 1 else name) not in recursions:
             raise table.error(
                 f"there is no recursion '{name}'.{suggestion(name, recursions) or f' Add [recursion.{name}].'}", "of"
             )

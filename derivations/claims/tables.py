@@ -23,8 +23,9 @@ _TOML_REMEDIES = (
     (r"\\", "LaTeX is not read, so write formulas as in a/b and x^(n). Put other backslashes inside 'single quotes'"),
     (r"Exceeds the limit|InvalidOperation", "A number is too long"),
     (r"= *-?\d+,\d", "Write decimals with a point"),
+    (r"\n\s*```", "Remove the lines of backticks"),
     (r"[“”„‘’]", "Use straight quotes, not typographic ones"),
-    (r"\n[^=\"']*[^\x00-\x7f][^=]*=|[{,][^=\"']*[^\x00-\x7f][^=\"']*=", 'Spell out a name such as chi_1, or quote it: "χ₁" = ...'),
+    (r"[\n{,][^=\"']*[^\x00-\x7f][^=\"']*=", 'Spell out a name such as chi_1, or quote it: "χ₁" = ...'),
     (r"", 'Write each entry as key = "text", with the quotes, and start comments with #'),
 )  # fmt: skip
 
@@ -58,7 +59,8 @@ class Table:
 
     @classmethod
     def from_text(cls, text: str, file: str) -> "Table":
-        lines = re.split(r"\r\n?|\n", text)
+        # Text pasted from a web page or a PDF has spaces that TOML does not know.
+        lines = re.split(r"\r\n?|\n", re.sub("[\u00a0\u2000-\u200a\u202f\u3000]", " ", text))
         try:
             with bounded_reading():
                 return cls(tomllib.loads("\n".join(lines), parse_float=Decimal), file)
@@ -68,7 +70,9 @@ class Table:
             line = int(found[1]) if (found := re.search(r"line (\d+)", str(error))) else len(lines)
             headers = [header.split("#")[0].strip() for header in lines[:line] if header.lstrip().startswith("[")]
             place = f"{headers[-1][:80]} " if headers else ""
-            remedy = next(remedy for sign, remedy in _TOML_REMEDIES if re.search(sign, f"{error}\n{lines[line - 1]}"))
+            remedy = next(
+                remedy for sign, remedy in _TOML_REMEDIES if re.search(sign, f"{error}\n{lines[line - 1][:200]}")
+            )
             raise Located(f"{file}: {place}is not valid TOML: {error}. {remedy}") from error
 
     def error(self, message: str, key: str | None = None) -> Located:
@@ -95,7 +99,8 @@ class Table:
             if key.lower() not in allowed:
                 remedy = suggestion(key, allowed) or f" The keys are: {', '.join(allowed)}."
                 if len(self.path) == 2 and isinstance(value, dict) and len(self.entries) == 1:
-                    remedy = f'{suggestion(key, allowed)} A name with a dot needs quotes: [{self.path[0]}."{self.path[1]}.{key}"]'
+                    header = f'[{self.path[0]}."{self.path[1]}.{key}"]'
+                    remedy = f"{suggestion(key, allowed)} A name with a dot needs quotes: {header}"
                 raise self.error(f"unknown key '{key}'.{remedy}")
             if key.lower() in entries:
                 raise self.error(f"'{key}' stands twice. Remove one")

@@ -195,7 +195,7 @@ class _Reader:
         # With gamma declared, gamma(1 - x) is more likely a product than the gamma function.
         if name not in scope.functions and (name in scope.names or name in CONSTANTS):
             raise InputError(
-                f"'{name}' is a name here, not a function. Write a product as {name}*(...), and its present value as {name}"
+                f"'{name}' is a name here, not a function. Write {name} alone, or a product as {name}*(...)"
             )
         if name not in known:
             raise InputError(f"there is no function '{name}'.{suggestion(name, known)}")

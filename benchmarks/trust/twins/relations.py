@@ -1,0 +1,103 @@
+"""Twins of identities, inequalities and order statements. Each link of a chain is changed by itself."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+
+import sympy as sp
+
+from benchmarks.trust.twins import FINENESS, Judge, Twin, constant_factors
+from derivations.claims.relations import LANDAU, Chain, Domain, Link
+from derivations.formulas.calculus import Unknown, written
+from derivations.formulas.matrices import Matrix
+from derivations.orders.bounds import bounds
+from numerics.estimate import precision, to_mpf
+from verify.context import Context
+from verify.judges.pointwise.evaluation import Evaluator
+from verify.judges.pointwise.problem import problems
+from verify.judges.pointwise.survey import Survey
+from verify.results import Finding, Strength, Verdict
+
+
+def _alone(chain: Chain, left: sp.Expr, relation: str, right: sp.Expr) -> Chain:
+    return replace(chain, links=(Link(left, relation, right, chain.text),))
+
+
+def of_equality(chain: Chain, link: Link, original: Finding, judge: Judge, draw: random.Random) -> Iterator[Twin]:
+    """A term times a factor other than 1 breaks an identity, unless the term is itself identically zero.
+
+    The term is drawn at random. Where the evidence is only numeric, its digits are those of a side, so a whole side
+    is changed. A statement that one term is zero gets a small number in place of the zero.
+    """
+    side, other = (link.right, link.left) if link.right != 0 else (link.left, link.right)
+    terms = sp.Add.make_args(side) if original.strength == Strength.PROVED or other == 0 else (side,)
+    term = draw.choice(terms)
+    vanishes = term.is_infinite or judge(_alone(chain, term, "=", sp.S.Zero)).verdict == Verdict.HOLDS
+    if vanishes and other == 0 and not isinstance(side, Matrix):
+        for k in FINENESS:
+            yield Twin(f"constant 1e-{k}", "0", _alone(chain, side, "=", sp.Rational(1, 10**k)), k)
+        return
+    factors = constant_factors()
+    for factor in sp.Mul.make_args(term):
+        if isinstance(factor, sp.log):
+            factors.append(("log dropped", 1 / factor, 0))
+        elif factor.is_Pow and factor.base != -1:
+            factors.append(("exponent up", factor.base, 1))
+    if names := sorted(term.free_symbols, key=str):
+        factors.append(("log added", sp.log(9 + draw.choice(names) ** 2), 0))
+    for change, factor, digits in {entry[0]: entry for entry in factors}.values():
+        changed = term * factor if term is side else side + term * (factor - 1)
+        same = vanishes or (
+            change in ("exponent up", "log dropped")
+            and judge(_alone(chain, factor, "=", sp.S.One)).verdict == Verdict.HOLDS
+        )
+        yield Twin(change, written(term)[:60], None if same else _alone(chain, other, "=", changed), digits)
+
+
+def of_inequality(chain: Chain, link: Link, domain: Domain, context: Context) -> Iterator[Twin]:
+    """The negation is false. So is the bound once it is moved just past the margin that it has at some point."""
+    small, large = (link.left, link.right) if link.relation.startswith("<") else (link.right, link.left)
+    yield Twin("reversed", link.text[:60], _alone(chain, large, "<" if "=" in link.relation else "<=", small))
+    (problem,) = problems(_alone(chain, small, "<=", large), domain, context)
+    samples = []
+    if not problem.sides.has(Unknown):
+        survey = Survey(
+            context.concrete(problem.left),
+            "<=",
+            context.concrete(problem.right),
+            problem.regions[0],
+            Evaluator(context),
+        )
+        survey.glance()
+        samples = survey.typical
+    for k in FINENESS:
+        twin = None
+        with precision(60):
+            if samples:
+                sample = min(samples, key=lambda s: float(s.right - s.left))
+                margin, excess = sample.right - sample.left, abs(sample.left).max(abs(sample.right)).mid() / 10**k
+                if 100 * margin.rad() < excess:
+                    twin = _alone(chain, small + sp.Rational(str(sp.Float(to_mpf(margin + excess), 25))), "<=", large)
+        yield Twin(f"constant 1e-{k}", link.text[:60], twin)
+
+
+def of_order(chain: Chain, link: Link, judge: Judge, draw: random.Random) -> Iterator[Twin]:
+    """If a = O(b) and v is unbounded, b log(v) = O(a) is false. If b = O(a) too, so is a log(v) = O(b).
+
+    Constants and signs are left alone, since O(...) ignores them.
+    """
+    big_o = LANDAU["O"]
+    for small, large in bounds(link):
+        names = sorted(sp.Tuple(small, large).free_symbols, key=str)
+        draw.shuffle(names)
+        candidates = (v for name in names for v in (name, 1 / name))
+        unbounded = next(
+            (v for v in candidates if judge(_alone(chain, v, "=", big_o(1))).verdict == Verdict.REFUTED), None
+        )
+        if unbounded is None:
+            yield Twin("reversed", link.text[:60], None)
+            continue
+        sharp = judge(_alone(chain, large, "=", big_o(small))).verdict == Verdict.HOLDS
+        for change, factor in (("exponent up", unbounded ** sp.Rational(1, 100)), ("log added", sp.log(2 + unbounded))):
+            yield Twin("reversed", f"times {factor}", _alone(chain, large * factor, "=", big_o(small)))
+            yield Twin(change, f"times {factor}", _alone(chain, small * factor, "=", big_o(large)) if sharp else None)

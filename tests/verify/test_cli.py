@@ -1,0 +1,86 @@
+import click
+import mpmath
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from flint import ctx
+
+import verify
+from derivations.errors import Abstain
+from verify.cli import COMMANDS, main
+
+MALFORMED = '[recursion.r]\nindex = "n"\nstart = { n = 0, x = 1 }\nstep.x = "x/2"\n[claim.rate]\nof = "r"\nasymptotic = "x ~ 2x"\n'
+
+
+@pytest.mark.parametrize("arguments", [["check"], ["show", "rate", "--file"], ["expand"], ["iterate", "--depth", "3"]])
+def test_a_malformed_claim_file_exits_2_and_names_the_file_the_claim_and_the_remedy(tmp_path, arguments):
+    (path := tmp_path / "paper.toml").write_text(MALFORMED)
+    run = CliRunner().invoke(main, [*arguments, str(path), "--json"])
+    assert (run.exit_code, run.stdout) == (2, "")
+    assert all(part in run.stderr for part in (str(path), "[claim.rate]", "Write products with *"))
+
+
+@pytest.mark.parametrize(("word", "remedy"), [("chek", "Did you mean 'check'"), ("a.toml", "verify check a.toml")])
+def test_a_mistaken_command_gets_a_suggestion(word, remedy):
+    run = CliRunner().invoke(main, [word])
+    assert run.exit_code == 2
+    assert remedy in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("error", "code"), [(Abstain("why"), 3), (MemoryError(), 3), (KeyError("ours"), 4), (KeyboardInterrupt(), 130)]
+)
+def test_no_failure_gives_a_traceback_or_the_exit_code_of_a_verdict(monkeypatch, error, code):
+    def fail(*arguments, **options):
+        raise error
+
+    monkeypatch.setattr("verify.audit.check", fail)
+    run = CliRunner().invoke(main, ["check", "a.toml"])
+    assert run.exit_code == code
+    assert len(run.stderr.splitlines()) == 1
+
+
+def test_every_command_takes_json():
+    for name in COMMANDS:
+        assert any("--json" in option.opts for option in main.get_command(click.Context(main), name).params), name
+
+
+def _calls(folder):
+    (path := folder / "a.toml").write_text(MALFORMED.replace("2x", "1/2^n"))
+    data, network = (
+        np.random.default_rng(0).normal(size=(4, 3)),
+        {"activation": "erf", "sigma_w2": 2, "sigma_b2": "0.1"},
+    )
+    return {
+        "check": lambda: verify.check(path),
+        "check_all": lambda: verify.check_all("basri.25"),
+        "list": lambda: verify.list(),
+        "show": lambda: verify.show("rate", file=path),
+        "report": lambda: verify.report(verify.check(path), folder / "out"),
+        "expand": lambda: verify.expand(path),
+        "iterate": lambda: (verify.iterate(path, depth=9), verify.iterate("x/(1 + x)", start=1, depth="1e9")),
+        "fit": lambda: verify.fit([1 + 1 / k for k in range(1, 300)]),
+        "phase": lambda: verify.phase(**network),
+        "kernel": lambda: verify.kernel(data, depth=3, **network),
+        "spectrum": lambda: verify.spectrum(data, depth=3, **network),
+        "predict": lambda: verify.predict(data, labels=data[:, 0], test=data + 1, depth=3, **network),
+        "sweep": lambda: verify.sweep(data, labels=data[:, 0], depth=3, **network),
+        "frequencies": lambda: verify.frequencies(density="1,2", count=3),
+    }
+
+
+@pytest.mark.parametrize("name", [name.replace("all", "check_all") for name in COMMANDS])
+def test_the_api_leaves_the_callers_precision_alone(tmp_path, name):
+    with mpmath.workprec(77), ctx.workprec(41):
+        cap = ctx.cap
+        _calls(tmp_path)[name]()
+        assert (mpmath.mp.prec, ctx.prec, ctx.cap) == (77, 41, cap)
+
+
+def test_the_callers_precision_neither_changes_a_result_nor_is_lost_in_a_failure():
+    expected = verify.iterate("sin(x)", start=1, depth=50, digits=40).text
+    with mpmath.workprec(10), ctx.workprec(10):
+        assert verify.iterate("sin(x)", start=1, depth=50, digits=40).text == expected
+        with pytest.raises(verify.OutOfReach):
+            verify.iterate("log(x)", start=5, depth=50)
+        assert (mpmath.mp.prec, ctx.prec) == (10, 10)
