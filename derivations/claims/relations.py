@@ -26,6 +26,7 @@ _RELATION = r"<=|>=|!=|==?|<|>"
 _WHOLE = re.compile(
     r"integers? (.+)|integers?\((.+)\)|(.+?) (?:(?:is )?(?:an )?integers?|in (?:Z|integers))", re.IGNORECASE
 )
+_INTERVAL = re.compile(r"(\w+) in ([(\[])([^,]+),([^,]+)([)\]])")
 _SHAPE = re.compile(r"(.+?)(?: (?:x|\*|by) (.+?))?((?:,? [a-z]{4,})*)", re.IGNORECASE)
 
 
@@ -153,10 +154,23 @@ def _check_shapes(link: Link, kind: str) -> None:
         raise InputError("one side is a matrix and the other a number. Write s*identity(m) or s*ones(m, m)")
 
 
+def _as_comparisons(clause: str) -> str:
+    """`x in (0, 1]` as `0 < x <= 1`, and `x real` as `x`."""
+    clause = _spelt(clause)
+    if interval := _INTERVAL.fullmatch(clause):
+        name, opening, low, high, closing = interval.groups()
+        return f"{low} <{'=' * (opening == '[')} {name} <{'=' * (closing == ']')} {high}"
+    return re.sub(r"^real | (?:real|in R)$", "", clause)
+
+
+def _spelt(text: str) -> str:
+    return " ".join(plain(text.replace("∈", " in ")).split())
+
+
 def _clauses(text: str) -> Iterator[str]:
     """`x, y > 0 and n >= 1` as `x > 0`, `y > 0` and `n >= 1`."""
     for clause in re.split(r"\s+and\s+", text):
-        items = _split(normalise(clause), ",")[::2]
+        items = _split(normalise(_as_comparisons(clause)), ",")[::2]
         bare = [not re.search(_RELATION, item) for item in items]
         if len(items) > 1 and all(bare[:-1]) and not bare[-1]:
             condition = "".join(_split(items[-1], _RELATION)[1:])
@@ -180,7 +194,7 @@ def _read_conditions(text: str, scope: Scope) -> list[Link]:
 
 
 def _whole_names(text: str) -> list[str]:
-    match = _WHOLE.fullmatch(" ".join(plain(text).split()))
+    match = _WHOLE.fullmatch(_spelt(text))
     names = [name.strip() for name in next(filter(None, match.groups())).split(",")] if match else []
     if not all(name.isidentifier() for name in names):
         raise InputError('declare a whole number by itself, as in "integer n", "n >= 1"')

@@ -123,7 +123,7 @@ def _refuted(
             *(Step("It is, under the further condition", fix) for fix in fixes),
         ),
         evidence=(
-            Step(f"In ball arithmetic, with the hidden constants set to 1, the ratio along that path is {values}."),
+            Step(f"With constants set to 1 and log read as 1 + log, the ratio along that path is {values}."),
         ),
     )
 

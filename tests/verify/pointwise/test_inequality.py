@@ -78,3 +78,19 @@ def test_a_parabola_that_dips_below_zero_is_caught(judged, centre, digits):
     square = f"x^2 - 2*({centre})*x + ({centre})^2"
     assert judged("inequality", f"{square} >= 0", "x").strength == "proved"
     assert judged("inequality", f"{square} >= 1e-{digits}", "x").verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    ("domain", "verdict"),
+    [
+        ("x in (0, 1)", "holds"),
+        ("x ∈ (0, 1]", "refuted"),
+        ("x in [0, 1)", "refuted"),
+        ("x real;0 < x and x < 1", "holds"),
+        ("0 < x < oo", "refuted"),
+        ("x in (-oo, oo);x > 1/3, x ≤ 1/2", "holds"),
+        ("x ∈ ℤ", "refuted"),
+    ],
+)
+def test_a_domain_as_people_write_it(judged, domain, verdict):
+    assert judged("inequality", "x^2 < x", domain).verdict == verdict
