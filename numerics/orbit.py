@@ -116,7 +116,12 @@ class Orbit:
         if not _has_value(self.fine, self.first if self.system.continuous else first):
             raise LeavesDomain("the start is not a real number")
         end = first + bisect.bisect(range(first, depth), False, key=lambda n: not _has_value(self.fine, n))
-        if not _has_value(self.rough, end) and (end == first or _has_value(self.rough, end - 1)):
+        # An orbit that squares its distance from the edge meets the rounding at the same step in both runs.
+        runs = [
+            self.rough,
+            *[track(self.system, self.table, 8 * self.digits)] * (end - first < 64 and not self.system.continuous),
+        ]
+        if all(not _has_value(run, end) and (end == first or _has_value(run, end - 1)) for run in runs):
             fate = (
                 "blows up, or leaves the domain of its formula,"
                 if self.system.continuous

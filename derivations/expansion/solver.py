@@ -1,5 +1,6 @@
 """Expand a whole system: each variable after those that drive it, and each residue class of n from the first."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -13,6 +14,7 @@ from derivations.expansion.coupled_seeds import coupled_seeds
 from derivations.expansion.equation import Equation, Trail
 from derivations.expansion.linear import Alternates
 from derivations.expansion.newton import FreeConstant, Newton, OffOrbit, constant_names
+from derivations.expansion.preparation import LONGEST_PERIOD, generic, in_residue_class, parameter_series, period_of
 from derivations.expansion.seeds import Seed, seeds
 from derivations.network import CONSTANTS
 from derivations.series.balls import Balls, Domain, Numbers
@@ -22,7 +24,6 @@ from derivations.series.exact import SpecialValues, Symbolic
 from derivations.series.scales import Ring
 from derivations.series.series import BeyondRemainder, Series
 
-LONGEST_PERIOD = 12
 _LARGEST_BLOCK = 4
 
 
@@ -56,56 +57,13 @@ class Expansion:
         return {x: shift(series, self.origin) for x, series in known.items()} if self.origin else known
 
 
-def in_residue_class(expr: sp.Expr, index: sp.Symbol, residue: int, period: int) -> sp.Expr:
-    """With (-1)^n, cos(pi*n) and the like replaced by their values at n = residue (mod period)."""
-    k = sp.Dummy(integer=True, positive=True)
-
-    def settled(part: sp.Expr) -> sp.Expr:
-        value = part.func(*(sp.expand(a.xreplace({index: period * k + residue})) for a in part.args))
-        return (
-            part
-            if value.has(k) and not isinstance(part, sp.floor | sp.ceiling)
-            else value.xreplace({k: (index - residue) / period})
-        )
-
-    expr = expr.replace(
-        lambda e: e.is_Pow and e.base.is_negative and e.exp.has(index),
-        lambda e: settled(sp.Pow(-1, e.exp, evaluate=False)) * (-e.base) ** e.exp,
-    )
-    return expr.replace(lambda e: isinstance(e, _PERIODIC) and e.free_symbols == {index}, settled)
-
-
-_PERIODIC = (sp.sin, sp.cos, sp.Mod, sp.floor, sp.ceiling)
-
-
-def period_of(exprs: sp.Basic, index: sp.Symbol) -> int:
-    """The shortest period that settles every term such as (-1)^n that any period settles."""
-
-    def unsettled(period: int) -> int:
-        left = in_residue_class(exprs, index, 0, period)
-        signs = [p for p in left.atoms(sp.Pow) if p.base.is_negative and p.exp.has(index)]
-        return len(signs) + sum(part.free_symbols == {index} for part in left.atoms(*_PERIODIC))
-
-    return min(range(1, LONGEST_PERIOD + 1), key=unsettled) if unsettled(1) else 1
-
-
-def parameter_series(case: Case, ring: Ring) -> Evaluator:
-    """Expands constants. A parameter that the domain keeps as a symbol stays one."""
-    plain, kept = Evaluator(ring, {}), getattr(ring.domain, "parameters", {})
-    return Evaluator(ring, {name: plain(name if name in kept else generic(case, value)) for name, value in case.values})
-
-
-def generic(case: Case, expr: sp.Expr) -> sp.Expr:
-    return case.network.with_closed_form(expr, keep_generic=True) if case.network else expr
-
-
 def expand(case: Case, probe: Probe, numbers: Numbers | None, order: int, digits: int) -> Expansion:
     """Over big floats, at the current precision. A free constant is taken for zero if it is so to `digits` digits."""
     recursion = _recursion(case)
     period = (
         probe.period
         if recursion.continuous
-        else int(sp.ilcm(probe.period, period_of(sp.Tuple(*recursion.rules), recursion.index)))
+        else int(math.lcm(probe.period, period_of(generic(case, sp.Tuple(*recursion.rules)), recursion.index)))
     )
     while True:
         try:

@@ -67,6 +67,8 @@ class Evaluator:
             negative = bool(self(base)) and self(base).sign < 0
             whole = self.ring.fraction(value) if negative else None
             return power(self(base), int(whole) if whole is not None and whole.denominator == 1 else value)
+        if self(base) and self(base).sign < 0:
+            raise Abstain("a negative number has no real power. Write its sign apart, as in (-1)^n*r^n")
         return exp(series * log(self(base)))
 
     def _holds(self, condition: sp.Basic) -> bool:

@@ -6,6 +6,7 @@ different number of terms, and has earned only the digits on which the two fits 
     samples    how deep a sequence is worth reading, and its period
     law        what a fit returns
     lattice    sums of n^r * log(n)^j, times an exponential factor if there is one
+    search     which such sum it is
     geometric  sums of polynomials times b^n, by Prony's method
     blind      which of these describes the sequence
 """

@@ -8,9 +8,9 @@ from flint import arb
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, log10_size
 from numerics.fit.geometric import fit_geometric
-from numerics.fit.lattice import Stretch, fit_lattice
 from numerics.fit.law import Law, Shape
-from numerics.fit.samples import Samples, Scattered
+from numerics.fit.samples import Samples, Scattered, Stretch
+from numerics.fit.search import fit_lattice
 
 # A law this accurate is not worth a search among the other families.
 _CONVINCING_DIGITS = 15

@@ -4,6 +4,7 @@ A root of multiplicity m splits into m nearby ones, whose mean is accurate, and 
 """
 
 import itertools
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -12,8 +13,8 @@ from flint import acb, acb_mat, arb, arb_mat
 
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, log10_size
-from numerics.fit.lattice import Stretch
 from numerics.fit.law import TRUSTED_DIGITS, Law, Shape, agreed
+from numerics.fit.samples import Stretch
 
 # With a prime stride, a rotation of short period cannot pass for a positive rate.
 _STRIDES = (1, 7, 11, 17, 29, 53, 101, 211)
@@ -98,6 +99,13 @@ def _shape(rate: arb, degree: int = 0) -> Shape:
     return Shape(() if rate.contains(0) else ((Fraction(1), 0, rate),), Fraction(degree))
 
 
+def _between(known: arb, rough: arb) -> Shape:
+    """A bound on what follows the last known rate: a round base, a third of the way to a rough guess at the next."""
+    base = ((2 * known + rough) / 3).exp()
+    unit = arb(10) ** (math.floor(log10_size((known.exp() - base).min(base))) - 1)
+    return _shape(((base / unit).mid().ceil() * unit).log())
+
+
 def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: int, digits: int) -> Law:
     first = _recurrence(value, last, stride, most)
     second = _recurrence(value, last - back, stride, len(first.roots))
@@ -118,8 +126,7 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
         if not twin and abs(next(strays)[0]) < noise * 1e6:
             continue  # a root that fits only the rounding errors
         previous, rate = rate, agreed(rates[0] + arb(0, arb(10) ** -digits), rates[1])
-        # What is left is at least as small as halfway from the last rate that is known to the next.
-        vague = _shape(((previous + rates[0]) / 2).mid()) if terms and rates[0] < previous else None
+        vague = _between(previous, rates[0]) if terms and rates[0] < previous else None
         if not twin or not rate.rad() < (arb(1) / last if rate.contains(0) else abs(rate).min(1)) * 10.0**-trusted:
             break
         a, b = next(polynomials)
@@ -141,7 +148,7 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
             raise OutOfReach("no rate is steady")
         # A further term of ordinary size would have shown, unless it had sunk into the rounding by the first depth.
         sunk = (value(first.depths[0]).rad().log() / first.depths[0]).mid() if first.is_exact else rate
-        vague = _shape(((rate + sunk) / 2).mid()) if sunk < rate else Shape(terms[-1][0].growth, Fraction(-1))
+        vague = _between(rate, sunk) if sunk < rate else Shape(terms[-1][0].growth, Fraction(-1))
     if vague is None:
         raise OutOfReach("the leading rate is not steady")
     return Law(tuple(terms), vague, method)

@@ -3,6 +3,7 @@
 import bisect
 import itertools
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import cache
 
 from flint import arb
@@ -134,3 +135,34 @@ class Scattered(Samples):
         if len(inside) < count:
             raise OutOfReach("the sequence is too short to fit")
         return [inside[round(i * (len(inside) - 1) / max(1, count - 1))] for i in range(count)]
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """One residue class of a sequence, up to the depth `last`. A `narrow` one is read only in its later half."""
+
+    samples: Samples
+    residue: int
+    period: int
+    last: int
+    narrow: bool = False
+
+    def windows(self, count: int, fewer: int) -> tuple[list[int], list[int]]:
+        """Depths for the better fit, and shallower ones for the fit that checks it."""
+        # A wide window magnifies the values' errors less, which matters when they have few digits.
+        wide = (8 if self.samples.digits > 30 else 32) if self.last > 32 * count * self.period else 4
+        spread, back = (2, 0.8) if self.narrow else (wide, 2 / 3)
+        deep, shallow = (
+            self.samples.nodes(size, int(end / spread), int(end), self.residue, self.period)
+            for size, end in ((count, self.last), (fewer, self.last * back))
+        )
+        return deep, shallow
+
+    def back(self, share: float) -> int:
+        """A depth of the class, this share of the way back to zero."""
+        return self.samples.before(self.last - int(self.last * share) // self.period * self.period, self.period)
+
+    def change(self, n: int) -> arb:
+        """The mean change for each step, since the previous depth."""
+        before = self.samples.before(n, self.period)
+        return (self.samples.at(n) - self.samples.at(before)) / (n - before)

@@ -104,9 +104,14 @@ def _true_statement(
     symbol = "o" if statement.right.is_infinite else allowance(statement, ruling.view)[0]
     if symbol in ("Omega", "Theta"):
         sizes = {view(residual_of(statement)).lead[0] for view in views}
-        bound = to_text(account.in_own_variable(subject, monomial_to_sympy(max(sizes), index)))
+        bound = account.in_own_variable(subject, monomial_to_sympy(max(sizes), index))
         main = f"{to_text(statement.right)} + " if statement.right != 0 else ""
-        return _checked(subject, f"{left} = {main}{'Theta' if len(sizes) == 1 else 'O'}({bound})", [], ruling)
+        return _checked(
+            subject,
+            f"{left} = {main}{'Theta' if len(sizes) == 1 else 'O'}({to_text(bound)})",
+            [bound, statement.right],
+            ruling,
+        )
     # A right side that mentions the orbit is kept, and what it lacks is added.
     kept = statement.right if statement.right.has(*subject.observables) else sp.S.Zero
     classes = _true_terms(ruling, views, statement.left - kept)
@@ -131,7 +136,9 @@ def _true_statement(
         if remainder is not None
         else f"{symbol}({to_text(statement.remainders[0].bound)})"
     )
-    return _checked(subject, f"{left} = {f'{sum_text(terms)} + ' if terms else ''}{tail}", terms, ruling)
+    return _checked(
+        subject, f"{left} = {f'{sum_text(terms)} + ' if terms else ''}{tail}", [*terms, remainder or sp.S.One], ruling
+    )
 
 
 def _true_terms(ruling: Ruling, views: Sequence[View], expr: sp.Expr) -> list[Series]:
@@ -171,10 +178,15 @@ def _with_unknowns(terms: list[sp.Expr]) -> list[sp.Expr]:
 def _checked(subject: Subject, text: str, terms: list[sp.Expr], ruling: Ruling) -> tuple[str, tuple[str, ...]]:
     if sp.Tuple(*terms).has(sp.Float) or "." in text.replace(ruling.statement.left_text, ""):
         raise Abstain("an exponent is known only in decimals")
-    declared = {s.name for s in (subject.recursion.index, *subject.expressions.free_symbols)} | set(CONSTANTS)
-    declared |= {name.name for name, _ in subject.context.case.values}
-    new = sorted({s.name for s in sp.Tuple(*terms).free_symbols} - declared)
-    return text, (*(name.name for name in ruling.unknowns if ruling.statement.left.has(name)), *new)
+    case = subject.context.case
+    declared = [
+        subject.recursion.index,
+        *subject.recursion.variables,
+        *dict(subject.recursion.measured),
+        *dict(case.values),
+    ]
+    used = {s.name for s in sp.Tuple(*terms, ruling.statement.left).free_symbols}
+    return text, tuple(sorted(used - {s.name for s in declared} - set(CONSTANTS if case.network else ())))
 
 
 def _good_from(subject: Subject, ruling: Ruling) -> str:

@@ -19,8 +19,10 @@ from verify.judges.asymptotic.measured import period, remembered, samples
 
 FIRST_ORDER = 3
 _HIGHEST_ORDER_FOR_A_VERDICT = 15
-# An orbit that is not yet on any law is followed this many times further, once.
-_PATIENCE = 32
+# An orbit that is not yet on any law is followed this far.
+_PATIENT_DEPTH = 131072
+# One that sinks into its rounding within a few steps is rerun with this many times the digits.
+_FEW_STEPS, _MORE_DIGITS = 12, 10
 
 
 @dataclass(frozen=True)
@@ -59,12 +61,24 @@ def numbers(context: Context) -> Numbers | None:
 @remembered
 def expansion(context: Context, plan: Plan) -> Expansion:
     """Over big floats. `context` holds the dynamics alone."""
+    assert context.case.recursion is not None
+    orbit, is_cheap = plan.orbit, context.most_digits() is None
+    sequences = {
+        samples(context, x, orbit.depth, orbit.digits): period(context, x, orbit)
+        for x in context.case.recursion.variables
+    }
+    with precision(orbit.digits + GUARD_DIGITS):
+        lengths = [(s.horizon(cycle) - s.first) // cycle for s, cycle in sequences.items() if not s.is_constant(cycle)]
+    if is_cheap and not context.case.recursion.continuous and 0 < len(lengths) and max(lengths) < _FEW_STEPS:
+        return _expansion(
+            context, Plan(plan.order, replace(orbit, digits=orbit.digits * _MORE_DIGITS), plan.digits * _MORE_DIGITS)
+        )
     try:
         return _expansion(context, plan)
     except OffOrbit:
-        if context.most_digits() is not None or plan.orbit.depth > 20_000:
+        if not is_cheap or orbit.depth >= _PATIENT_DEPTH or max(lengths, default=0) < orbit.depth // 16:
             raise
-        return _expansion(context, replace(plan, orbit=replace(plan.orbit, depth=plan.orbit.depth * _PATIENCE)))
+        return _expansion(context, replace(plan, orbit=replace(orbit, depth=_PATIENT_DEPTH)))
 
 
 def first_plan(context: Context, order: int = FIRST_ORDER, digits: int = 0) -> Plan:

@@ -9,7 +9,7 @@ from flint import arb
 from derivations.claims.asymptotic import Asymptotic
 from derivations.claims.model import Case
 from derivations.errors import Abstain
-from derivations.expansion.solver import generic, in_residue_class
+from derivations.expansion.preparation import generic, in_residue_class
 from derivations.series.evaluation import Evaluator
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import BeyondRemainder, Series

@@ -49,6 +49,11 @@ def rule_with_unknowns(
         raise Abstain(
             "an unknown stands inside a function of the orbit, so a special value might work. Move it to the right side"
         )
+    for name in unknowns:
+        if not any(s.left.has(name) or s.right.has(name) for s in statements) and any(
+            r.bound.has(name) and r.symbol != "Theta" for s in statements for r in s.remainders
+        ):
+            raise Abstain(f"{name} stands only in a one-sided bound, which other values may satisfy. Use Theta")
     return refutation
 
 
@@ -120,7 +125,7 @@ def _exponents(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], 
         ):
             return False
         trial = view.given({u: arb(_STARTS[0]) for u in unknowns})
-        slopes = (trial(derivative_of(exponent * sp.log(base), u)).size for u in unknowns)
+        slopes = (trial(derivative_of(exponent * sp.log(base**2), u)).size for u in unknowns)
         return any(size and size > view.ring.one for size in slopes)
 
     for statement in statements:
@@ -134,6 +139,12 @@ def _exponents(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], 
             growth = sp.Mul(*filter(sets_growth, sp.Mul.make_args(view.prepared(remainder.bound))))
             members += [(growth, view.prepared(remainder.bound) / growth)] * (growth != 1 and growth not in groups)
         rates = [u for u in unknowns if any(growth.has(u) for growth, _ in members)]
+        # An unknown that is both the limit and part of the rate is settled as the limit.
+        if rates and (plain := groups.get(sp.S.One, sp.S.Zero)).has(*rates):
+            values, solved = _solve([(plain, view, lambda v: lambda m: m >= v.ring.one)], rates, {}, _STARTS[0])
+            if len(solved) == len(rates):
+                yield values
+                return
         if rates:
             yield from _balances(members, rates, [u for u in unknowns if u not in rates], view)
             return

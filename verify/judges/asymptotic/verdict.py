@@ -26,6 +26,7 @@ from verify.judges.asymptotic.unknowns import rule_with_unknowns
 from verify.judges.asymptotic.witnesses import Subject
 from verify.results import Finding, Step, Strength, Verdict
 
+_VERDICT_DIGITS = 20
 _NOT_SMOOTH = (sp.Min, sp.Max, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.Abs)
 
 
@@ -44,7 +45,7 @@ def judge(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], domai
     fine = fine_digits(context, *(e for e in subject.expressions if not e.is_infinite))
     symbolic = _symbolic(subject, unknowns, fine)
     with precision(subject.effort(0).digits + GUARD_DIGITS + 2 * fine):
-        numeric = _numeric(subject, unknowns, alone=symbolic.ruling is None or subject.is_modelled)
+        numeric = _numeric(subject, unknowns, fine, unaided=symbolic.ruling is None)
         if not subject.is_modelled and _disagreement(subject, symbolic, numeric):
             try:
                 _rule_out_transients(subject, 0, numeric.laws or {})
@@ -61,8 +62,7 @@ def known_digits(value: arb) -> int:
 def _symbolic(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int) -> Testimony:
     """At the lowest order that decides, and then at whatever order gives the unknowns their digits."""
     context, wanted = subject.context, 0 if subject.is_modelled else subject.context.digits
-    best, order, digits = Testimony(), formal.FIRST_ORDER, fine
-    earned = -1
+    best, order, digits, margin = Testimony(), formal.FIRST_ORDER, 0, 0
     while True:
         try:
             plan = formal.first_plan(context, order, digits)
@@ -77,30 +77,39 @@ def _symbolic(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int) -> Tes
         except LeavesDomain:
             raise
         except (Abstain, OutOfReach) as error:
-            return best if best.ruling else replace(best, doubt=str(error))
-        # A verdict too needs digits, if a constant of the orbit decides it.
-        before, earned = (
-            earned,
-            min([ruling.digits + max(0, wanted - 20 - fine), *map(known_digits, ruling.unknowns.values())]),
-        )
-        if best.ruling and earned <= before:
-            return best
-        best = Testimony(ruling, plan=plan)
-        if not ruling.holds or earned >= wanted:
-            return best
-        order, digits = formal.next_order(order, earned + 2 * (digits < wanted), wanted), max(wanted, fine)
+            best = best if best.ruling else replace(best, doubt=str(error))
+            break
+        # A verdict too needs digits, more than the statement's finest detail, if a constant of the orbit decides it.
+        needs = [
+            (ruling.digits, _VERDICT_DIGITS + fine),
+            *((known_digits(v), wanted) for v in ruling.unknowns.values()),
+        ]
+        earned, needed = min(needs, key=lambda need: need[0] - need[1])
+        if best.ruling and earned - needed <= margin:
+            break
+        best, margin = Testimony(ruling, plan=plan), earned - needed
+        if not ruling.holds or margin >= 0:
+            break
+        order, digits = formal.next_order(order, earned + 2 * (not digits), needed), max(digits, needed)
+    if best.ruling and best.ruling.holds and best.ruling.digits < max(fine + 2, TRUSTED_DIGITS):
+        return Testimony(doubt=_too_few(best.ruling.digits), plan=best.plan)
+    return best
 
 
-def _numeric(subject: Subject, unknowns: Sequence[sp.Symbol], *, alone: bool) -> Testimony:
+def _too_few(digits: int) -> str:
+    return f"the two sides agree to {digits} digits, which is too few to tell"
+
+
+def _numeric(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int, *, unaided: bool) -> Testimony:
     """A witness that stands alone tries harder: deeper fits, and fits of the statement's own sides."""
-    best = Testimony()
+    best, alone = Testimony(), unaided or subject.is_modelled
     for level, (statements, exprs) in _attempts(subject, unknowns, alone):
         laws = None
         try:
             laws = subject.laws(level, exprs)
             ruling = rule_with_unknowns(statements, unknowns, subject.fitted(laws))
-            if ruling.digits < TRUSTED_DIGITS and ruling.holds:
-                raise Abstain(f"the fit has only {ruling.digits} digits")
+            if ruling.holds and ruling.digits < max(TRUSTED_DIGITS, (fine + 2) * unaided):
+                raise Abstain(_too_few(ruling.digits))
             if alone and not subject.is_modelled:
                 _rule_out_transients(subject, level, laws)
         except LeavesDomain:

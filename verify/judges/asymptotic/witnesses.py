@@ -11,7 +11,8 @@ from sympy.core.function import AppliedUndef
 from derivations.claims.asymptotic import Asymptotic
 from derivations.claims.model import Recursion
 from derivations.errors import Abstain
-from derivations.expansion.solver import Expansion, parameter_series, period_of
+from derivations.expansion.preparation import generic, parameter_series, period_of
+from derivations.expansion.solver import Expansion
 from derivations.series.balls import Balls
 from derivations.series.evaluation import Evaluator
 from derivations.series.scales import Ring
@@ -67,7 +68,7 @@ class Subject:
 
     def views(self, ring: Ring, classes: Sequence[Mapping[sp.Expr, Series]]) -> list[View]:
         index, case = self.recursion.index, self.context.case
-        own = 1 if self.recursion.continuous else period_of(self.expressions, index)
+        own = 1 if self.recursion.continuous else period_of(generic(case, self.expressions), index)
         period = math.lcm(len(classes), own)
         fixed = parameter_series(case, ring).values | {index: Series.term(ring, 1, ring.n)}
         for call in self.expressions.atoms(AppliedUndef).difference(self.observables):

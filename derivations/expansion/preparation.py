@@ -1,0 +1,56 @@
+"""Make a formula ready to expand: its parameters, its T, and its terms that alternate with the index."""
+
+import sympy as sp
+
+from derivations.claims.model import Case
+from derivations.series.evaluation import Evaluator
+from derivations.series.scales import Ring
+
+LONGEST_PERIOD = 12
+_PERIODIC = (sp.sin, sp.cos, sp.Mod, sp.floor, sp.ceiling)
+
+
+def in_residue_class(expr: sp.Expr, index: sp.Symbol, residue: int, period: int) -> sp.Expr:
+    """With (-1)^n, cos(pi*n) and the like replaced by their values at n = residue (mod period)."""
+    k = sp.Dummy(integer=True, positive=True)
+
+    def settled(part: sp.Expr) -> sp.Expr:
+        value = part.func(*(sp.expand(a.xreplace({index: period * k + residue})) for a in part.args))
+        return (
+            part
+            if value.has(k) and not isinstance(part, sp.floor | sp.ceiling)
+            else value.xreplace({k: (index - residue) / period})
+        )
+
+    expr = expr.replace(
+        lambda e: e.is_Pow and e.base.is_negative and e.exp.has(index),
+        lambda e: settled(sp.Pow(-1, e.exp, evaluate=False)) * (-e.base) ** e.exp,
+    )
+    return expr.replace(lambda e: isinstance(e, _PERIODIC) and e.free_symbols == {index}, settled)
+
+
+def period_of(exprs: sp.Basic, index: sp.Symbol) -> int:
+    """The shortest period that settles every term such as (-1)^n that any period settles."""
+
+    def unsettled(period: int) -> int:
+        left = in_residue_class(exprs, index, 0, period)
+        signs = [p for p in left.atoms(sp.Pow) if p.base.is_negative and p.exp.has(index)]
+        return len(signs) + sum(part.free_symbols == {index} for part in left.atoms(*_PERIODIC))
+
+    return min(range(1, LONGEST_PERIOD + 1), key=unsettled) if unsettled(1) else 1
+
+
+def parameter_series(case: Case, ring: Ring) -> Evaluator:
+    """Expands constants. A parameter that the domain keeps as a symbol stays one."""
+    plain, kept = Evaluator(ring, {}), getattr(ring.domain, "parameters", {})
+    return Evaluator(ring, {name: plain(name if name in kept else generic(case, value)) for name, value in case.values})
+
+
+def generic(case: Case, expr: sp.Expr) -> sp.Expr:
+    """With T written out unless it is smooth, and the sign of each b^n that parameters make negative set apart."""
+    values = dict(case.values)
+    expr = expr.replace(
+        lambda e: e.is_Pow and not e.exp.is_number and e.base.has(*values) and e.base.xreplace(values).is_negative,
+        lambda e: sp.Pow(-1, e.exp) * (-e.base) ** e.exp,
+    )
+    return case.network.with_closed_form(expr, keep_generic=True) if case.network else expr

@@ -1,0 +1,146 @@
+"""Find the lattice that a sequence lives on, by trial: on a wrong one, the leading coefficients drift with depth."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from flint import arb
+
+from numerics.errors import OutOfReach
+from numerics.fit.lattice import TRIAL_TERMS, Factor, Lattice, collocate, fit_twice, number, stability, trusted_law
+from numerics.fit.law import Law, Shape, agreed
+from numerics.fit.samples import Scattered, Stretch
+
+ZERO, THIRD, HALF, ONE = Fraction(0), Fraction(1, 3), Fraction(1, 2), Fraction(1)
+_NO_FACTOR: tuple[Factor, Factor] = (((), None), ((), None))
+# No wrong lattice keeps its leading coefficients steady to this many digits in a trial.
+_CONVINCING = 14
+# Each logarithm in the leading term tilts the measured slope by about 1/log(n).
+_TILTS = (0, 0.12, 0.25)
+
+
+@dataclass(frozen=True)
+class _Trial:
+    score: float
+    stretch: Stretch
+    lattice: Lattice | None = None
+    factors: tuple[Factor, Factor] = _NO_FACTOR
+
+
+def _tops(slope: float) -> list[Fraction]:
+    """The simplest fractions that the leading power could be."""
+
+    def miss(top: Fraction) -> float:
+        return min(abs(top - slope + tilt) + tilt / 30 for tilt in _TILTS)
+
+    near = {Fraction(round((slope - tilt) * q), q) for q in range(1, 13) for tilt in _TILTS}
+    likely = [top for top in near if miss(top) < 0.11 / top.denominator]
+    return sorted(likely, key=lambda top: (top.denominator**2 * (0.01 + miss(top)), top))[:3]
+
+
+def _candidates(slope: float) -> Iterator[Lattice]:
+    """From the plainest to the richest."""
+    seen = set()
+    for gaps in ((ONE, None), (HALF, THIRD)):
+        for top in _tops(slope):
+            for gap in (g or Fraction(1, top.denominator) for g in gaps):
+                for logs, rate in ((0, ZERO), (0, gap), (1, ZERO), (1, gap), (0, ONE), (2, gap)):
+                    if (lattice := Lattice(top, gap, logs, rate)) not in seen:
+                        seen.add(lattice)
+                        yield lattice
+
+
+def _room(stretch: Stretch) -> int:
+    """The most terms that the depths allow."""
+    return stretch.last // ((5 if stretch.narrow else 3) * stretch.period)
+
+
+def _trial_terms(stretch: Stretch) -> int:
+    """Each term costs the fit a digit or two of the values' accuracy, and more in a narrow window."""
+    return max(3, min(12 if stretch.narrow else TRIAL_TERMS, stretch.samples.digits // 3, _room(stretch) * 3 // 4))
+
+
+def _best(stretch: Stretch, lattices: Iterable[Lattice], factors: tuple[Factor, Factor]) -> _Trial:
+    best = _Trial(-math.inf, stretch)
+    for lattice in lattices:
+        try:
+            score = stability(stretch, *fit_twice(stretch, lattice, _trial_terms(stretch), factors))
+        except OutOfReach:
+            continue
+        if score > best.score + 0.5:
+            best = _Trial(score, stretch, lattice, factors)
+        # A plain lattice can be steady only because its logarithms are small, so it must do better.
+        if score > (_CONVINCING if lattice.log_rate and lattice.gap == 1 else 2 * _CONVINCING):
+            break
+    return best
+
+
+def _exponential_factor(stretch: Stretch) -> tuple[Factor, Factor] | None:
+    """M(n) and a real power of n, from two fits of log|change|, with the fewest terms in the exponent that work."""
+    count = max(5, _trial_terms(stretch) * 4 // 3)
+    linear, factorial, stretched = (ONE, 0), (ONE, 1), (HALF, 0)
+    for heads, gap in (((), ONE), ((linear,), ONE), ((factorial, linear), ONE), ((factorial, linear, stretched), HALF)):
+        shapes = [*(Shape((), s, k) for s, k in heads), Shape(log=1), *(Shape((), -k * gap) for k in range(count))]
+        windows = stretch.windows(count, count)
+        better, worse = (collocate(shapes[:count], w, lambda n: abs(stretch.change(n)).log()) for w in windows)
+        values = [agreed(a, b) for a, b in zip(better, worse, strict=True)][: len(heads) + 1]
+        if all(value.rad() < 1e-6 for value in values):
+            kept = [i for i in range(len(heads)) if not values[i].contains(0)]
+            # Summing the changes raises the power by 1 - s, if exp(n^s) is what leads.
+            lift = number(1 - (heads[kept[0]][0] if kept else ZERO))
+            if kept and heads[kept[0]] == factorial and values[kept[0]] < 0:
+                lift = values[kept[0]] * stretch.period
+            first, second = (
+                (tuple((*heads[i], fit[i]) for i in kept), fit[len(heads)] + lift) for fit in (values, worse)
+            )
+            return first, second
+    return None
+
+
+def _trials(stretch: Stretch) -> Iterator[_Trial]:
+    late, early = stretch.last, stretch.back(1 / 3)
+    slope = float(1 + abs(stretch.change(late) / stretch.change(early)).log() / (arb(late) / early).log())
+    windows = [stretch]
+    if not isinstance(stretch.samples, Scattered):
+        # An exponentially small term spoils the early depths, and rounding spoils the last ones of a fast decay.
+        windows += [replace(stretch, narrow=True), replace(stretch, narrow=True, last=stretch.back(1 / 3))]
+    for window in windows:
+        try:
+            if abs(slope) < 40 and (window is stretch or window.last < 2000):
+                yield _best(window, _candidates(slope), _NO_FACTOR)
+            if not isinstance(stretch.samples, Scattered) and (factors := _exponential_factor(window)):
+                yield _best(window, (Lattice(ZERO, gap, 0, ZERO) for gap in (ONE, HALF)), factors)
+        except OutOfReach:
+            continue
+
+
+def fit_lattice(whole: Stretch, terms: int) -> Law:
+    """With up to `terms` terms, as far as the values' digits and the depth allow."""
+    found = _Trial(-math.inf, whole)
+    for trial in _trials(whole):
+        found = max(found, trial, key=lambda each: each.score)
+        if found.score > _CONVINCING:
+            break
+    stretch, lattice = found.stretch, found.lattice
+    if lattice is None or found.score < 2:
+        raise OutOfReach("no lattice of powers and logarithms fits the values")
+    count = min(terms if lattice.log_rate or lattice.gap < 1 else terms // 2, _room(stretch))
+    fits = []
+    # Noise in the values grows with the number of terms, so fewer terms can give more digits.
+    while count >= 3:
+        try:
+            shapes, coefficients = fit_twice(stretch, lattice, count, found.factors)
+        except OutOfReach:
+            count = count * 3 // 4
+            continue
+        fits.append((stability(stretch, shapes, coefficients), shapes, coefficients))
+        is_noisy = stretch.narrow or fits[-1][0] + 0.9 * count > stretch.samples.digits or fits[-1][0] < found.score
+        if not is_noisy or (len(fits) > 1 and found.score < fits[-2][0] > fits[-1][0]):
+            break
+        count = count * 3 // 4
+    if not fits:
+        raise OutOfReach("the sequence is too short to fit")
+    _, shapes, coefficients = max(fits, key=lambda fit: fit[0])
+    method = f"collocation of {len(shapes) - 1} terms ({lattice}) at depths up to {stretch.last}"
+    return trusted_law(stretch, shapes, coefficients, method)

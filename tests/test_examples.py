@@ -1,0 +1,75 @@
+"""The examples, and the commands and Python sessions that the manual shows, are run as they are written."""
+
+import doctest
+import re
+import shlex
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from verify.testing import claim_tests
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+test_example_claims = claim_tests("../examples/*.toml")
+
+
+def test_the_pytest_helper_passes_true_claims_and_fails_false_ones(tmp_path):
+    example = ROOT / "examples" / "paper"
+    (tmp_path / "claims").mkdir()
+    (tmp_path / "test_claims.py").write_text((example / "test_claims.py").read_text())
+    (tmp_path / "claims" / "sine.toml").write_text(
+        (example / "claims" / "sine.toml").read_text().replace("sqrt(3/n)", "1/n")
+    )
+    ran = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q"], cwd=tmp_path, capture_output=True, text=True, check=False
+    )
+    assert "1 failed, 2 passed" in ran.stdout
+    assert "The true statement: x ~ sqrt(3)/sqrt(n)" in ran.stdout
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def words(text):
+    return " ".join(text.split())
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "console")], ids=lambda page: page.name)
+def test_each_command_prints_what_the_manual_shows(page, cli, tmp_path, monkeypatch):
+    """A toml block that opens with a file name is saved under it. In an output, "..." stands for anything."""
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    for block in blocks(page, "toml"):
+        if name := re.match(r"# (\S+\.toml)\n", block):
+            Path(name[1]).write_text(block)
+    sessions = re.findall(r"^\$ verify (.*)\n((?:[^$].*\n|\n)*)", "".join(blocks(page, "console")), re.MULTILINE)
+    assert sessions
+    for command, shown in sessions:
+        printed = words(cli(*shlex.split(command, comments=True)).output)
+        for line in shown.splitlines():
+            assert re.search(".*".join(re.escape(words(part)) for part in line.split("...")), printed), (
+                command,
+                line,
+                printed,
+            )
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "pycon")], ids=lambda page: page.name)
+def test_each_python_session_in_the_manual(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    test = doctest.DocTestParser().get_doctest("\n".join(blocks(page, "pycon")), {}, page.name, None, 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test) == (0, len(test.examples))
+
+
+@pytest.mark.parametrize(
+    "module", ["derivations.formulas.parser", "verify.recursions.expanding", "verify.recursions.iterating"]
+)
+def test_docstrings(module):
+    failed, attempted = doctest.testmod(import_module(module))
+    assert attempted and not failed

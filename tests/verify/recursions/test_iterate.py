@@ -1,0 +1,66 @@
+import json
+from pathlib import Path
+
+import mpmath
+import pytest
+
+import verify
+
+EXAMPLES = Path(__file__).parents[3] / "examples"
+
+
+@pytest.mark.parametrize(("file", "extra"), [("critical-relu.toml", "1 - c"), ("critical-erf.toml", "q_star - q")])
+def test_the_jump_agrees_with_plain_iteration_to_every_digit(file, extra):
+    jump, direct = (
+        verify.iterate(EXAMPLES / file, depth=110_000, digits=50, print=extra, direct=d) for d in (False, True)
+    )
+    assert (jump.method, direct.method) == ("jump", "direct")
+    assert jump.text == direct.text
+
+
+def test_a_tiny_difference_keeps_its_digits(cli):
+    ran = cli(
+        "iterate", EXAMPLES / "critical-relu.toml", "--depth", "1e100", "--digits", 50, "--print", "1 - c", "--json"
+    )
+    with mpmath.workdps(70):
+        assert json.loads(ran.stdout)["values"]["1 - c"] == mpmath.nstr(
+            9 * mpmath.pi**2 / 2 / 10**200, 50, strip_zeros=False
+        )
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "depth", "exact"),
+    [
+        ("x/(1 + x)", {"start": "1/3"}, 10**40, lambda n: 1 / (n + 3)),
+        ("x/(1 + x)", {"start": "1e-7"}, 10**6, lambda n: 1 / (n + 10**7)),
+        ("x/(3 + x)", {"start": 1}, 10**60, lambda n: 2 / (3 ** (n + 1) - 1)),
+        ("-2*x + 3", {"start": 2}, 10**20 + 1, lambda n: 1 - 2**n),
+        ("x*(n + 1)", {"start": 1}, 10**12, mpmath.factorial),
+        ("x + 1/(n + 1)", {"start": 0}, 10**30, mpmath.harmonic),
+        ("x^2", {"start": "1.5"}, 70, lambda n: mpmath.mpf("1.5") ** 2**n),
+        ("4*x*(1 - x)", {"start": "0.3"}, 400, lambda n: mpmath.sin(2**n * mpmath.asin(mpmath.sqrt("0.3"))) ** 2),
+        ("-x^3", {"start": 1, "flow": True}, 10**50, lambda t: 1 / mpmath.sqrt(2 * t + 1)),
+        ("-x", {"start": 1, "flow": True}, "2.5", lambda t: mpmath.exp(-t)),
+    ],
+)
+def test_values_match_closed_forms(formula, options, depth, exact):
+    value = verify.iterate(formula, depth=depth, digits=30, **options).text["x"]
+    with mpmath.workdps(250):
+        assert abs(mpmath.mpf(value) / exact(mpmath.mpf(depth)) - 1) < 6e-30
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["log(x)", "--depth", 10], 3, "leaves the domain"),
+        (["4*x*(1 - x)/21", "--depth", "1.5"], 2, "whole number"),
+        (["sin(x)", "--depth", "1e100", "--direct"], 2, "--direct goes to"),
+        (["sin(x)", "--depth", "1e99999"], 2, "limit"),
+        (["sin(x)", "--depth", 3, "--print", "y"], 2, "'y' is not declared"),
+        (["x^2", "--depth", "1e9"], 3, "exponent"),
+        (["9*sin(x)", "--depth", "1e9"], 3, "chaotic"),
+    ],
+)
+def test_what_cannot_be_computed_says_why(cli, arguments, code, message):
+    ran = cli("iterate", *arguments, "--start", 5)
+    assert (ran.exit_code, message in ran.stderr) == (code, True), ran.stderr
