@@ -47,6 +47,8 @@ class Case:
     network: Network | None = None
     # Parameters that the file sweeps or leaves symbolic. Expansions keep them as symbols.
     free: frozenset[sp.Symbol] = field(default=frozenset(), compare=False)
+    # The conditions of the recursion's `given`, of which `values` are one sample.
+    ranges: tuple[sp.Basic, ...] = field(default=(), compare=False)
 
     @property
     def parameters(self) -> dict[str, str]:

@@ -134,7 +134,8 @@ def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
     if not distinct:
         raise table.error("no sample point meets these conditions. List values under parameters instead", "given")
     spread = dict.fromkeys(distinct[round(i * (len(distinct) - 1) / (_SAMPLES - 1))] for i in range(_SAMPLES))
-    return replace(setting, sweeps={symbols: [dict(zip(symbols, point, strict=True)) for point in spread]})
+    samples = [dict(zip(symbols, point, strict=True)) for point in spread]
+    return replace(setting, sweeps={symbols: samples}, ranges=tuple(conditions))
 
 
 def _points(

@@ -30,6 +30,7 @@ class Setting:
     sweeps: dict[tuple[sp.Symbol, ...], list[Choice]] = field(default_factory=dict)
     networks: tuple[Network, ...] = ()
     definitions: tuple[tuple[str, str], ...] = ()
+    ranges: tuple[sp.Basic, ...] = ()
 
     def declare(self, table: Table, key: str, names: Iterable[str]) -> "Setting":
         """With a new symbol for each name."""
@@ -49,13 +50,15 @@ class Setting:
         """A claim's parameters replace those of its recursion that have the same name."""
         parameters = table.named("parameters")
         setting = self.declare(table, "parameters", [n for n in parameters.entries if (symbol(n),) not in self.sweeps])
-        sweeps = dict(self.sweeps)
+        sweeps, ranges = dict(self.sweeps), self.ranges
         for name in parameters.entries:
             values = parameters.each(name, partial(parse_scalar, scope=setting.scope))
             if not values:
                 raise parameters.error("the list is empty. Give at least one value", name)
             sweeps[symbol(name),] = [{symbol(name): value} for value in values]
-        return replace(setting, sweeps=sweeps)
+            if sp.Tuple(symbol(name), *values).has(*sp.Tuple(*ranges).free_symbols):
+                ranges = ()
+        return replace(setting, sweeps=sweeps, ranges=ranges)
 
     def with_definitions(self, table: Table, skip: Iterable[str] = ()) -> "Setting":
         """`define` lines are abbreviations, in any order, and are written out wherever they are used."""
@@ -72,7 +75,7 @@ class Setting:
             raise table.error(f"the sweep is past the limit of {limits.CASES} cases. Shorten the lists")
         free = frozenset(name for names, choices in self.sweeps.items() if len(choices) > 1 for name in names)
         return tuple(
-            Case(recursion, _resolved(table, choices, recursion), network, free)
+            Case(recursion, _resolved(table, choices, recursion), network, free, self.ranges)
             for network in self.networks or (None,)
             for choices in itertools.product(*self.sweeps.values())
         )

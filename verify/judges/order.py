@@ -122,9 +122,7 @@ def _refuted(
             Step("This is not within the bound:", term),
             *(Step("It is, under the further condition", fix) for fix in fixes),
         ),
-        evidence=(
-            Step(f"With constants set to 1 and log read as 1 + log, the ratio along that path is {values}."),
-        ),
+        evidence=(Step(f"With constants set to 1 and log read as 1 + log, the ratio along that path is {values}."),),
     )
 
 

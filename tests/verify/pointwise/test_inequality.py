@@ -94,3 +94,9 @@ def test_a_parabola_that_dips_below_zero_is_caught(judged, centre, digits):
 )
 def test_a_domain_as_people_write_it(judged, domain, verdict):
     assert judged("inequality", "x^2 < x", domain).verdict == verdict
+
+
+def test_a_recursions_parameter_is_searched_over_its_whole_range(judged):
+    finding = judged("inequality", "p <= 20", "", 'of = "geometric"')
+    assert finding.verdict == "refuted"
+    assert "r = 100/101" in finding.witness.text

@@ -1,6 +1,6 @@
 """Compare the two sides of one relation at one point, at a precision that suits them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from fractions import Fraction
 from typing import Any
@@ -29,6 +29,7 @@ _MOST_DIGITS = 1000
 LEAST_DIGITS = 12
 _DEEPEST, _DEEPEST_NETWORK, _LATEST_TIME = 10**4, 10**3, 100
 _FLOW_WORK = _QUADRATURE_WORK = 300
+_FRESH_ORBIT_WORK = 60
 # The logit of a point of the cube that stands for about 45 times, or a 45th of, a typical size.
 _MODERATE = 3.8
 
@@ -164,17 +165,31 @@ class Probe:
         if not (self.moving and recursion):
             return ()
         place, first = self.chart.names.index(recursion.index), Fraction(int(recursion.first.p), int(recursion.first.q))
-        if not self.flowing:
+        context, used = self.context, sp.Tuple(*recursion.start, *recursion.rules).free_symbols - {recursion.index}
+        if own := tuple(
+            (name, sp.Rational(_pinned(values, i))) for i, name in enumerate(self.chart.names) if name in used
+        ):
+            context = replace(context, case=replace(context.case, values=(*context.case.values, *own)))
+        if self.flowing:
+            depth: Fraction | int = _pinned(values, place)
+            reach, work = _LATEST_TIME // (10 if own else 1), _FLOW_WORK * (10 if own else 1)
+        else:
             depth = whole(values[place], 10**7)
-            if depth - first > (_DEEPEST_NETWORK if self.context.case.network or digits > FIT_DIGITS else _DEEPEST):
-                raise TooFar
-            return self.context.orbit(digits).at(depth)
-        time = Fraction(str(values[place].mid().fmpq())).limit_denominator(10**25)
-        if not 0 <= time - first <= _LATEST_TIME:
+            reach = _DEEPEST_NETWORK if own or context.case.network or digits > FIT_DIGITS else _DEEPEST
+            work = (_FRESH_ORBIT_WORK + int(depth - first) // 4) * bool(own)
+        if not 0 <= depth - first <= reach:
             raise TooFar
-        self.evaluator.spend(_FLOW_WORK)
-        values[place] = values[place].union(arb(time.numerator) / time.denominator)
-        return self.context.orbit(digits).at(time)
+        self.evaluator.spend(work)
+        return context.orbit(digits).at(depth)
+
+
+def _pinned(values: list[arb], i: int) -> Fraction:
+    """An exact value for an orbit to take. The ball is moved onto it, so that the formulas see the same one."""
+    exact = Fraction(str(values[i].mid().fmpq()))
+    simple = exact.limit_denominator(10**12)
+    exact = simple if values[i].overlaps(arb(simple.numerator) / simple.denominator) else exact
+    values[i] = arb(exact.numerator) / exact.denominator
+    return exact
 
 
 def _worst_entry(left: arb_mat | arb, right: arb_mat | arb) -> tuple[arb, arb, arb, tuple[int, int]]:

@@ -16,7 +16,7 @@ from derivations.network import Dual
 from derivations.proofs import networks
 from derivations.proofs.calculus import differentiated
 from derivations.proofs.effort import LONG, attempt
-from derivations.proofs.facts import Condition, Facts
+from derivations.proofs.facts import Condition, Facts, ordered
 from derivations.proofs.orbits import Induction
 from derivations.proofs.prover import Line, Proof, prove
 from derivations.proofs.regions import Region, regions
@@ -50,7 +50,7 @@ class Problem:
         """Only over the variables that matter."""
         recursion, names = self.context.case.recursion, self.sides.free_symbols
         if recursion and names & set(recursion.variables):
-            names = names | {recursion.index}
+            names = names | {recursion.index} | sp.Tuple(*recursion.start, *recursion.rules).free_symbols
         tied = self.facts.about(sp.Tuple(*names))
         loose = [c for c in self.facts.conditions if not c.expr.free_symbols & set(self.variables)]
         facts = Facts(
@@ -144,6 +144,17 @@ def _bounded(excuse: str, function: Callable[..., Any], *arguments: Any) -> Any:
     if result is None or isinstance(result, Abstain):
         raise result or Abstain(excuse)
     return result
+
+
+def over_ranges(domain: Domain, context: Context) -> tuple[Domain, Context]:
+    """With the parameters that a recursion declares by their ranges as variables of the domain."""
+    case = context.case
+    names = sp.Tuple(*case.ranges).free_symbols
+    relations = [part for condition in case.ranges for part in sp.And.make_args(condition) if part.is_Relational]
+    links = (Link(part.lhs, part.rel_op.replace("==", "="), part.rhs) for part in relations)
+    wider = Domain((*ordered(names), *domain.variables), (*links, *domain.conditions), domain.integers)
+    values = tuple((name, value) for name, value in case.values if name not in names)
+    return wider, replace(context, case=replace(case, values=values, ranges=()))
 
 
 def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem]:

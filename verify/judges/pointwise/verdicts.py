@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import sympy as sp
 from msgspec import structs
@@ -20,7 +21,7 @@ from verify.context import Context
 from verify.judges.pointwise import exact, tails, wording
 from verify.judges.pointwise.evaluation import Evaluator
 from verify.judges.pointwise.probe import LEAST_DIGITS, Sample, State
-from verify.judges.pointwise.problem import Problem, problems
+from verify.judges.pointwise.problem import Problem, over_ranges, problems
 from verify.judges.pointwise.survey import Survey
 from verify.results import Finding, Step, Strength, Verdict
 
@@ -30,6 +31,19 @@ _LEAST_MEASURED_AGREEMENT = math.log10(2)
 
 
 def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Domain, context: Context) -> Finding:
+    finding = _judged(statements, domain, context)
+    if finding.verdict != Verdict.HOLDS or not context.case.ranges:
+        return finding
+    # The case is one sample of the ranges of the recursion's parameters, and the claim is about all of them.
+    finding = _judged_once(tuple(statements), *over_ranges(domain, context))
+    if finding.verdict == Verdict.HOLDS:
+        return finding
+    return structs.replace(
+        finding, reason=f"it holds here, but over the whole range of the parameters, {finding.reason}"
+    )
+
+
+def _judged(statements: Sequence[Chain], domain: Domain, context: Context) -> Finding:
     evaluator = Evaluator(context)
     found = [problem for statement in statements for problem in problems(statement, domain, context)]
     hearings = [_Hearing(problem, found, evaluator) for problem in found]
@@ -43,6 +57,9 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
         if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
             return findings[-1]
     return joined(findings)
+
+
+_judged_once = lru_cache(maxsize=8)(_judged)
 
 
 def joined(findings: Sequence[Finding]) -> Finding:
