@@ -13,13 +13,18 @@ from pathlib import Path
 
 import click
 import hypothesis
+import mpmath
 import sympy as sp
 
-from benchmarks.trust.problems import Expected, Problem, problems
+import verify
+from benchmarks.trust.problems import Expected, Known, Problem, n, problems, x
 from benchmarks.trust.systems import HARD, SUPPORTED
 from derivations.claims.loader import read_file
 from derivations.claims.tables import Table
+from derivations.errors import Abstain
 from derivations.formulas.parser import parse, symbol
+from derivations.formulas.printing import to_text
+from numerics.errors import OutOfReach
 from verify.quantities import quantity_scope
 from verify.results import Result, Verdict
 from verify.running.claim import Settings
@@ -67,8 +72,9 @@ def generated(count: int, seed: int, regimes: list[str]) -> list[Problem]:
 
 def is_earned(printed: str, exact: sp.Expr) -> bool:
     """The last printed digit is off by at most one unit."""
-    unit = sp.Integer(10) ** Decimal(printed).as_tuple().exponent
-    return printed != "0" and bool(abs(sp.Rational(printed) - exact.n(len(printed) + 25)) <= unit)
+    digits = len(printed) + 25
+    unit = sp.Float(10, digits) ** Decimal(printed).as_tuple().exponent
+    return printed != "0" and bool(abs(sp.Float(printed, digits) - exact.n(digits)) <= unit)
 
 
 def outcome(expected: Expected, result: Result) -> Outcome:
@@ -89,12 +95,46 @@ def outcome(expected: Expected, result: Result) -> Outcome:
     return Outcome("right", digits=digits)
 
 
+def _exact_deviation(known: Known, depth: int) -> sp.Float:
+    """x less its limit or offset. The formula may cancel, so precision is raised until the value settles."""
+    function = sp.lambdify([n], known.deviation.subs(x, known.solution), "mpmath")
+    for digits in (400, 4000, 50_000):
+        with mpmath.workdps(digits):
+            rough = function(mpmath.mpf(depth))
+        with mpmath.workdps(digits + 50):
+            fine = function(mpmath.mpf(depth))
+            if fine and abs(rough / fine - 1) < 1e-60:
+                return sp.Float(fine, 70)
+    raise ArithmeticError("the exact solution does not settle")
+
+
+def jump_outcome(known: Known, timeout: float) -> Outcome:
+    """`verify iterate` against the solution, at a depth that it reaches by its jump."""
+    assert known.solution is not None
+    exponential = any(
+        power.as_base_exp()[1].has(n) and power != (-1) ** n for power in known.solution.atoms(sp.Pow, sp.exp)
+    )
+    depth, asked = 40_000 if exponential else 10**100, to_text(known.deviation)
+    try:
+        printed = verify.iterate(
+            to_text(known.rules[x]), start=to_text(known.start[x]), first=known.first, flow=known.kind == "flow",
+            depth=depth, print=asked, timeout=timeout,
+        ).text[asked]  # fmt: skip
+    except (Abstain, OutOfReach) as error:
+        return Outcome("undecided", str(error))
+    exact = _exact_deviation(known, depth)
+    if not is_earned(printed, exact):
+        return Outcome("overstated", f"{asked} = {printed} at depth {depth:.0e}, and is {exact.n(40)}")
+    return Outcome("right", digits=len(Decimal(printed).as_tuple().digits))
+
+
 def judged(batch: list[Problem], jobs: int, timeout: float) -> Iterator[tuple[Problem, dict[str, Outcome]]]:
     files = [read_file(Table.from_text(problem.file, problem.regime), quantity_scope()) for problem in batch]
     claims = [claim for file in files for claim in file.claims]
     results = iter(judge_all(claims, Settings(), jobs=jobs, budget=timeout, progress=lambda *_: None))
     for problem in batch:
-        yield problem, {name: outcome(expected, next(results)) for name, expected in problem.claims.items()}
+        found = {name: outcome(expected, next(results)) for name, expected in problem.claims.items()}
+        yield problem, found | ({"jump": jump_outcome(problem.known, timeout)} if problem.jumps else {})
 
 
 def print_summary(tallies: dict[str, Counter[str]]) -> None:

@@ -84,9 +84,10 @@ _VALUES = st.sampled_from(
     ["1", "-0.5", "true", "[]", "{}", '[[1], "x"]', "{ x = 1 }", '[{ a = "x" }]', "1979-05-27", "nan", '""']
 )
 _KEYS = st.sampled_from([
-    "index", "start", "step.y", "flow.x", "parameters", "parameters.b", "given", "network", "network.activation", "define.d",
-    "define", "measure.y", "as", "of", "unknowns", "erratum", "erratum.identity", "erratum.why", "constants", "constants.limit",
-    "functions", "matrices.A", "matrices", "covers", "thorough", "order", "note", "ledger.x", "notation.x", "labels",
+    "index", "start", "step.y", "flow.x", "parameters", "parameters.b", "given", "network", "network.activation",
+    "define.d", "define", "measure.y", "as", "of", "unknowns", "erratum", "erratum.identity", "erratum.why",
+    "constants", "constants.limit", "functions", "matrices.A", "matrices", "covers", "thorough", "order", "note",
+    "ledger.x", "notation.x", "labels",
 ])  # fmt: skip
 _STATEMENTS = (
     'of = "r"\nasymptotic = "x ~ {0}"',

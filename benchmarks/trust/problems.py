@@ -18,7 +18,8 @@ class Known:
     """`left` is the sum of coefficient * size over `terms`, up to less than the last size. No coefficient is zero.
 
     A coefficient that has no closed form is a Float, and comes last. `lures` are false statements that a finite
-    stretch of the orbit suggests. `solution` is x at every n, where that is known.
+    stretch of the orbit suggests. `solution` is x at every n, where that is known, and `deviation` is
+    x less the offset of its change of variable.
     """
 
     first: int
@@ -30,6 +31,7 @@ class Known:
     declarations: str = ""
     lures: tuple[str, ...] = ()
     solution: sp.Expr | None = None
+    deviation: sp.Expr = x
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ class Problem:
     regime: str
     known: Known
     claims: dict[str, Expected]
+    jumps: bool
 
     @property
     def recursion(self) -> str:
@@ -96,7 +99,10 @@ _FALSE = (
 
 @st.composite
 def problems(draw: st.DrawFn, regime: str, systems: st.SearchStrategy[Known]) -> Problem:
-    """Each has a true claim with an unknown, a true claim without, a false twin, and the system's lures."""
+    """Each has a true claim with an unknown, a true claim without, a false twin, and the system's lures.
+
+    About a third of those with a solution are also iterated to a great depth.
+    """
     known = draw(systems)
     exact = st.sampled_from([i for i, (c, _) in enumerate(known.terms) if not sp.S(c).has(sp.Float)])
     find = "{left} = {before} + C*{size} + o({size})".format(**_parts(known, len(known.terms) - 1))
@@ -106,4 +112,4 @@ def problems(draw: st.DrawFn, regime: str, systems: st.SearchStrategy[Known]) ->
         "twin": Expected(draw(st.sampled_from(_FALSE)).format(**_parts(known, draw(exact))), False),
         **{f"lure{i}": Expected(lure, False) for i, lure in enumerate(known.lures)},
     }
-    return Problem(regime, known, claims)
+    return Problem(regime, known, claims, known.solution is not None and draw(st.integers(0, 2)) == 0)

@@ -48,7 +48,8 @@ class Change:
         """For u's rule and the terms of x - offset over scale. `start` is the first value of bend(u)."""
         step = self.to_x(rule(self.u)) if kind == "step" else rule(self.u) / self.u.diff(x)
         scaled = [(self.scale * coefficient, size) for coefficient, size in terms]
-        return Known(first, {x: self.offset + self.scale * start}, {x: step}, x - self.offset, scaled, kind)
+        left = x - self.offset
+        return Known(first, {x: self.offset + self.scale * start}, {x: step}, left, scaled, kind, deviation=left)
 
 
 @st.composite

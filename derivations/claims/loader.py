@@ -115,7 +115,7 @@ def _claim(name: str, table: Table, recursions: Recursions, scope: Scope, paper:
     cases: tuple[Case, ...] = tuple(case for subject in approaches for case in setting.cases(table, subject))
     return Claim(
         f"{paper}.{name}" if paper else name, kind, statements, cases, domain, unknowns, corrected,
-        constants=tuple(_constant(entry.only(("limit", "digits")), setting.scope, cases) for entry in table.tables("constants")),
+        constants=tuple(_constant(entry, setting.scope, cases) for entry in table.tables("constants")),
         definitions=setting.definitions,
         source=table.text("source", ""),
         note=table.text("note", ""),
@@ -200,6 +200,7 @@ def _check_unknowns(
 
 
 def _constant(table: Table, scope: Scope, cases: tuple[Case, ...]) -> Constant:
+    table = table.only(("limit", "digits"))
     limit = table.one("limit", partial(read_asymptotic, scope=scope))
     if limit.relation != "->" or limit.right.is_infinite or cases[0].recursion is None:
         raise table.error('a constant is a finite limit along the recursion. Write limit = "p/l -> 1/4"', "limit")

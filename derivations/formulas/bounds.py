@@ -109,14 +109,14 @@ def check_small(*arguments: Any) -> None:
         raise InputError(f"an argument is past the limit of {limits.EXPONENT} for this function")
 
 
-def _check_power(base: sp.Expr, exponent: sp.Expr) -> None:
+def _check_power(base: sp.Expr, exponent: sp.Expr, most: float = limits.EXPONENT) -> None:
     """Only the exponent's rational part counts: SymPy leaves 2^(1e9*x) alone, but may split 2^(x + 1e9)."""
     for factor in sp.Mul.make_args(base):
         root, inner = (factor, sp.S.One) if factor.is_Rational else factor.as_base_exp()
         size = _size((inner * exponent).as_coeff_Add()[0])
         if root.is_Rational and size * _digits(root) > limits.NUMBER_DIGITS:
             raise InputError(f"a power has more than the limit of {limits.NUMBER_DIGITS} digits")
-        if size > limits.EXPONENT and root not in (0, 1, -1, sp.E):
+        if size > most and root not in (0, 1, -1, sp.E):
             raise InputError(f"an exponent is past the limit of {limits.EXPONENT}")
 
 
@@ -125,7 +125,7 @@ def exponential(argument: sp.Expr) -> sp.Expr:
     # SymPy turns k*log(a) into log(a^k) anywhere inside an exp.
     for product in argument.atoms(sp.Mul):
         for logarithm in (factor for factor in product.args if isinstance(factor, sp.log)):
-            _check_power(logarithm.args[0], product / logarithm)
+            _check_power(logarithm.args[0], product / logarithm, most=math.inf)
     return sp.exp(argument)
 
 

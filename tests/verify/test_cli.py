@@ -9,7 +9,16 @@ import verify
 from derivations.errors import Abstain
 from verify.cli import COMMANDS, main
 
-MALFORMED = '[recursion.r]\nindex = "n"\nstart = { n = 0, x = 1 }\nstep.x = "x/2"\n[claim.rate]\nof = "r"\nasymptotic = "x ~ 2x"\n'
+MALFORMED = """
+[recursion.r]
+index = "n"
+start = { n = 0, x = 1 }
+step.x = "x/2"
+
+[claim.rate]
+of = "r"
+asymptotic = "x ~ 2x"
+"""
 
 
 @pytest.mark.parametrize("arguments", [["check"], ["show", "rate", "--file"], ["expand"], ["iterate", "--depth", "3"]])

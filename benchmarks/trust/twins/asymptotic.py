@@ -24,7 +24,7 @@ from verify.results import Finding
 
 # The deepest pair at which a ratio has digits is used. From 1000 to 4000, log(n) grows by a factor of 1.2.
 _DEPTHS = ((1000, 4000), (50, 200), (12, 48))
-_GROWS, _FALLS = 1.1, 0.97
+_GROWS, _FALLS, _GROWS_AS_A_POWER = 1.1, 0.97, 1.6
 _SHIFT = sp.Rational(1, 100)
 
 
@@ -122,8 +122,10 @@ def _of_remainder(statement: Asymptotic, residual: sp.Expr, sizes: _Sizes, n: sp
     else:
         # The mildest tightening that the true error exceeds.
         total = sp.Add(*(abs(remainder.bound) for remainder in statement.remainders))
-        steps = (n ** -sp.Rational(k, 2) for k in (0, 1, 2, 3, 4, 6, 8))
-        factor = next((f for f in (*steps, bound, sp.exp(-n)) if sizes.exceeds(residual, "o", total * f)), None)
+        steps = [*(n ** -sp.Rational(k, 2) for k in (1, 2, 3, 4, 6, 8)), bound, sp.exp(-n)]
+        factor = next((f for f in steps if sizes.growth(residual / (total * f)) > _GROWS_AS_A_POWER), None)
+        if symbol == "O" and sizes.exceeds(residual, "o", total):
+            factor = sp.S.One
         for new_symbol, extra in (("o", sp.S.One), ("O", 1 / sp.log(n))):
             twin = None if factor is None else changed(new_symbol, factor * extra)
             yield Twin("remainder", f"{new_symbol} of the bound times {to_text((factor or 1) * extra)}", twin)

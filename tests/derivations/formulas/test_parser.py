@@ -34,6 +34,7 @@ x, n, q, l, chi_1, lam, gamma, E, I = NAMES.values()
         ("x\u00a0+\n 1", x + 1),
         ("2^(2^n)", 2 ** (2**n)),
         ("exp(-1e8*(x - 1)^2)", sp.exp(-(10**8) * (x - 1) ** 2)),
+        ("exp(1/(1 - 1e9*log(1 + x)))", sp.exp(1 / (1 - 10**9 * sp.log(1 + x)))),
         ("exp(-1e8*log(x)^2)", sp.exp(-(10**8) * sp.log(x) ** 2)),
         ("+".join(f"x^{k}" for k in range(120)), sum(x**k for k in range(120))),
     ],
