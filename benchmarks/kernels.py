@@ -42,7 +42,8 @@ x = np.random.default_rng(0).normal(size=(8100, 64))
 start = time.perf_counter()
 options = dict(activation="erf", sigma_w2=1.5, sigma_b2=0.2, depth=100)
 verify.{call}
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024))
+unit = 1 if sys.platform == "darwin" else 1024
+print(time.perf_counter() - start, unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 
@@ -57,9 +58,7 @@ def timed(function, *arguments, repeats=5, **keywords):
 
 
 def against_peer(python, folder):
-    print(
-        "| inputs | network | depth | ours, s | Neural Tangents, s | speed-up | in CPU time | aim | largest difference |"
-    )
+    print("| inputs | network | depth | ours, s | Neural Tangents, s | speed-up | in CPU time | aim | difference |")
     print("|---" * 9 + "|")
     command = [python, str(Path(__file__).with_name("kernels_peer.py"))]
     with subprocess.Popen(
@@ -84,8 +83,10 @@ def against_peer(python, folder):
                     for a, b in zip((ours.nngp, ours.ntk), theirs, strict=True)
                 )
                 print(
-                    f"| {inputs}, {'equal' if equal else 'unequal'} norms | {' '.join(map(str, network.values()))} | {depth} "
-                    f"| {wall:.3f} | {their_wall:.3f} | {their_wall / wall:.1f} | {their_cpu / cpu:.1f} | {aim} | {difference:.0e} |",
+                    f"| {inputs}, {'equal' if equal else 'unequal'} norms "
+                    f"| {' '.join(map(str, network.values()))} | {depth} "
+                    f"| {wall:.3f} | {their_wall:.3f} | {their_wall / wall:.1f} "
+                    f"| {their_cpu / cpu:.1f} | {aim} | {difference:.0e} |",
                     flush=True,
                 )
 
@@ -136,9 +137,8 @@ def on_our_own():
             flush=True,
         )
     command = [sys.executable, "-m", "verify", "phase", "--activation", "tanh", "--sigma-b2", "0.05", "--digits", "30"]
-    print(
-        f"| verify phase: tanh to 30 digits, with start-up | {timed(subprocess.check_output, command, repeats=2)[0]:.3f} | | |"
-    )
+    wall = timed(subprocess.check_output, command, repeats=2)[0]
+    print(f"| verify phase: tanh to 30 digits, with start-up | {wall:.3f} | | |")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Activations by name or formula, their kinks, and the closed forms of their duals T = E[phi(u) phi(v)]."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
@@ -26,7 +27,7 @@ def _elu(x: sp.Expr, scale: sp.Expr = sp.S.One) -> sp.Expr:
     return sp.Piecewise((x, x > 0), (scale * (sp.exp(x) - 1), True))
 
 
-_NAMED = {
+_NAMED: dict[str, Callable[..., sp.Expr]] = {
     "relu": lambda x: sp.Max(x, 0),
     "leaky_relu": lambda x, slope=sp.S.One / 100: sp.Piecewise((x, x > 0), (slope * x, True)),
     "abs": lambda x: sp.Abs(x),

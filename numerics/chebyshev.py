@@ -41,13 +41,18 @@ def clenshaw(term: Callable[[int], np.ndarray], count: int, x: np.ndarray) -> np
     return now
 
 
+def bilinear(left: np.ndarray, table: np.ndarray, right: np.ndarray) -> Callable[[int], np.ndarray]:
+    """The terms in s of a `fit`, between two arrays of bases in a and in b."""
+    return lambda k: left @ table[k] @ right
+
+
 def fit(
     sample: Callable[[int, int], np.ndarray],
     start: tuple[int, int],
     most: tuple[int, int],
     tolerance: float = CONVERGED,
 ) -> np.ndarray:
-    """Coefficients of functions f(s, a, b), from `sample(n, k)`: their values, shaped (functions, n, k, k), at `points`.
+    """Coefficients of functions f(s, a, b), from `sample(n, k)`: their values at `points`, (functions, n, k, k).
 
     The tolerance is relative to each function's largest coefficient, or to 1 if that is larger.
     """

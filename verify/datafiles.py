@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 from charset_normalizer import from_bytes
@@ -96,7 +97,10 @@ def _table(name: str, content: bytes) -> Table:
     decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
     if decoded is None or "\0" in str(decoded):
         raise InputError(f"{name} is neither text nor a NumPy file")
-    lines = [(n, line) for n, line in enumerate(re.split(r"\r\n|\r|\n", str(decoded).translate(_TYPOGRAPHY)), 1)]
+    lines = [
+        (n, line)
+        for n, line in enumerate(re.split(r"\r\n|\r|\n", normalize("NFC", str(decoded)).translate(_TYPOGRAPHY)), 1)
+    ]
     lines = [(n, line) for n, line in lines if line.strip(' \t,;|"\x1a') and not re.fullmatch(r'"?sep=."?', line)]
     comments = [(n, line.lstrip("# ")) for n, line in lines if re.match(r"\s*#(?![A-Z]{3}|N/A)", line)]
     skipped = {n for n, _ in comments}
@@ -167,6 +171,8 @@ def _header_and_body(
         return 2 * found >= len(numeric) and not _is_position_header(row, later)
 
     start = next((i for i, (_, row) in enumerate(rows) if is_data(row)), 0)
+    if not numeric and width > 1 and len(rows) > 1:
+        start = 1
     spanning = [row for _, row in rows[:start] if len(row) >= width and 2 * sum(map(bool, row)) >= width]
     header = spanning[-1] if spanning else None
     if header is None and len(comment) == width > 1 and not is_data(comment):

@@ -32,13 +32,13 @@ def legendre(order: int) -> tuple[np.ndarray, np.ndarray]:
         return np.array([float((1 + x) / 2) for x, _ in roots]), np.array([float(w / 2) for _, w in roots])
 
 
-def _density(z: np.ndarray) -> np.ndarray:
+def _density(z: np.ndarray | float) -> np.ndarray:
     return np.exp(-z * z / 2) / math.sqrt(2 * math.pi)
 
 
 @dataclass(frozen=True)
 class _Rule:
-    """A trapezoid rule if it has a `step`. Otherwise Gauss-Legendre panels, which shrink to `finest` towards each cut."""
+    """A trapezoid rule if it has a `step`. Otherwise Gauss-Legendre panels that shrink to `finest` at each cut."""
 
     limit: float
     step: float = 0
@@ -51,7 +51,8 @@ class _Rule:
             last = math.ceil(self.limit / self.step)
             z = self.step * np.arange(-last, last + 1)
             return z, self.step * _density(z)
-        sizes = self.finest * 3.0 ** np.arange(max(0, math.ceil(math.log(_PANEL / 3 / self.finest, 3))))
+        levels = math.ceil(math.log(_PANEL / 1.2 / self.finest, 3)) if self.finest < _PANEL / 4 else 0
+        sizes = self.finest * 3.0 ** np.arange(levels)
         graded = (cuts[..., None] + np.concatenate([[0], sizes, -sizes])).reshape(*cuts.shape[:-1], -1)
         even = np.linspace(-self.limit, self.limit, 2 * math.ceil(self.limit / _PANEL) + 1)
         edges = np.concatenate([graded, np.broadcast_to(even, (*cuts.shape[:-1], len(even)))], axis=-1)
@@ -87,18 +88,23 @@ class ArrayQuadrature:
         graded, singular = (
             [_Rule(limit, order=order, finest=1.5 / r / factor) for order, factor in family]
             for family in (
-                ((14, 1), (17, 1), (20, 1), (20, 9), (28, 9), (28, 81)),
+                ((14, 1), (17, 1), (20, 1), (24, 1), (24, 9), (28, 9), (32, 81)),
                 ((20, 1e10), (24, 1e11), (28, 1e12)),
             )
         )
+        # A rule also serves smaller r, whose features fall elsewhere within its panels.
+        radii = r * np.array([[1], [0.8], [0.62], [0.47], [0.36]])
         for family in (uniform, graded, singular):
             sums = []
             for rule in family:
-                z, weight = rule(self.marks / r)
-                f = self.phi(r * z)
+                z, weight = rule(self.marks / (r if self.shares_nodes else radii))
+                f = self.phi(radii * z)
                 terms = np.concatenate([f * f, f * (1 + z)]) * weight
-                sums.append(terms.sum(axis=1))
-                if len(sums) > 2 and (np.ptp(sums[-3:], axis=0) <= _AGREEMENT * np.abs(terms).sum(axis=1)).all():
+                sums.append(terms.sum(axis=-1))
+                # A grid that steps over whole waves can get the averages right at one r and wrong at the next.
+                if rule.step and np.diff(f[0, 0]) ** 2 @ weight[1:] < 0.6 * (r * rule.step) ** 2 * sums[-1][1, 0]:
+                    sums[-1] = sums[-1] * np.nan
+                if len(sums) > 2 and (np.ptp(sums[-3:], axis=0) <= _AGREEMENT * np.abs(terms).sum(axis=-1)).all():
                     return family[len(sums) - 3]
         raise OutOfReach(f"the Gaussian averages of {self.nonlinearity.name} do not converge at variance {r * r:.2g}")
 
@@ -152,7 +158,7 @@ class ArrayQuadrature:
         return (wide * inner + d)[keep], sign * (wide * inner - d)[keep], weight[keep]
 
     def slope_drops(self, theta: np.ndarray, r: np.ndarray) -> np.ndarray:
-        """For each angle and every two of r, the fall in E[phi'(r1 z) phi'(r2 z')] from angle 0, without cancellation."""
+        """For each angle and every two of r, the fall in E[phi'(r1 z) phi'(r2 z')] from angle 0, found directly."""
         rule = self.rule(float(r.max()))
         if not rule.step:
             return np.array([self._slope_drop(t, r) for t in theta])

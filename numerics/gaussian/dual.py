@@ -163,7 +163,7 @@ class Expansion:
         return not self._left > self.hermite.power * arb(2) ** (SLACK_BITS - self.bits)
 
     def price(self, count: int) -> list[arb]:
-        """Taylor coefficients at covariance q. By Price's theorem the n-th derivative is E[(n-th derivative of phi)^2]."""
+        """Taylor coefficients at covariance q. By Price's theorem derivative n is E[(derivative n of phi)^2]."""
         if len(self._price) < count:
             series = taylor(self.nonlinearity.pieces[0], count)
             squares = average(self.dual.sampler, self.q, lambda u: [a * a for a in series(u)])
@@ -172,7 +172,7 @@ class Expansion:
 
 
 class _SeriesDerivative:
-    """Price's series next to c = 1, where it is short, and Mehler's elsewhere, each cut where its terms stop counting."""
+    """Price's series next to c = 1, where it is short, and Mehler's elsewhere, each cut as short as it can be."""
 
     def __init__(self, expansion: Expansion, k: int) -> None:
         self.expansion, self.k, self.q = expansion, k, expansion.q

@@ -140,8 +140,8 @@ class Surface:
         return [np.moveaxis(self.basis(r, len(table) + 1)[..., 1:] @ table, -1, 0) for table in self._features]
 
     def between(self, left: np.ndarray, right: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
-        """w G and w M, from the `basis` of each row, shaped (..., rows, rank), and of each column, (..., rank, columns)."""
-        return self._sums([lambda k, table=table: left @ table[k] @ right for table in self.tables], y)  # type: ignore[misc]
+        """w G and w M, from the `basis` of the rows, (..., rows, rank), and of the columns, (..., rank, columns)."""
+        return self._sums([chebyshev.bilinear(left, table, right) for table in self.tables], y)
 
     def _sums(self, terms: list[Callable[[int], np.ndarray]], y: np.ndarray) -> list[np.ndarray]:
         x, weight = self._variable(angle(y)), self._weight(y)

@@ -1,4 +1,4 @@
-"""Kernels, spectra and predictions to the digits that users need: in float64 where that will do, and else in big floats."""
+"""Kernels, spectra and predictions with enough digits: in float64 where that will do, and else in big floats."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -60,7 +60,7 @@ class Problem:
         return propagate.grams(self.network, inputs, depths, precise, self.progress, partly)
 
     def kernels(self, depth: int) -> tuple[list[np.ndarray | Wide], int]:
-        """The NNGP and the NTK, and their digits, counted from the geometric mean of an entry's two diagonal entries."""
+        """The NNGP and the NTK, and their digits, counted from the size of the diagonal."""
         inputs, grams, digits, reason = self.inputs(depth), None, 0, None
         try:
             grams = next(self.grams(inputs, [depth], precise=False))
@@ -78,7 +78,8 @@ class Problem:
 
     def _refusal(self, reason: object) -> OutOfReach:
         return OutOfReach(
-            f"for {self.network.nonlinearity.name} on these inputs, {reason}. Big floats would not settle it in two minutes"
+            f"for {self.network.nonlinearity.name} on these inputs, {reason}. "
+            "Big floats would not settle it in two minutes"
         )
 
     def spectra(self, depth: int, ridge: Fraction) -> list[Extremes]:

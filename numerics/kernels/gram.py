@@ -28,7 +28,8 @@ class Gram:
 
     `extent` is the size of the largest entry of `rest`.
     `uneven` is there when the differences between inputs are known better than by subtraction.
-    The errors are estimates. `noise` is that of an entry of `rest`. `own_noise` and `root_noise` are relative, and are
+    The errors are estimates. `noise` is that of an entry of `rest`, and `common_noise` that of `common`.
+    `own_noise` and `root_noise` are relative, and are
     zero where all inputs share one value. `drift` is relative too, and is shared by all entries.
     """
 
@@ -43,6 +44,7 @@ class Gram:
     own_noise: float
     root_noise: arb
     drift: float
+    common_noise: float = 0
     uneven: Unevenness | None = None
     dropped: Wide = field(init=False)
 

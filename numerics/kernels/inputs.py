@@ -1,4 +1,4 @@
-"""Inputs with their duplicates merged. Two equal inputs sit on an unstable fixed point, so they must be equal exactly."""
+"""Inputs with their duplicates merged. Equal inputs sit on an unstable fixed point, so must stay exactly equal."""
 
 import math
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ def rows_named(rows: np.ndarray, train: int) -> str:
 class Inputs:
     """The first `train` of the `given` inputs are for training.
 
-    Input i acts as `sign[i]` times `distinct[which[i]]`. The first `columns` distinct ones are those that training uses.
+    Input i acts as `sign[i]` times `distinct[which[i]]`. Training uses the first `columns` distinct ones.
     """
 
     given: np.ndarray

@@ -55,7 +55,8 @@ class _Pairs:
         below = np.tril_indices(count, -1, train)
         self.rows, self.columns = (np.concatenate([np.arange(count), index]) for index in below)
         size = math.prod(grid)
-        self.left, self.right = np.indices((size, size)).reshape(2, -1) if network.pools else [np.arange(size)] * 2
+        places = np.indices((size, size)).reshape(2, -1) if network.pools else np.tile(np.arange(size), (2, 1))
+        self.left, self.right = places[0], places[1]
         self.same_place = self.left == self.right
 
     def run(
@@ -97,7 +98,7 @@ class _Pairs:
         image = kernel.reshape(len(kernel), *self.grid * copies)
         for axis in range(len(self.grid)):
             axes = [1 + axis + copy * len(self.grid) for copy in range(copies)]
-            image = sum(np.roll(image, [-offset] * copies, axes) for offset in offsets) / len(offsets)
+            image = np.sum([np.roll(image, [-offset] * copies, axes) for offset in offsets], axis=0) / len(offsets)
         return image.reshape(kernel.shape)
 
     def _read_out(self, kernel: np.ndarray, bias: arb) -> np.ndarray:

@@ -32,7 +32,7 @@ Progress = Callable[[int, int, str], None]
 def check_size(network: Network, shape: tuple[int, ...], train: int) -> None:
     if shape[0] * train > MOST_MATRIX_ENTRIES:
         raise DataError(
-            f"{shape[0]:,} inputs by {train:,} are past the limit of {MOST_MATRIX_ENTRIES:,} entries in a kernel. Use fewer"
+            f"{shape[0]:,} inputs by {train:,} are past the limit of {MOST_MATRIX_ENTRIES:,} entries. Use fewer"
         )
     if network.pools and math.prod(shape[1:-1]) > MOST_POOLED_POSITIONS:
         raise DataError(f"pooling is limited to {MOST_POOLED_POSITIONS:,} positions. Shrink the images, or flatten")

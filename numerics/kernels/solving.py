@@ -26,8 +26,8 @@ from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
 from numerics.kernels.wide import Wide
 
-# The estimates are of typical errors. Against big floats, this factor makes them bounds on all that we have tested.
-_SAFETY = 4
+# The estimates are of typical errors. With this factor they nearly always cover the error against big floats.
+_SAFETY = 8
 _PROBES = 6
 _DENSE_EIGENVALUES = 150
 
@@ -74,9 +74,9 @@ class Solver:
     def _check(self) -> None:
         unheld = self.extra.mantissa == 0
         if (zero := unheld & ~self.live).any() or not self.live.any():
-            rows = rows_named(np.flatnonzero((zero | ~self.live)[self.which]), self.inputs.train)
+            named = rows_named(np.flatnonzero((zero | ~self.live)[self.which]), self.inputs.train)
             remedy = "Give a bias or a ridge, or remove zero inputs" if self.live.any() else "Give a bias"
-            raise DataError(f"{rows}: the kernel is zero there, so it is singular. {remedy}")
+            raise DataError(f"{named}: the kernel is zero there, so it is singular. {remedy}")
         if (repeated := unheld & (self.copies > 1)).any():
             rows = np.flatnonzero(self.which == np.flatnonzero(repeated)[0])
             same = (self.inputs.given[rows] == self.inputs.given[rows[0]]).all()
@@ -215,11 +215,16 @@ class Solver:
             length, gram.scale / self.top * (gram.noise + EPSILON * float(np.abs(between).max()))
         )
         errors += Wide.of(lengths, share * rounded) + Wide.of(length, share * own_noise / self.top)
-        values = reduce(add, parts)
-        outer = (sign * gram.root[test] / first)[:, None]
-        best, margin = _leaders([part * outer * sizes for part in parts], errors * np.abs(outer) * (_SAFETY * sizes))
-        errors = errors * _SAFETY + reduce(add, map(abs, parts)) * (gram.drift + 4 * EPSILON)
-        return Predicted(values * outer * sizes, errors * np.abs(outer) * sizes, best, margin, twin < 0)
+        # An error in the common term moves every column by the sum of its alpha, and hardly changes their order.
+        summed = reduce(add, map(abs, parts[2:])) + Wide.of(np.abs(sums @ alpha), share * gram.scale / self.top)
+        shift = summed * (gram.common_noise / abs(gram.common) * (1 - int(copies.sum()) * share) if share != 0 else 0.0)
+        # With nothing added to the diagonal, a training input gets its own label back.
+        open_ended = ((twin < 0) | (self.extra[kept[twin]].mantissa != 0))[:, None] * 1.0
+        parts = [*(part * open_ended for part in parts), Wide.of(targets[twin] * (1 - open_ended))]
+        outer, errors = (sign * gram.root[test] / first)[:, None], errors * (_SAFETY * open_ended)
+        best, margin = _leaders([part * outer * sizes for part in parts], errors * np.abs(outer) * sizes)
+        errors += abs(shift) * open_ended + reduce(add, map(abs, parts)) * (gram.drift * open_ended + 4 * EPSILON)
+        return Predicted(reduce(add, parts) * outer * sizes, errors * np.abs(outer) * sizes, best, margin, twin < 0)
 
 
 def _leaders(parts: list[Wide], errors: Wide) -> tuple[np.ndarray, np.ndarray]:

@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -164,8 +165,8 @@ def shaped(x: np.ndarray, convolves: bool, shape: str | tuple[int, ...] | None) 
         return x.reshape(len(x), -1)
     if x.ndim not in (3, 4):
         raise InputError(
-            f"a convolution takes inputs shaped (batch, position, channel) or (batch, height, width, channel), not {x.shape}. "
-            "Give the shape of one input, as in --shape 8,8,1"
+            f"a convolution takes inputs shaped (batch, position, channel) or (batch, height, width, channel), "
+            f"not {x.shape}. Give the shape of one input, as in --shape 8,8,1"
         )
     return x
 
@@ -190,6 +191,10 @@ def one_hot(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     classes, which = np.unique(labels.ravel(), return_inverse=True)
     if labels.size != len(labels) or not 2 <= len(classes) <= MOST_CLASSES:
         raise InputError(f"classes need one column of labels with 2 to {MOST_CLASSES} different values")
-    if classes.dtype.kind == "U" and len({name.casefold() for name in classes}) < len(classes):
-        raise InputError(f"some classes differ only in letter case: {', '.join(classes[:12])}. Spell each one way")
+    if classes.dtype.kind == "U" and len({normalize("NFKC", name).casefold().rstrip(". ") for name in classes}) < len(
+        classes
+    ):
+        raise InputError(
+            f"some classes differ only in letter case or spelling: {', '.join(classes[:12])}. Spell each one way"
+        )
     return classes, np.eye(len(classes))[which]

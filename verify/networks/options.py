@@ -3,7 +3,7 @@
 import numbers
 from fractions import Fraction
 from functools import lru_cache, partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import sympy as sp
 
@@ -13,7 +13,7 @@ from derivations.formulas.parser import parse_scalar
 from numerics.network import Network
 from verify.networks.meanfield import MeanField
 
-Number = str | float | Fraction | sp.Expr
+Number: TypeAlias = str | float | Fraction | sp.Expr
 
 MOST_DEPTH = 10**9
 MOST_FILTER = 99

@@ -48,7 +48,8 @@ class Block:
 
     def __init__(self, network: Network) -> None:
         self.network, self.moments = network, moments_of(network.nonlinearity)
-        self.skip, self.weight, self.bias = map(float, network.block())
+        self.skip, weight, bias = network.block()
+        self.weight, self.bias = float(weight), float(bias)
 
     def anchor(self, q: np.ndarray) -> float | None:
         """If the scale of the variances has stopped mattering for good, a variance that may stand for theirs."""
@@ -195,7 +196,7 @@ class Diagonal:
         return np.full_like(self.q, 2.0**-shift)
 
     def _even_out(self) -> None:
-        """Values that differ only by rounding are made equal, or the rounding would be taken for a difference of inputs."""
+        """Values that differ only by rounding are made equal, or the rounding would pass for a real difference."""
         before = self.spread
         self.q, self.spread, change = self._evened(self.q, before)
         self.p, self._ntk_spread, _ = self._evened(self.p, self._ntk_spread)

@@ -9,10 +9,10 @@ import numpy as np
 from numerics.errors import OutOfReach
 from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.inputs import Inputs
-from numerics.kernels.layers import laws, offsets
+from numerics.kernels.layers import laws, offsets, steps
 from numerics.kernels.layers.diagonal import Diagonal, Layer, ratio
 from numerics.kernels.layers.first import Directions
-from numerics.kernels.layers.tiles import Tile, each, shifted
+from numerics.kernels.layers.tiles import Tile, each
 from numerics.network import Network
 
 # Plain entries give way to gaps when a typical gap is below this, and so has lost a digit or two.
@@ -21,6 +21,7 @@ COLLAPSED = 0.04
 _TINY_GAP, _LIFT = 1e-100, 200
 _LOOK_AHEAD = 300
 _OFFSET_LAYERS = 200
+_SHARP_VARIANCE, _MODERATE_VARIANCE = 10, 150
 
 
 class Entries:
@@ -89,7 +90,7 @@ class Entries:
     @property
     def _moderate(self) -> bool:
         """Whether the variances are small enough for a quick fit. If not, a closed form stays with plain entries."""
-        return bool(self.diagonal.q.max() < 1000 or self.diagonal.anchor)
+        return bool(self.diagonal.q.max() < _MODERATE_VARIANCE or self.diagonal.anchor)
 
     def _start_plain(self, tile: Tile) -> None:
         pixels = self.inputs.pixels
@@ -164,6 +165,12 @@ class Entries:
         return total / count if count else 1.0
 
     def advance(self) -> None:
+        if self.block.moments.closed and not self.block.moments.gaps and self.diagonal.q.max() > _SHARP_VARIANCE:
+            for kernel in (1, 0):
+                if self.gaps[kernel] and not self._moderate:
+                    self._convert(kernel)
+            if self.closest == self.opposed == 1:
+                self._measure_edges()
         if self.precise:
             self._choose_forms()
         before, p = self.diagonal.spread, float(self.diagonal.p[0, 0])
@@ -175,19 +182,8 @@ class Entries:
         self.offsets = self.offsets and self.offsets.advanced(self.block, layer, p)
         self._begin_offsets()
         if layer.filters:
-            each(self.tiles, partial(self._convolve, layer))
-        if self.gaps[0]:
-            errors = self._step_gaps(layer, before, probe)
-        else:
-            each(self.tiles, partial(self._step_plain, layer))
-            # At a large variance the activation looks like a kink, whose slope is sensitive to the correlation.
-            largest = float(layer.q.max())
-            sharp = 1 if largest < 4 else min(largest, 1 / max(self.typical(0), 1e-300))
-            error = (2 + math.sqrt(sharp)) * EPSILON + self.diagonal.evened
-            errors = [
-                error,
-                error + self.noise[0] * math.sqrt(sharp) * (self.ntk_size() if self.diagonal.depth > 10 else 1),
-            ]
+            each(self.tiles, partial(steps.convolve, layer, self.gaps))
+        errors = self._step_gaps(layer, before, probe) if self.gaps[0] else self._step_plain(layer)
         self.noise = [math.hypot(*pair) for pair in zip(self.noise, errors, strict=True)]
 
     def _choose_forms(self) -> None:
@@ -212,36 +208,16 @@ class Entries:
         self.noise[kernel] *= typical if self.gaps[kernel] else 1 / typical
         self.gaps[kernel] = not self.gaps[kernel]
 
-    def _convolve(self, layer: Layer, tile: Tile) -> None:
-        for sources, *mixtures in layer.filters:
-            averaged = []
-            for entries, mixture, is_gap in zip((tile.nngp, tile.ntk), mixtures, self.gaps, strict=True):
-                parts = [shifted(entries, source) for source in sources]
-                if is_gap:
-                    averaged.append(mixture.gap(tile, *parts))
-                    continue
-                for part in parts[1:]:
-                    parts[0] += part
-                parts[0] *= 1 / len(parts)
-                averaged.append(parts[0])
-            tile.nngp, tile.ntk = averaged
-
-    def _step_plain(self, layer: Layer, tile: Tile) -> None:
-        block = self.block
-        assert block.moments.closed
-        value, slope = block.moments.closed(tile.left(layer.q), tile.right(layer.q), tile.nngp)
-        value *= block.weight
-        value += layer.bias
-        slope *= block.weight
-        if block.skip:
-            slope += 1
-        tile.ntk *= slope
-        tile.ntk += value
-        tile.nngp = np.add(tile.nngp, value, out=value) if block.skip else value
-        if layer.rescale is not None:
-            factor = tile.outer(np.sqrt(layer.rescale))
-            tile.nngp *= factor
-            tile.ntk *= factor
+    def _step_plain(self, layer: Layer) -> list[float]:
+        """Returns the errors that it makes."""
+        # At a large variance the activation looks like a kink, whose slope is sensitive to the correlation.
+        largest, sharpness, steepness = float(layer.q.max()), 1.0, 1.0
+        if largest > _SHARP_VARIANCE:
+            sharpness = math.sqrt(min(largest, 1 / max(min(self.typical(0), self.closest, self.opposed), 1e-300)))
+            steepness = sharpness * min(sharpness, float(ratio(layer.q * layer.slope, layer.value).max())) ** 2
+        each(self.tiles, partial(steps.with_entries, self.block, layer))
+        error = (2 + sharpness) * EPSILON + self.diagonal.evened
+        return [error, error + self.noise[0] * steepness * (self.ntk_size() if self.diagonal.depth > 10 else 1)]
 
     def _step_gaps(self, layer: Layer, spread: float, probe: tuple[Layer, float] | None) -> list[float]:
         """Returns the errors that it makes."""
@@ -254,7 +230,10 @@ class Entries:
             widest = self._keep_in_range(widest)
             law, error = self._law(layer, widest, probe)
             typical = max(self.typical(0), 1e-300)
-        each(self.tiles, partial(self._apply, layer, law))
+        if self.diagonal.depth == 1 and self.block.bias < 1e-12:
+            # A gap that should be 2 must be so exactly, or a kink would magnify its rounding.
+            each(self.tiles, lambda tile: np.copyto(tile.nngp, 2, where=tile.nngp > 2 - 8 * EPSILON))
+        each(self.tiles, partial(steps.with_gaps, self.block, layer, law, self.gaps[1]))
         # A difference of variances feeds its square into the gap, and is known only to within a rounding.
         fed = (EPSILON * min(spread, math.sqrt(typical)) + self.diagonal.evened**2) / typical
         if probe:
@@ -287,39 +266,11 @@ class Entries:
         self.shrink = [old + lift for old, lift in zip(self.shrink, lifts, strict=True)]
         return widest * 2.0**_LIFT
 
-    def _apply(self, layer: Layer, law: laws.Law, tile: Tile) -> None:
-        y, ntk, skip = tile.nngp, tile.ntk, self.block.skip
-        # Rounding may leave a gap just outside [0, 2]. One that should be 2 must be, or a kink would magnify the error.
-        np.clip(y, 0, 2, out=y)
-        if self.diagonal.depth == 1:
-            y[y > 2 - 8 * EPSILON] = 2
-        value, slope = law(tile, y)
-        branch = layer.branch.gap(tile, value)
-        tile.nngp = layer.nngp.gap(tile, branch, y)
-        if self.gaps[1]:
-            tile.ntk = layer.ntk.gap(tile, branch, ntk + slope * (1 - ntk), ntk)
-            return
-        factor = 1 - slope
-        gain = self.block.moments.gain
-        factor *= self.block.weight * gain if gain else tile.outer(np.sqrt(self.block.weight * layer.slope))
-        if skip:
-            factor += 1
-        ntk *= factor
-        np.subtract(1, branch, out=factor)
-        factor *= tile.outer(np.sqrt(layer.branch.total))
-        ntk += factor
-        if layer.rescale is not None:
-            ntk *= tile.outer(np.sqrt(layer.rescale))
-
     def edge_error(self, gain: float) -> float:
-        """The relative error that comes from the closest and the most opposed inputs, once gaps have grown by `gain`."""
+        """The relative error from the closest and the most opposed inputs, once gaps have grown by `gain`."""
         nonlinearity = self.network.nonlinearity
-        error = (
-            min(gain * math.sqrt(self.closest), self.closest**-0.5)
-            if self._began_as_gaps
-            else min(gain, 1 / self.closest)
-        )
-        if nonlinearity.parity and not self.block.bias:
+        error = min(gain, 1 / self.closest) * (math.sqrt(self.closest) if self._began_as_gaps else 1)
+        if nonlinearity.parity:
             error += min(gain, 1 / self.opposed)
         if self.block.moments.quadrature.slope_jumps and self.opposed > 8 * EPSILON:
             error += self.opposed**-0.5

@@ -22,7 +22,7 @@ _SMALLEST_GAP = 1e-18
 
 
 def closed(block: Block) -> Law:
-    """For a homogeneous activation. Its error in a gap y is about sqrt(y) roundings, which no entry of a kernel shows."""
+    """For a homogeneous activation. Its error in a gap y is about sqrt(y) roundings, which no entry shows."""
 
     def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
         assert block.moments.gaps
@@ -121,6 +121,4 @@ class _Grid:
     def __call__(self, tile: Tile, y: np.ndarray) -> np.ndarray:
         x = (self._variable(np.maximum(y, self.low)) - self.ends.mean()) * (2 / np.ptp(self.ends))
         left, right = tile.factors(self.basis)
-        return np.array(
-            [chebyshev.clenshaw(lambda k, t=table: left @ t[k] @ right, len(table), x) for table in self.tables]
-        )  # type: ignore[misc]
+        return np.array([chebyshev.clenshaw(chebyshev.bilinear(left, t, right), len(t), x) for t in self.tables])

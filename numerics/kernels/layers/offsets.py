@@ -9,11 +9,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.inputs import Inputs
 from numerics.kernels.layers.diagonal import Block, Diagonal, Layer
 
 # Offsets are followed once they are this small. The midpoint rule and rounding then each cost about ERROR.
-BEGIN, ERROR = 2e-6, 1e-10
+BEGIN, ERROR = 2e-5, 1e-10
 # Smaller offsets are scaled up to this to find their squares, which are then right to as much.
 _PROBE = 2e-8
 
@@ -32,14 +33,16 @@ class Offsets:
 
     dq: np.ndarray
     dp: np.ndarray
+    error: float = ERROR
     drift: float = 1.0
     age: int = 0
 
     @classmethod
     def begin(cls, diagonal: Diagonal, inputs: Inputs, weight: float) -> "Offsets":
         if diagonal.depth:
-            return cls(diagonal.q[0] - diagonal.q[0, 0], diagonal.p[0] - diagonal.p[0, 0])
-        return cls(*[weight * inputs.norm_offsets] * 2)
+            error = max(ERROR, 4 * EPSILON / max(diagonal.spread, EPSILON))
+            return cls(diagonal.q[0] - diagonal.q[0, 0], diagonal.p[0] - diagonal.p[0, 0], error)
+        return cls(weight * inputs.norm_offsets, weight * inputs.norm_offsets)
 
     def advanced(self, block: Block, layer: Layer, p: float) -> "Offsets":
         """`p` is the first input's NTK before the layer."""
@@ -49,7 +52,7 @@ class Offsets:
         drift = (
             0.0 if block.moments.gain else max(abs(layer.nngp.total[0, 0] / q - 1), abs(layer.ntk.total[0, 0] / p - 1))
         )
-        return Offsets((block.skip + of_value) * self.dq, dp, drift, self.age + 1)
+        return Offsets((block.skip + of_value) * self.dq, dp, self.error, drift, self.age + 1)
 
     def sizes(self, diagonal: Diagonal) -> tuple[float, float]:
         return np.abs(self.dq).max() / diagonal.q[0, 0], np.abs(self.dp).max() / diagonal.p[0, 0]

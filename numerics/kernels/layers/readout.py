@@ -9,7 +9,6 @@ from numerics.errors import OutOfReach
 from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.gram import Gram, Unevenness
 from numerics.kernels.inputs import Inputs
-from numerics.kernels.layers import offsets
 from numerics.kernels.layers.diagonal import ratio
 from numerics.kernels.layers.entries import Entries
 from numerics.kernels.layers.tiles import Tile, each
@@ -36,14 +35,16 @@ def finished(gram: Gram, network: Network, diagonal: Wide, positions: int) -> Gr
         raise OutOfReach("an entry leaves the range of float64")
     share = (1 / exactly(network.dropout) - 1) / (positions if network.pools else 1)
     gram.dropped = (diagonal - Wide.of(1, network.block()[2])) * share
+    if network.dropout != 1 and gram.dropped.size() > 0:
+        gram.drift += _ROUNDING * float(diagonal.size() * share / gram.dropped.size())
     return gram
 
 
-def add_offsets(gram: Gram, network: Network, square: Wide, own: Wide, diagonal: Wide) -> None:
+def add_offsets(gram: Gram, network: Network, error: float, square: Wide, own: Wide, diagonal: Wide) -> None:
     """`diagonal` holds the offsets of the kernel's whole diagonal."""
     gram.uneven = Unevenness(square, own, diagonal * (1 / exactly(network.dropout) - 1))
-    gram.root_noise = (offsets.ERROR * square.size()).min(arb(_ROUNDING))
-    gram.own_noise = min(gram.own_noise, offsets.ERROR * float(own.size() / gram.own.size())) if own.size() > 0 else 0
+    gram.root_noise = (error * square.size()).min(arb(_ROUNDING))
+    gram.own_noise = min(gram.own_noise, error * float(own.size() / gram.own.size())) if own.size() > 0 else 0
 
 
 def read_out(entries: Entries, kernel: int) -> Gram:
@@ -86,7 +87,9 @@ def read_out(entries: Entries, kernel: int) -> Gram:
         dq, dp, q, p = entries.offsets.dq, entries.offsets.dp, diagonal.q[0], diagonal.p[0]
         square = dp / p[0] if kernel and entries.gaps[1] else dq / q[0]
         extra_offsets = (dp - p[0] / q[0] * dq) / q * (kernel and not entries.gaps[1])
-        add_offsets(gram, network, Wide.of(square), Wide.of(extra_offsets), Wide.of(dp if kernel else dq))
+        add_offsets(
+            gram, network, entries.offsets.error, Wide.of(square), Wide.of(extra_offsets), Wide.of(dp if kernel else dq)
+        )
     return finished(gram, network, Wide.of(own.mean(axis=0), unit * lift), positions)
 
 

@@ -63,7 +63,7 @@ class Tile:
         return (self.rows.stop - self.rows.start) * (self.columns.stop - self.columns.start)
 
     def store(self, matrix: np.ndarray, entries: np.ndarray) -> float:
-        """Write the entries and their mirror images into a matrix of all inputs by training inputs. Returns their size."""
+        """Write the entries and their mirror images into a matrix of all by training inputs. Returns their size."""
         top, first = self.rows.start, self.columns.start
         below, mirrored = max(0, min(top, self.columns.stop) - first), max(0, matrix.shape[1] - top)
         matrix[self.rows, self.columns] = entries

@@ -46,7 +46,7 @@ def _mixed(entries: Entries, tile: Tile) -> bool:
 
 
 class Tail:
-    """In units of the variance, an NTK entry is A(y) + B(y) * start, where y and `start` are its values at the handover.
+    """In units of the variance, an NTK entry is A(y) + B(y) * start, for y and `start` as at the handover.
 
     If the NTK has collapsed, `start` is counted from the diagonal, so that it is small. `offsets` are the diagonal's.
     Unless the tail is `needed`, it leaves large variances to a closed form, which is then quicker than a fit.
@@ -152,6 +152,7 @@ class Tail:
             noise=self._noise(deep, kernel, extent, edge),
             own_noise=kernel * rounding * min(1, float(deep.diagonal_slope * self.own.max() / (deep.below or 1))),
             root_noise=rounding * left,
+            common_noise=0 if self.centred else deep.noise * (40 if kernel else 4),
             drift=readout.DRIFT_PER_LAYER * (1 + depth) * deep.cancellation,
         )
         if entries.offsets and not self.orbits.free:
@@ -176,7 +177,7 @@ class Tail:
                 square = whole * (1 / (deep.variance * (deep.entry + deep.below)))
             else:
                 own = whole * (1 / deep.variance) - square * (deep.entry + deep.below)
-        readout.add_offsets(gram, self.entries.network, square, own, whole)
+        readout.add_offsets(gram, self.entries.network, start.error, square, own, whole)
 
     def _noise(self, deep: Deep, kernel: int, size: float, edge: float) -> float:
         """The table's own error, and that of the entries at the handover as the tail carries it on."""

@@ -1,4 +1,4 @@
-"""Take a few gaps through any number of layers: by steps, by strides where they move slowly, and at last in closed form.
+"""Take a few gaps through any number of layers: by steps, by strides where they move slowly, and then in closed form.
 
 In units of the variance, a layer maps the gap y and the NTK entry A to
 
@@ -8,7 +8,7 @@ where k is the share of the skip connection, u that of the activation, d the gap
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from flint import arb
@@ -28,7 +28,7 @@ _MOST_EFFORT = 60_000
 
 @dataclass(frozen=True)
 class Deep:
-    """The state at some depth. Arrays have a value for each starting gap, and the numbers belong to the first of them."""
+    """The state at some depth. Arrays have a value for each starting gap, and the numbers belong to the first."""
 
     gap: arb
     entry: arb
@@ -68,7 +68,7 @@ class Orbits:
         ones = np.ones_like(gaps)
         self.state = np.array([gaps, ones, entry * ones, 0 * ones, (diagonal - entry) * ones, ones, q * ones])
         self.depth = self.effort = self.strode = 0
-        self.growth = arb(1)
+        self.growth, self.cancellation = arb(1), 1.0
         self.settled = free or block.network.layer_norm
         self.stationary, self._change = False, math.inf
         self._length, self._next_stride = strides.SHORTEST, 16
@@ -125,10 +125,12 @@ class Orbits:
                     raise OutOfReach("the deep layers neither settle nor move slowly")
                 if self.depth < self._next_stride or not self._stride(depth - self.depth):
                     self._single()
+            if not np.isfinite(self.state).all() or np.abs(self.state[SLOPE]).max() < 1e-280:
+                raise OutOfReach("the deep layers leave the range of float64 before they settle")
             return self._jump(depth - self.depth)
 
     def _linear(self, n: int) -> bool:
-        """Takes n steps at once if the activation is a straight line at this variance, so that gaps stay as they are."""
+        """Takes n steps at once if the activation is a straight line at this variance, so that gaps stay put."""
         state = self.state.copy()
         left, right = self.block.moments.quadrature.phi.slope(10 * np.sqrt(state[VARIANCE, 0]) * np.array([-1, 1]))
         if abs(left - right) > 2 * EPSILON * abs(right):
@@ -155,10 +157,14 @@ class Orbits:
 
     def _single(self) -> None:
         old, new = self.state, self._step(self.state)
-        if self.settled and np.abs(new[ENTRY] - old[ENTRY]).max() <= 16 * EPSILON * max(1, abs(old[ENTRY, 0])):
+        tolerance = 16 * EPSILON * max(1, new[DIAGONAL_SLOPE, 0] / old[DIAGONAL_SLOPE, 0])
+        if self.settled and np.abs(new[ENTRY] - old[ENTRY]).max() <= tolerance * max(1, abs(old[ENTRY, 0])):
             y = new[GAP]
-            still = (np.abs(y - old[GAP]) <= 16 * EPSILON * y).all() and np.ptp(y) < 1e-8 * y[0]
+            still = (np.abs(y - old[GAP]) <= tolerance * y).all() and np.ptp(y) < 1e-8 * y[0]
             self.stationary = bool(still or (y.max() < 1e-18 ** (1 / self._power) and y[0] < old[GAP, 0]))
+        # Where s is far below the diagonal's slope, it is what is left of a difference.
+        ratios = np.abs(new[[DIAGONAL_SLOPE, SLOPE], 0] / old[[DIAGONAL_SLOPE, SLOPE], 0])
+        self.cancellation = float(np.nan_to_num(2 * ratios[0] / ratios[1] - 1, nan=1)) if self.depth else 1
         self._moved(new, 1)
 
     @property
@@ -189,20 +195,13 @@ class Orbits:
         """n more layers, in which s, A and the diagonal's slope are constant, and y is constant or falls like s^n."""
         y, slope, entry, rise, below, diagonal_slope, variance = self.state
         noise = EPSILON * (8 * math.sqrt(1 + self.depth) + self.strode)
-        gap, first = arb(y[0]), arb(entry[0])
-        common = {"entry": first, "noise": noise, "slope": slope}
+        gap, first, one = arb(y[0]), arb(entry[0]), arb(1)
+        now = Deep(
+            gap, first, arb(below[0]), arb(diagonal_slope[0]), variance[0] * self.growth, slope, one, rise, one, noise
+        )
+        now = replace(now, cancellation=max(1, self.cancellation))
         if not n:
-            one = arb(1)
-            return Deep(
-                gap=gap,
-                below=arb(below[0]),
-                diagonal_slope=arb(diagonal_slope[0]),
-                variance=variance[0] * self.growth,
-                slope_scale=one,
-                rise=rise,
-                rise_scale=one,
-                **common,
-            )  # type: ignore[arg-type]
+            return now
         total, k, u = (float(part[0]) for part in self._shares(variance[:1]))
         d, _, steepness = self._law(variance[:1], y)
         collapses = y.max() < 1e-17
@@ -213,17 +212,15 @@ class Orbits:
         shrink_d = shrink.sqrt() if self._power < 1 else shrink
         rise_scale = geometric(s, (s * shrink_d / shrink).mid() if self._power < 1 else s, n)
         linear = float((s - k) * geometric(s, s, n) / rise_scale)
-        return Deep(
+        through_d = u * entry[0] * (steepness if collapses else steepness[0])
+        fed = gap * (shrink - k) * geometric(s0, shrink, n) + u * d[0] * first * geometric(s0, shrink_d, n)
+        return replace(
+            now,
             gap=gap * shrink**n,
-            below=s0**n * below[0]
-            + gap * (shrink - k) * geometric(s0, shrink, n)
-            + u * d[0] * first * geometric(s0, shrink_d, n),
-            diagonal_slope=s0**n * diagonal_slope[0],
-            variance=variance[0] * self.growth * (arb(total / variance[0]) ** n if self.free else 1),
+            below=s0**n * now.below + fed,
+            diagonal_slope=s0**n * now.diagonal_slope,
+            variance=now.variance * (arb(total / variance[0]) ** n if self.free else 1),
             slope_scale=s**n,
-            rise=float(s**n / rise_scale) * rise
-            - (linear + u * entry[0] * (steepness if collapses else steepness[0])) * slope,
+            rise=float(s**n / rise_scale) * rise - (linear + through_d) * slope,
             rise_scale=rise_scale,
-            cancellation=2 * abs(float(s0 / s)) - 1,
-            **common,  # type: ignore[arg-type]
         )
