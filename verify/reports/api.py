@@ -109,7 +109,7 @@ def save_plot(result: Result, path: PathLike, *, force: bool = False) -> None:
 
     if Path(path).suffix.lower() not in (".svg", ".pdf", ".png"):
         raise InputError(f"a plot is saved as .svg, .pdf or .png, and {path} is none of these")
-    if (plot := remainder_plot(result)) is None:
+    if (plot := remainder_plot(result, alone=True)) is None:
         raise InputError(f"{result.id} has no remainder to plot")
     with replacing(path, overwrite=force) as scratch:
         save(

@@ -85,29 +85,31 @@ class Writer:
             details += findings.suggestion_blocks(finding)
         # Only claims about one orbit share their expansion and their fit.
         system = setup.system(result) if result.kind == "asymptotic" else ()
-        orbit = (system, tuple(finding.parameters.items()))
         for label, steps in (("Derivation", finding.derivation), ("Evidence", finding.evidence)):
-            reference, fresh = self._unsaid(steps, orbit, link) if system else ([], steps)
+            reference, fresh = self._unsaid(steps, system, finding, link) if system else ([], steps)
             details += labelled(label, [*reference, *findings.step_blocks(fresh, statements)])
         yield findings.verdict_block(finding)
         if details and not all(f"{name} = " in finding.reason for name in finding.parameters):
             yield Block([words("Shown at "), *assignments(finding.parameters), words(".")])
         yield from details
 
-    def _unsaid(self, steps: Sequence[Step], orbit: Hashable, link: Link) -> tuple[list[Block], Sequence[Step]]:
+    def _unsaid(
+        self, steps: Sequence[Step], system: Hashable, finding: Finding, link: Link
+    ) -> tuple[list[Block], Sequence[Step]]:
         """A reference to the steps that have been given, and the others."""
         sources: dict[Link, None] = {}
         fresh, formula = [], ""
         for step in steps:
-            # A remark goes with the formula before it, however many digits it quotes.
             formula = step.formula or formula
-            key = (orbit, formula, step.text if step.formula else re.sub(r"\d", "", step.text))
+            # A remark goes with the formula before it. At the same parameters, it can differ only in its rounding.
+            remark = (*finding.parameters.items(), re.sub(r"\d", "", step.text))
+            key = (system, formula, step.text if step.formula else remark)
             if formula and (earlier := self._earlier(key, link)):
                 sources[earlier] = None
             else:
                 fresh.append(step)
         sources.pop(link, None)
-        is_repeated = self._earlier((orbit, tuple(steps), link), link)
+        is_repeated = self._earlier((system, tuple(steps), link), link)
         return [_as_under(sources, partly=bool(fresh))] if sources and not is_repeated else [], fresh
 
 

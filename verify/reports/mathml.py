@@ -29,6 +29,8 @@ def _restyle(element: Element, in_script: bool) -> None:
     text = element.text or ""
     if element.tag == "mi" and re.fullmatch("[Α-Ω]", text):
         element.set("mathvariant", "normal")
+    elif text == "~":
+        element.tag, element.text = "mo", "\N{TILDE OPERATOR}"
     elif text == "1" and element.get("mathvariant") == "bold":
         element.text = "\N{MATHEMATICAL BOLD DIGIT ONE}"
     elif text in ("/", "*") or (in_script and element.tag == "mo"):

@@ -8,11 +8,12 @@ from itertools import count, groupby
 from pathlib import PurePath
 
 from derivations.formulas.latex.names import notation_box
-from verify.reports.blocks import Block, Link, Sentence, joined, own_words, words
+from verify.reports.blocks import Block, Link, Sentence, assignments, formulas, joined, own_words, words
 from verify.reports.entries import Entry, Writer
 from verify.reports.findings import as_sentence
 from verify.reports.glossary import glossary
 from verify.reports.prose import spans
+from verify.reports.setup import names
 from verify.results import Coverage, Document, FittedConstant, Plot, Result, Run, Verdict
 
 MEANINGS = {
@@ -35,7 +36,7 @@ _GRADES = {
     "": "Errata without a grade",
 }
 # Enough to recognise a constant on page one. Its claim has every digit.
-_SUMMARY_DIGITS = 20
+_SUMMARY_DIGITS = 15
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,13 @@ class ConstantRow:
     constant: FittedConstant
     leading: str
     cases: int
+
+    @property
+    def predicted(self) -> Sentence:
+        """With the values of the parameters that it depends on."""
+        used = names(self.constant.predicted)
+        at = assignments({name: value for name, value in self.constant.parameters.items() if name in used})
+        return [*formulas([self.constant.predicted]), words(" at " * bool(at)), *at]
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """The picture of a claim: its scaled remainder, beside that of its correction."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from verify.reports.prose import typeset_minus
@@ -7,24 +9,33 @@ from verify.results import Plot, Result
 
 # Past this ratio between the largest and the typical size, a linear axis shows one point and a flat line.
 _STEEP = 300
+_LONGEST_QUOTED = 50
 
 
-def remainder_plot(result: Result) -> Plot | None:
+def _quoted(statements: Sequence[str]) -> str:
+    return f": `{statements[0]}`" if len(statements) == 1 and len(statements[0]) <= _LONGEST_QUOTED else ""
+
+
+def remainder_plot(result: Result, *, alone: bool = False) -> Plot | None:
+    """A plot that stands `alone` quotes the statements in its legend."""
     printed = result.printed.plot
     amended = result.correction.finding if result.correction else None
     corrected = amended.plot if amended else None
     plot = printed or corrected
     if plot is None or not all(found.curves for found in (printed, corrected) if found):
         return None
-    if printed and amended and corrected and printed.x_label == corrected.x_label:
+    if printed and result.correction and amended and corrected and printed.x_label == corrected.x_label:
         where = ", ".join(
             f"`{name} = {value}`"
             for name, value in amended.parameters.items()
             if result.printed.parameters.get(name) != value
         )
         curves = (
-            replace(printed.curves[0], label="as stated"),
-            replace(corrected.curves[0], label="corrected" + f", at {where}" * bool(where)),
+            replace(printed.curves[0], label="as stated" + _quoted(result.statements) * alone),
+            replace(
+                corrected.curves[0],
+                label="corrected" + _quoted(result.correction.statements) * alone + f", at {where}" * bool(where),
+            ),
         )
         y_label = printed.y_label if printed.y_label == corrected.y_label else "(left - right) / stated bound"
         plot = replace(printed, title=f"{printed.title}, as stated and as corrected", y_label=y_label, curves=curves)

@@ -12,10 +12,15 @@ _START = re.compile(r"Start, at `(\w+)` = (\S+)")
 
 
 def notation_of(result: Result, given: Mapping[str, str]) -> dict[str, str]:
-    """Unless the document says otherwise, the variables of a recursion show its index."""
+    """Unless the document says otherwise, whatever moves with a recursion shows its index."""
     index = next((found[1] for step in result.setup if (found := _START.fullmatch(step.text))), "")
     stepped = [found[1] for step in result.setup if (found := re.match(r"next\((\w+)\) =", step.formula))]
-    return {name: at_index(name, index) for name in stepped if index} | {
+    moving = set(stepped)
+    for step in result.setup:
+        name, _, formula = step.formula.partition("=")
+        if step.text == "Definition" and names(formula) & moving:
+            moving.add(spelt_plainly(name.strip()))
+    return (at_index(stepped, index, sorted(moving)) if index else {}) | {
         spelt_plainly(name): latex for name, latex in given.items()
     }
 

@@ -1,7 +1,7 @@
 """Names as a mathematician writes them, and the check that users' notation is notation and nothing more."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 from derivations.errors import InputError
@@ -152,11 +152,11 @@ def name_box(name: str, notation: Mapping[str, str]) -> Box:
     return (notation_box(notation[name]) if name in notation else None) or _box(_spelt(name))
 
 
-def at_index(name: str, index: str) -> str:
-    """The notation for a variable of a recursion: x_n, or q_{ab}^{(l)} where the subscript is taken."""
-    latex, at = _spelt(name), _spelt(index)
-    marks = _ungrouped(latex)
-    return f"{latex}_{{{at}}}" if "_" not in marks else latex if "^" in marks else f"{latex}^{{({at})}}"
+def at_index(names: Sequence[str], index: str, derived: Sequence[str] = ()) -> dict[str, str]:
+    """Notation for the variables of a recursion: x_n, or x^{(n)} if any of them has a subscript of its own."""
+    spelt, at = {name: _spelt(name) for name in (*names, *derived)}, _spelt(index)
+    script = f"^{{({at})}}" if any("_" in _ungrouped(spelt[name]) for name in names) else f"_{{{at}}}"
+    return {name: latex if script[0] in _ungrouped(latex) else latex + script for name, latex in spelt.items()}
 
 
 def reindexed(box: Box, index: Callable[[str], str | None]) -> Box | None:

@@ -31,11 +31,20 @@ def test_a_shared_setting_and_derivation_are_given_once(run):
     assert [line for line in second if line[0] == "Derivation"] == [("Derivation", "As under sample.1.")]
 
 
-def test_a_derivation_at_other_parameters_is_not_taken_for_the_same(run):
-    other = replace(run.claims[1], printed=replace(run.claims[1].printed, parameters={"s": "2"}), correction=None)
-    assert ("Derivation", "Cancelling terms gives", "p = log(l) + euler_gamma + O(1/l)") in said(
-        entries(replace(run, claims=(run.claims[0], other)))[1]
-    )
+def test_a_constant_at_other_parameters_is_not_taken_for_the_same(run):
+    def at(start, constant):
+        steps = (*run.claims[0].printed.derivation, Step(f"This start gives {constant}."))
+        finding = Finding(Verdict.HOLDS, "", derivation=steps, parameters={"start": start})
+        return replace(run.claims[0], printed=finding, correction=None, constants=())
+
+    found = entries(replace(run, claims=(at("1", "0.57"), at("2", "1.57"), at("2", "1.577"))))
+    assert [any("gives 1.57" in line[1] for line in said(entry)) for entry in found] == [False, True, False]
+
+
+def test_a_definition_that_moves_with_the_recursion_shows_its_index(run):
+    steps = (*(Step("Definition", f) for f in ("d = p - 1", "g = 2*d", "k = 3")), *run.claims[0].setup)
+    (entry,) = entries(replace(run, claims=(replace(run.claims[0], setup=steps),)))
+    assert [entry.notation.get(name) for name in "pdgk"] == ["p_{l}", "d_{l}", "g_{l}", None]
 
 
 def test_a_statement_comes_with_its_domain_and_the_definitions_that_it_needs(run):

@@ -60,7 +60,7 @@ def test_the_pdf_has_users_text_as_text_and_the_summary_on_page_one(folder, awkw
         ["pdftotext", "-raw", "report.pdf", "-"], cwd=folder, capture_output=True, encoding="utf-8", check=True
     ).stdout
     first = re.sub(r"\s", "", text.partition("\f")[0])
-    for expected in (awkward, "A shared cause", "0.57721 56649 57721 56649", "not compared with the published PDFs"):
+    for expected in (awkward, "A shared cause", "0.57721 56649 57721", "not compared with the published PDFs"):
         assert expected.replace(" ", "") in first
 
 
