@@ -3,7 +3,7 @@
 import bisect
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +18,7 @@ from numerics.program import Program, Table
 GUARD_DIGITS = 12
 # A flow computes with this many digits more than it keeps, since a right-hand side near its zero cancels.
 _FLOW_NOISE_DIGITS = 24
+_REPLAYED_STEPS = 8
 _MOST_EXPONENT_BITS = 3300
 
 State = tuple[Any, ...]
@@ -110,6 +111,18 @@ class Orbit:
                 self._refuse_true_exit(math.ceil(depth))
             self._known[depth] = confirmed(fine, rough, self.digits)
         return self._known[depth]
+
+    def replay(self, table: Table) -> None:
+        """Take the first steps again on another table. Of a flow, that compares the right-hand side at the start."""
+        system, steps = replace(self.system, continuous=False), 1 if self.system.continuous else _REPLAYED_STEPS
+        own = Orbit(system, self.table, self.digits) if self.system.continuous else self
+        other = Track(system, table, self.digits + GUARD_DIGITS)
+        for depth in (system.first[0] + steps // 4, system.first[0] + steps):
+            for value, again in zip(
+                confirmed(own.fine.at(depth), own.rough.at(depth), self.digits), other.at(depth), strict=True
+            ):
+                if value.rel_accuracy_bits() > self.digits and abs(value - again) > 1000 * value.rad():
+                    raise OutOfReach(f"FLINT and mpmath part ways by depth {depth}, so rounding decides the orbit")
 
     def _refuse_true_exit(self, depth: int) -> None:
         first = math.ceil(self.first)

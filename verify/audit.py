@@ -101,7 +101,7 @@ def check(
     for file in loaded:
         if not file.claims:
             raise InputError(
-                f'{file.path}: it has no claims. Add a table such as [claim.rate] with of = "..." and asymptotic = "..."'
+                f'{file.path}: it has no claims. Add a table [claim.NAME] with of = "..." and asymptotic = "..."'
             )
     claims, only = [claim for file in loaded for claim in file.claims], _flat([only])
     for pattern in only:

@@ -12,7 +12,7 @@ from sympy.core.function import AppliedUndef
 from derivations.claims.model import Case
 from derivations.errors import Abstain
 from derivations.network import CONSTANTS, Dual, Network
-from numerics.estimate import to_mpf
+from numerics.estimate import precision, to_mpf
 from numerics.orbit import Orbit, System
 from numerics.program import Program, Table
 from numerics.tables import ENGINES, FLINT
@@ -128,7 +128,7 @@ class Context:
 
 
 def _whole_if_exact(ball: arb) -> int | arb:
-    return int(ball.unique_fmpz()) if ball.is_integer() else ball
+    return int(ball.unique_fmpz() or 0) if ball.is_integer() else ball
 
 
 @lru_cache(maxsize=4096)
@@ -145,4 +145,7 @@ def _lowered(
 
 @lru_cache(maxsize=32)
 def _orbit(context: Context, digits: int) -> Orbit:
-    return Orbit(context.system(), ENGINES[context.engine], digits)
+    orbit = Orbit(context.system(), ENGINES[context.engine], digits)
+    with precision(digits):
+        orbit.replay(ENGINES["mpmath" if context.engine == "flint" else "flint"])
+    return orbit

@@ -31,14 +31,14 @@ class Record(Struct, frozen=True, forbid_unknown_fields=True):
     """Immutable data."""
 
 
-class Step(Record):
+class Step(Record, frozen=True):
     """One line of a derivation or of the evidence: a sentence, and perhaps a formula that completes it."""
 
     text: str
     formula: str = ""
 
 
-class Curve(Record):
+class Curve(Record, frozen=True):
     """`style` is "line", "dashed" (a prediction) or "points"."""
 
     label: str
@@ -47,7 +47,7 @@ class Curve(Record):
     style: str = "line"
 
 
-class Plot(Record):
+class Plot(Record, frozen=True):
     """In the title and labels, a formula in the claim language stands between backticks."""
 
     title: str
@@ -58,7 +58,7 @@ class Plot(Record):
     log_y: bool = False
 
 
-class Finding(Record):
+class Finding(Record, frozen=True):
     """The judgement of one statement. Its verdict is never `corrected`, which takes two findings.
 
     `digits` is the agreement of the numeric evidence. `sides` has the verdict of each side that reached one, under
@@ -82,7 +82,7 @@ class Finding(Record):
     parameters: dict[str, str] = {}
 
 
-class Correction(Record):
+class Correction(Record, frozen=True):
     """An erratum. With no `statements` the printed one is withdrawn, and there is no `finding`."""
 
     why: str
@@ -92,7 +92,7 @@ class Correction(Record):
     finding: Finding | None
 
 
-class FittedConstant(Record):
+class FittedConstant(Record, frozen=True):
     """`digits` of `fitted` were earned by the blind fit; `agrees` says that they match the prediction."""
 
     claim: str
@@ -104,7 +104,7 @@ class FittedConstant(Record):
     agrees: bool
 
 
-class Result(Record):
+class Result(Record, frozen=True):
     """One claim's verdict. `printed` is the finding in the case that decided it; `cases` has a line for each."""
 
     id: str
@@ -136,7 +136,7 @@ class Result(Record):
         return result_html(self)
 
 
-class Coverage(Record):
+class Coverage(Record, frozen=True):
     """`status` is "checked", "definition", "cited" or "prose"."""
 
     paper: str
@@ -146,7 +146,7 @@ class Coverage(Record):
     why: str = ""
 
 
-class Document(Record):
+class Document(Record, frozen=True):
     """A paper or a user's file. `notation` has the LaTeX for a name; it is users' text, so it is not trusted."""
 
     id: str
@@ -154,7 +154,7 @@ class Document(Record):
     notation: dict[str, str] = {}
 
 
-class Run(Record):
+class Run(Record, frozen=True):
     claims: tuple[Result, ...]
     constants: tuple[FittedConstant, ...] = ()
     coverage: tuple[Coverage, ...] = ()

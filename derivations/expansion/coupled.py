@@ -4,6 +4,7 @@ Eliminating all variables but one leaves a scalar equation of higher order, whic
 homogeneous solutions are b^n n^r log(n)^j, with b a root of the characteristic polynomial and r of the indicial one.
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
@@ -159,7 +160,7 @@ class Coupled:
         polynomial, basis = [number(0)] * (degree + 1), [number(1)]
         for k in range(degree + 1):
             polynomial = [p + (values[0] * basis[i] if i <= k else number(0)) for i, p in enumerate(polynomial)]
-            values = [b - a for a, b in zip(values, values[1:], strict=False)]
+            values = [b - a for a, b in itertools.pairwise(values)]
             basis = [
                 (low - high * number(k)) / number(k + 1)
                 for low, high in zip([number(0), *basis], [*basis, number(0)], strict=True)
@@ -194,8 +195,8 @@ def _roots(ring: Ring, coefficients: list[Any], name: str) -> tuple[list[tuple[A
     while near_axis:
         cluster = [z for z in near_axis if abs(z.mid() - near_axis[0].mid()) < abs(z.mid()) * 1e-12]
         near_axis = [z for z in near_axis if not any(z is member for member in cluster)]
-        step = partial(_newton_step, *derivatives[len(cluster) - 1 : len(cluster) + 1])
-        value = simple_root(step, (sum(z.real for z in cluster) / len(cluster)).mid())
+        step = partial(_newton_step, derivatives[len(cluster) - 1], derivatives[len(cluster)])
+        value = simple_root(step, (sum((z.real for z in cluster), arb(0)) / len(cluster)).mid())
         if value is None:
             raise Abstain("the multipliers cannot be told apart")
         real.append((domain.root(value, partial(_horner, coefficients), f"{name}_{len(real) + 1}", ()), len(cluster)))

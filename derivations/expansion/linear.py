@@ -75,7 +75,7 @@ class Linear:
         return exp(Linear.summation(self.ring, self.step).solve(log(multiplier)))
 
     def _leading_operator(self, head: Scale) -> tuple[Scale, Block, Any]:
-        """The scale s whose image leads with `head`, and a, w such that s * P(L) -> head * (a(L) P + w P'), L = log n."""
+        """s, a and w such that the operator takes s * P(L) to head * (a(L) P + w P') and less, with L = log n."""
         ring = self.ring
         ratio, weight = step_ratio(head, self.step).lead if self.step else (ring.one, ring.domain.number(1))
         # At this level the power of n and its logarithms start to matter.

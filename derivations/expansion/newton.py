@@ -116,13 +116,12 @@ class Newton:
         for i, correction in enumerate(corrections):
             total = self.series[i] + correction
             surplus = first_surplus(total.blocks)
-            self.remainders[i] = larger(
-                total.remainder, ends[i], self._unresolved, surplus and Monomial(surplus, max(total.blocks[surplus]))
-            )
+            too_far = Monomial(surplus, max(total.blocks[surplus])) if surplus else None
+            self.remainders[i] = larger(total.remainder, ends[i], self._unresolved, too_far)
             self.series[i] = total.cut(self.remainders[i]).known()
-        floor = self.remainders[0]
-        self.modes = [mode for mode in self._all_modes if floor is None or mode[0].lead[0] > floor]
-        for mode in self._all_modes[len(self.modes) :]:
+        floor, every = self.remainders[0], self._all_modes or []
+        self.modes = [mode for mode in every if floor is None or mode[0].lead[0] > floor]
+        for mode in every[len(self.modes) :]:
             self.remainders = [
                 larger(remainder, part.size) for remainder, part in zip(self.remainders, mode, strict=True)
             ]
@@ -185,7 +184,7 @@ class Newton:
         self.series = [series + part.known().scaled(multiple) for series, part in zip(self.series, mode, strict=True)]
 
     def solve(self, constants: Mapping[str, Any]) -> tuple[Vector, dict[str, FreeConstant]]:
-        """The solution with the given free constants, over any domain. It ends where one is needed that is not given."""
+        """The solution with the given free constants, over any domain. It ends where another would be needed."""
         values = [
             constants[name] for name in itertools.takewhile(constants.__contains__, constant_names(self.unknowns))
         ]
@@ -225,7 +224,7 @@ class Newton:
         return self._with_errors(errors, trails[0], negligible, shaken)
 
     def _match(self, trail: Trail) -> tuple[bool, list[arb]]:
-        """Add the multiples of the modes that the orbit asks for. Returns whether that mattered, and the errors left."""
+        """Add the multiples of the modes that the orbit asks for. Returns whether any mattered, and the errors."""
 
         def wanted(depth: int) -> list[arb]:
             depths = [depth - k * trail.stride for k in range(len(self.modes))]

@@ -63,7 +63,7 @@ def expand(case: Case, probe: Probe, numbers: Numbers | None, order: int, digits
     period = (
         probe.period
         if recursion.continuous
-        else int(math.lcm(probe.period, period_of(generic(case, sp.Tuple(*recursion.rules)), recursion.index)))
+        else math.lcm(probe.period, period_of(generic(case, sp.Tuple(*recursion.rules)), recursion.index))
     )
     while True:
         try:
@@ -138,12 +138,10 @@ def _why_not(equations: list[Equation], failures: list[Abstain], limit: arb | No
     if any(isinstance(failure, BeyondRemainder) for failure in failures):
         return BeyondRemainder(f"no expansion of {name} could be derived at this order")
     if any(isinstance(failure, OffOrbit) for failure in failures):
-        return OffOrbit(
-            f"by depth {probe.horizon(x)}, {name} follows none of the laws that can be derived{_slowness(equations[0], limit)}"
-        )
-    return Abstain(
-        f"{name} is outside the supported regimes: {failures[0] if len(failures) == 1 else 'no dominant balance fits it'}"
-    )
+        cause = _slowness(equations[0], limit)
+        return OffOrbit(f"by depth {probe.horizon(x)}, {name} follows none of the laws that can be derived{cause}")
+    cause = str(failures[0]) if len(failures) == 1 else "no dominant balance fits it"
+    return Abstain(f"{name} is outside the supported regimes: {cause}")
 
 
 def _slowness(equation: Equation, limit: arb | None) -> str:
@@ -159,7 +157,7 @@ def _slowness(equation: Equation, limit: arb | None) -> str:
     if limit is None or gap.contains(0) or not abs(gap) < 0.01:
         return ""
     rate, depth = (value.str(2, radius=False) for value in (abs(gap), 1 / abs(gap)))
-    return f": the multiplier at the fixed point {float(limit):.6g} differs from 1 by {rate}, which takes some {depth} steps to tell"
+    return f": the multiplier at {float(limit):.6g} differs from 1 by {rate}, which takes {depth} steps to tell"
 
 
 def _replay(model: Expansion, domain: Domain, order: int) -> Expansion:

@@ -1,7 +1,7 @@
 """Powers, exp and log of a series, its derivative, and its shift n -> n + h."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -42,6 +42,34 @@ def taylor(coefficients: Iterator[Any], small: Series) -> Series:
     return Series.sum(ring, parts)
 
 
+def _is_power_series(small: Series) -> bool:
+    return bool(small) and small.log_degree() >= 0 and all(not s.growth and s.size < 0 for s in small.blocks)
+
+
+def _by_recurrence(small: Series, own: Any, lagged: Any) -> Series:
+    """y = 1 + ... with r_s y_s = sum of (own * r_u - lagged * r_v) small_u y_v over u * v = s, r being the power of n.
+
+    This is y' (1 + lagged * small) = own * y * small', read scale by scale: it gives (1 + small)^own or exp(small) for
+    the work of one product, where Taylor's formula takes one for each order.
+    """
+    ring, domain = small.ring, small.ring.domain
+    stop = larger(cutoff(small.lead[0]), small.remainder)
+    assert stop is not None
+    terms = [(scale, domain.pack(block), own * scale.power) for scale, block in small.blocks.items()]
+    sums = {ring.one.scale: domain.pack({0: domain.number(1)})}
+    blocks = {}
+    while sums:
+        scale = max(sums)
+        value = sums.pop(scale) if scale is ring.one.scale else sums.pop(scale) * (domain.number(1) / scale.power)
+        blocks[scale], drag = domain.unpack(value), lagged * scale.power
+        for step, term, push in terms:
+            if (target := scale * step) < stop.scale:
+                break
+            share = value * term * (push - drag)
+            sums[target] = sums[target] + share if target in sums else share
+    return Series(ring, blocks, stop)
+
+
 def factored(series: Series) -> tuple[Monomial, Any, Series]:
     """m, c and the small u with series = c * m * (1 + u)."""
     monomial, coefficient = series.lead
@@ -57,6 +85,21 @@ def factored(series: Series) -> tuple[Monomial, Any, Series]:
     return monomial, coefficient, rest.scaled(ring.domain.number(1) / coefficient, monomial.raised(-1))
 
 
+def integrated(coefficients: Iterator[Any], small: Series, slope: Callable[[], Series]) -> Series:
+    """f(a + small), from f's Taylor coefficients at a or, which is quicker for a power series, from f'(a + small)."""
+    if not _is_power_series(small):
+        return taylor(coefficients, small)
+    ring = small.ring
+    weighted = Series(
+        ring, {s: {j: c * s.power for j, c in block.items()} for s, block in small.blocks.items()}, small.remainder
+    )
+    product = slope().times(weighted, cutoff(small.lead[0]))
+    tail = Series(
+        ring, {s: {j: c / s.power for j, c in block.items()} for s, block in product.blocks.items()}, product.remainder
+    )
+    return tail + Series.term(ring, next(coefficients))
+
+
 def power(base: Series, exponent: Any) -> Series:
     """`exponent` is a fraction or a coefficient."""
     ring, domain = base.ring, base.ring.domain
@@ -68,7 +111,12 @@ def power(base: Series, exponent: Any) -> Series:
         return Series(ring, {}, base.remainder and _raised(base.remainder, value))
     monomial, coefficient, small = factored(base)
     head = coefficient**exponent if isinstance(exponent, int) else domain.power(coefficient, value)
-    return taylor(_binomials(ring, value), small).scaled(head, _raised(monomial, value))
+    tail = (
+        _by_recurrence(small, value, domain.number(1))
+        if _is_power_series(small)
+        else taylor(_binomials(ring, value), small)
+    )
+    return tail.scaled(head, _raised(monomial, value))
 
 
 def _raised(monomial: Monomial, exponent: Any) -> Monomial:
@@ -108,7 +156,12 @@ def exp(series: Series) -> Series:
         raise Abstain("exp of a power of log(n) below the first is not supported")
     scale = ring.scale(tuple((m, c) for m, c in large if m > logarithm), large[logarithm])
     coefficients = itertools.accumulate(itertools.count(1), lambda c, k: c / domain.number(k), initial=domain.number(1))
-    return taylor(coefficients, small).scaled(domain.apply("exp", constant), Monomial(scale))
+    tail = (
+        _by_recurrence(small, domain.number(1), domain.number(0))
+        if _is_power_series(small)
+        else taylor(coefficients, small)
+    )
+    return tail.scaled(domain.apply("exp", constant), Monomial(scale))
 
 
 def _sum_of(ring: Ring, growth: Growth) -> Series:
@@ -121,13 +174,15 @@ def log_of_scale(scale: Scale) -> Series:
 
 
 def log(series: Series) -> Series:
-    ring, domain = series.ring, series.ring.domain
+    _ring, domain = series.ring, series.ring.domain
     monomial, coefficient, small = factored(series)
     if monomial.log:
         raise Abstain("log(log(n)) is not a supported scale")
     coefficients = (domain.number(Fraction((-1) ** (k + 1), k)) for k in itertools.count(1))
     head = domain.number(0) if domain.is_zero(coefficient - domain.number(1)) else domain.apply("log", coefficient)
-    return log_of_scale(monomial.scale) + taylor(itertools.chain([head], coefficients), small)
+    return log_of_scale(monomial.scale) + integrated(
+        itertools.chain([head], coefficients), small, lambda: power(small + 1, -1)
+    )
 
 
 def by_growth(series: Series) -> list[tuple[Monomial, Series]]:

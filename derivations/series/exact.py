@@ -192,11 +192,11 @@ class Symbolic:
     def to_sympy(self, value: Exact) -> sp.Expr:
         atoms = list(self.atoms)
 
+        def monomial(powers: tuple[Any, ...]) -> sp.Expr:
+            return sp.Mul(*(a ** int(k) for a, k in zip(atoms, reversed(powers[:-1]), strict=False) if k))
+
         def polynomial(poly: Any) -> sp.Expr:
-            return sp.Add(*(
-                sp.Mul(sp.Rational(int(c.p), int(c.q)), *(a ** int(k) for a, k in zip(atoms, reversed(powers[:-1]), strict=False) if k))
-                for powers, c in poly.terms()
-            ))  # fmt: skip
+            return sp.Add(*(sp.Rational(int(c.p), int(c.q)) * monomial(powers) for powers, c in poly.terms()))
 
         def factored(poly: Any) -> sp.Expr:
             content, factors = poly.factor()

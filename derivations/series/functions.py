@@ -11,7 +11,7 @@ from flint import arb_series, ctx
 
 from derivations.errors import Abstain
 from derivations.series.balls import Balls
-from derivations.series.calculus import exp, log, power, split, taylor
+from derivations.series.calculus import exp, integrated, log, power, split, taylor
 from derivations.series.scales import Ring
 from derivations.series.series import Series
 
@@ -30,8 +30,8 @@ def _tends_to(x: Series, value: int) -> bool:
     return not _is_large(x) and x.ring.domain.is_zero(x[x.ring.one] - x.ring.domain.number(value))
 
 
-def _by_recurrence(
-    x: Series, name: str, slope: Callable[[Any], Any], next_one: Callable[[Any, int, Any, Any], Any]
+def _from_slope(
+    x: Series, name: str, slope: Callable[[Series], Series], next_one: Callable[[Any, int, Any, Any], Any]
 ) -> Series:
     """f(x), where the Taylor coefficients d of f' at the limit a obey d[k+1] = next_one(a, k, d[k], d[k-1])."""
     domain = x.ring.domain
@@ -39,15 +39,15 @@ def _by_recurrence(
 
     def coefficients() -> Iterator[Any]:
         yield domain.apply(name, point)
-        before, now = domain.number(0), slope(point)
+        before, now = domain.number(0), slope(Series.term(x.ring, point))[x.ring.one]
         for k in itertools.count():
             yield now / domain.number(k + 1)
             before, now = now, next_one(point, k, now, before) / domain.number(k + 1)
 
-    return taylor(coefficients(), small)
+    return integrated(coefficients(), small, lambda: slope(x))
 
 
-def _inverse_trigonometric(x: Series, name: str, sign: int, exponent: Fraction) -> Series:
+def _inverse_trigonometric(x: Series, name: str, sign: int, exponent: Fraction | int) -> Series:
     """The function whose derivative is (1 + sign * x^2)^exponent."""
     domain = x.ring.domain
     number = domain.number
@@ -58,7 +58,7 @@ def _inverse_trigonometric(x: Series, name: str, sign: int, exponent: Fraction) 
     def next_one(a: Any, k: int, now: Any, before: Any) -> Any:
         return (number(2 * sign * (exponent - k)) * a * now + number(sign * (2 * exponent - k + 1)) * before) / base(a)
 
-    return _by_recurrence(x, name, lambda a: domain.power(base(a), number(exponent)), next_one)
+    return _from_slope(x, name, lambda y: power((y * y).scaled(sign) + 1, exponent), next_one)
 
 
 def asin(x: Series) -> Series:
@@ -74,7 +74,7 @@ def asin(x: Series) -> Series:
 def atan(x: Series) -> Series:
     if _is_large(x):
         return _pi(x.ring, HALF * x.sign) - atan(power(x, -1))
-    return _inverse_trigonometric(x, "atan", 1, Fraction(-1))
+    return _inverse_trigonometric(x, "atan", 1, -1)
 
 
 def erf(x: Series) -> Series:
@@ -86,10 +86,10 @@ def erf(x: Series) -> Series:
         return Series.term(ring, x.sign) - (exp(-x * x) * power(x, -1) * taylor(coefficients, power(x, -2))).scaled(
             scale
         )
-    return _by_recurrence(
+    return _from_slope(
         x,
         "erf",
-        lambda a: number(2) * scale * domain.apply("exp", -a * a),
+        lambda y: exp(-y * y).scaled(number(2) * scale),
         lambda a, _, now, before: number(-2) * (a * now + before),
     )
 

@@ -154,7 +154,7 @@ class Series:
             self.remainder and self.remainder.times(theirs), other.remainder and other.remainder.times(mine), cutoff
         )
         domain = self.ring.domain
-        degrees = self._log_degree(), other._log_degree()
+        degrees = self.log_degree(), other.log_degree()
         dense = min(degrees) > 0
         wrap: Any = domain.pack if dense else _Sparse
         right = [(scale, wrap(block)) for scale, block in other.blocks.items()]
@@ -177,7 +177,7 @@ class Series:
                 return self.cut(Monomial(scale, max(block)))
         return self
 
-    def _log_degree(self) -> int:
+    def log_degree(self) -> int:
         """If each block is a polynomial in log(n), which FLINT multiplies far faster, the top degree. Otherwise -1."""
         logs = {j for block in self.blocks.values() for j in block}
         return int(max(logs, default=0)) if all(isinstance(j, int) and 0 <= j < 1000 for j in logs) else -1

@@ -3,6 +3,7 @@
 A root of multiplicity m splits into m nearby ones, whose mean is accurate, and gives a polynomial of degree m - 1.
 """
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterator
@@ -173,10 +174,8 @@ def fit_geometric(stretch: Stretch, value: Callable[[int], arb]) -> Law:
         if most < 1:
             break
         stride = max(s for s in _STRIDES if s == 1 or s * (2 * most + 1) <= room // 2)
-        try:
+        with contextlib.suppress(OutOfReach, ZeroDivisionError):
             laws.append(_fit(value, last, stride * period, max(1, room // 5) * period, most, samples.digits))
-        except (OutOfReach, ZeroDivisionError):
-            pass
         last -= room // 2 * period
     if not laws:
         raise OutOfReach("no sum of geometric terms fits the values")

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -30,7 +31,8 @@ class Lattice:
         shapes: list[Shape] = []
         for k in itertools.count():
             degree = self.logs + math.floor(k * self.log_rate)
-            row = [Shape((), self.top - k * self.gap, j) for j in range(degree, -1, -1)]
+            power = self.top - k * self.gap
+            row = [Shape((), power, j) for j in range(degree, -1, -1)]
             if len(shapes) + len(row) > most:
                 return [*shapes, row[0]]
             shapes += row
@@ -44,27 +46,25 @@ def number(value: Fraction | arb) -> arb:
     return arb(fmpq(value.numerator, value.denominator)) if isinstance(value, Fraction) else value
 
 
-def _row(shapes: Sequence[Shape], n: int) -> list[arb]:
-    log = arb(n).log()
-    powers: dict[Fraction | int, arb] = {}
-    row = []
-    for shape in shapes:
-        key = shape.power if isinstance(shape.power, Fraction) else id(shape.power)
-        if shape.growth or key not in powers:
-            exponent = sum(
-                (c.mid() * (number(s) * log).exp() * log**k for s, k, c in shape.growth),
-                number(shape.power).mid() * log,
-            )
-            if shape.growth:
-                row.append(exponent.exp() * log**shape.log)
-                continue
-            powers[key] = exponent.exp()
-        row.append(powers[key] * log**shape.log)
-    return row
+def _rows(shapes: Sequence[Shape], depths: Sequence[int]) -> list[list[arb]]:
+    """Each shape at each depth. Neighbours that differ only in the logarithm share the rest."""
+    exponents, layout = [], []
+    for before, shape in itertools.pairwise([None, *shapes]):
+        assert shape is not None
+        if before is None or before.growth is not shape.growth or before.power is not shape.power:
+            exponents.append((number(shape.power).mid(), [(number(s), k, c.mid()) for s, k, c in shape.growth]))
+        layout.append((len(exponents) - 1, shape.log))
+    rows, degree = [], max(shape.log for shape in shapes)
+    for n in depths:
+        log = arb(n).log()
+        logs = [*itertools.accumulate([log] * degree, operator.mul, initial=arb(1))]
+        sizes = [sum((c * (s * log).exp() * log**k for s, k, c in growth), r * log).exp() for r, growth in exponents]
+        rows.append([sizes[i] * logs[j] for i, j in layout])
+    return rows
 
 
 def collocate(shapes: Sequence[Shape], depths: Sequence[int], value: Callable[[int], arb]) -> list[arb]:
-    rows = [_row(shapes, n) for n in depths]
+    rows = _rows(shapes, depths)
     try:
         solution = arb_mat(rows).solve(arb_mat([[value(n).mid()] for n in depths]), algorithm="approx")
     except ZeroDivisionError as error:
@@ -104,14 +104,14 @@ def fit_twice(
     better, worse = collocate(more[:-1], deep, stretch.samples.at), collocate(fewer[:-1], shallow, stretch.samples.at)
     # The values' own error matters even where the two fits happen to agree.
     noise = stretch.samples.at(deep[-1]).rad()
-    sizes = _row(more, deep[-1])
+    (sizes,) = _rows(more, deep[-1:])
     return more, [agreed(a + arb(0, noise / size), b) for a, b, size in zip(better, worse, sizes, strict=False)]
 
 
 def stability(stretch: Stretch, shapes: list[Shape], coefficients: list[arb]) -> float:
     """Digits to which the first terms are steady, measured against how far the sequence moves."""
     movement = abs(stretch.change(stretch.last)) * (1 if shapes[-1].growth else stretch.last)
-    sizes = _row(shapes[:3], stretch.last)
+    (sizes,) = _rows(shapes[:3], [stretch.last])
     return min(log10_size(movement) - log10_size(c.rad() * size) for c, size in zip(coefficients, sizes, strict=False))
 
 

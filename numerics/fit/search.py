@@ -61,18 +61,39 @@ def _trial_terms(stretch: Stretch) -> int:
     return max(3, min(12 if stretch.narrow else TRIAL_TERMS, stretch.samples.digits // 3, _room(stretch) * 3 // 4))
 
 
-def _best(stretch: Stretch, lattices: Iterable[Lattice], factors: tuple[Factor, Factor]) -> _Trial:
+def _scored(stretch: Stretch, lattice: Lattice, factors: tuple[Factor, Factor], terms: int) -> _Trial:
+    try:
+        return _Trial(stability(stretch, *fit_twice(stretch, lattice, terms, factors)), stretch, lattice, factors)
+    except OutOfReach:
+        return _Trial(-math.inf, stretch)
+
+
+def _steadiest(trials: Iterable[_Trial], stretch: Stretch) -> _Trial:
+    """An earlier, plainer lattice wins a near tie."""
     best = _Trial(-math.inf, stretch)
+    for trial in trials:
+        best = trial if trial.score > best.score + 0.5 else best
+    return best
+
+
+def _best(stretch: Stretch, lattices: Iterable[Lattice], factors: tuple[Factor, Factor]) -> _Trial:
+    terms, trials = _trial_terms(stretch), []
     for lattice in lattices:
-        try:
-            score = stability(stretch, *fit_twice(stretch, lattice, _trial_terms(stretch), factors))
-        except OutOfReach:
-            continue
-        if score > best.score + 0.5:
-            best = _Trial(score, stretch, lattice, factors)
+        trials.append(_scored(stretch, lattice, factors, terms))
         # A plain lattice can be steady only because its logarithms are small, so it must do better.
-        if score > (_CONVINCING if lattice.log_rate and lattice.gap == 1 else 2 * _CONVINCING):
+        if trials[-1].score > (_CONVINCING if lattice.log_rate and lattice.gap == 1 else 2 * _CONVINCING):
             break
+    best = _steadiest(trials, stretch)
+    if 2 < best.score < _CONVINCING and terms == TRIAL_TERMS:
+        # Large coefficients can hide the true lattice from a short trial. It alone gains much from more terms.
+        finalists = [t.lattice for t in trials if t.lattice and t.score > best.score - 2.5]
+        richest = [lattice for lattice in finalists if lattice.log_rate == lattice.gap][:3]
+        again = [
+            _scored(stretch, lattice, factors, 2 * terms)
+            for lattice in dict.fromkeys([*richest, best.lattice])
+            if lattice
+        ]
+        return _steadiest([best, *again], stretch)
     return best
 
 

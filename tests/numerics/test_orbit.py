@@ -20,7 +20,7 @@ def orbit(rule, start, engine="flint", *, flow=False, digits=50):
 
 @given(
     st.sampled_from(
-        ["sin(x)", "tanh(x) + 1/(n + 3)", "erf(x)", "sqrt(1 + x)", "x^(3/7) + exp(-x)/9", "asin(x/2) + atan(x)"]
+        ["sin(x)", "tanh(x) + 1/(n + 3)", "erf(x)", "sqrt(1 + x)", "x^(3/7) + exp(-x)/9", "asin(x/4) + atan(x)"]
     ),
     st.fractions("1/10", 1, max_denominator=50),
     st.integers(1, 300),

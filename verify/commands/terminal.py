@@ -151,7 +151,5 @@ def print_result(result: Result) -> None:
         )
     for c in result.constants:
         console.print(
-            _plain(
-                f"{c.limit_of} -> {c.predicted}: fitted blind as {c.fitted} ({c.digits} digits) {_setting(c.parameters)}"
-            )
+            _plain(f"{c.limit_of} -> {c.predicted}: fitted as {c.fitted} ({c.digits} digits) {_setting(c.parameters)}")
         )

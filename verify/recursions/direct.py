@@ -70,6 +70,7 @@ def iterated(
         too_dear = more > 400 if recursion.continuous else steps * (more / 50) ** 1.5 > budget
         if more > _MOST_DIGITS or too_dear or affordable(context, more, *exprs) == working:
             raise OutOfReach(
-                f"at {working} working digits, iteration leaves {earned} right: the orbit is chaotic, or a value is zero or undefined"
+                f"at {working} working digits, iteration leaves {earned} right: "
+                "the orbit is chaotic, or a value is zero or undefined"
             )
         working = more

@@ -83,7 +83,7 @@ class Expansions:
             )
         if self.derived_at:
             lines.append(
-                f"The form and the constants are those at {', '.join(f'{n} = {v}' for n, v in self.derived_at.items())}."
+                f"The form and constants are those at {', '.join(f'{n} = {v}' for n, v in self.derived_at.items())}."
             )
         return "\n".join(lines)
 

@@ -129,10 +129,16 @@ def _described(
         classes[0][ring.one] if settles and all(s[ring.one].overlaps(classes[0][ring.one]) for s in classes) else None
     )
     rows = [
-        {"monomial": to_text(monomial_to_sympy(m, n)), "coefficient": decimal(c, digits), "digits": min(digits, earned_digits(c)),
-         "closed_form": closed_form_text(c), "residue": residue}
-        for residue, series in zip(residues, classes, strict=True) for m, c in series
-    ]  # fmt: skip
+        {
+            "monomial": to_text(monomial_to_sympy(m, n)),
+            "coefficient": decimal(c, digits),
+            "digits": min(digits, earned_digits(c)),
+            "closed_form": closed_form_text(c),
+            "residue": residue,
+        }
+        for residue, series in zip(residues, classes, strict=True)
+        for m, c in series
+    ]
     statement = f"{names[1]} = {sum_text(shown, remainder)}"
     return FittedLaw(
         statement,
@@ -166,7 +172,8 @@ def _position(place: str, titles: Sequence[str], wanted: str) -> int:
     if str(wanted).isdecimal() and 1 <= int(wanted) <= len(titles):
         return int(wanted) - 1
     raise InputError(
-        f"{place} has no column '{wanted}'.{suggestion(str(wanted), titles) or ' Its columns are ' + ', '.join(titles[:12]) + '.'}"
+        f"{place} has no column '{wanted}'."
+        + (suggestion(str(wanted), titles) or f" Its columns are {', '.join(titles[:12])}.")
     )
 
 
@@ -198,7 +205,8 @@ def _columns(
         for i in (chosen, *([] if where is None else [where])):
             if not is_number(row[i]) or len(row[i]) > limits.NUMBER_DIGITS or len(row[i].lower().partition("e")[2]) > 7:
                 raise InputError(
-                    f"{place}, row {number} of the data, column {titles[i]}: '{row[i][:30]}' is not a finite number. Remove that row"
+                    f"{place}, row {number} of the data, column {titles[i]}: "
+                    f"'{row[i][:30]}' is not a finite number. Remove that row"
                 )
     depths = (
         [first + k for k in range(len(rows))]

@@ -74,7 +74,8 @@ def iterate(
     """The variables, and each formula in `print`, where the index is `depth`, to `digits` digits.
 
     `direct` takes every step, instead of jumping by the expansion. See `expand` for the forms of `source`.
-    `timeout` limits all but a long direct iteration, which shows its progress instead. Raises `OutOfReach` rather than return digits that were not earned.
+    `timeout` limits all but a long direct iteration, which shows its progress instead.
+    Raises `OutOfReach` rather than return digits that were not earned.
 
     >>> iterate("sin(x)", start=1, depth="1e100", digits=10).text
     {'x': '1.732050808e-50'}
@@ -83,7 +84,7 @@ def iterate(
     found = read_source(source, recursion=recursion, start=start, first=first, flow=flow, parameters=parameters)
     if len(found.cases) > 1:
         raise InputError(
-            f"the recursion sweeps {len(found.cases)} cases. Choose one with --parameter NAME=VALUE, or list one network"
+            f"the recursion sweeps {len(found.cases)} cases. Choose with --parameter NAME=VALUE, or list one network"
         )
     exprs = {x.name: x for x in found.recursion.variables} | {
         text: _formula(text, found) for text in ([print] if isinstance(print, str) else print)
@@ -112,7 +113,7 @@ def _depth(depth: object, recursion: Recursion, direct: bool) -> Depth:
     value = Fraction(number)
     if value < recursion.first or (value.denominator > 1 and not recursion.continuous):
         raise InputError(
-            f"depth must be a {'number' if recursion.continuous else 'whole number'} from {recursion.first} on, not {depth}"
+            f"depth must be a {'' if recursion.continuous else 'whole '}number from {recursion.first} on, not {depth}"
         )
     if direct and value > limits.DIRECT_DEPTH:
         raise InputError(f"--direct goes to a depth of {limits.DIRECT_DEPTH:.0e} at most. Leave it out to jump")
@@ -141,7 +142,7 @@ def _values(
         is_long = method == "direct" and steps >= PARALLEL_STEPS and not recursion.continuous
         if is_long and not direct and steps > _LONGEST_UNASKED:
             reasons.append(
-                f"plain iteration past {_LONGEST_UNASKED:.0e} steps needs --direct, and ends at {limits.DIRECT_DEPTH:.0e}"
+                f"plain iteration past {_LONGEST_UNASKED:.0e} steps needs --direct, up to {limits.DIRECT_DEPTH:.0e}"
             )
             continue
         try:

@@ -23,7 +23,7 @@ _MOST_ATTEMPTS = 6
 
 
 def _value(series: Series, n: arb) -> arb:
-    """The remainder is taken to be as large as the last known coefficients allow, with a logarithm and more to spare."""
+    """The remainder is taken as large as the last known coefficients suggest, with a logarithm and more to spare."""
     if series.remainder is None:
         return series.at(n)
     last = list(series.blocks.values())[-2:]

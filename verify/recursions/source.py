@@ -92,7 +92,8 @@ def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict
     variables = [name for name in names if name not in indices] or ["x"]
     if len(variables) > 1 or len(indices) > 1:
         raise InputError(
-            f"the formula has the names {', '.join(names)}, but only one variable and one index. Give the others values, as in --parameter {names[-1]}=2"
+            f"the formula has the names {', '.join(names)}, but only one variable and one index. "
+            f"Give the others values, as in --parameter {names[-1]}=2"
         )
     index = indices[0] if indices else "t" if flow else "n"
     return {

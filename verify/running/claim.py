@@ -87,10 +87,20 @@ def _setup(claim: Claim, case: Case) -> tuple[Step, ...]:
 
 def result_of(claim: Claim, verdict: Verdict, reason: str, printed: Finding | None = None, **rest: Any) -> Result:
     return Result(
-        claim.id, verdict, reason, claim.kind, tuple(s.text for s in claim.statements), printed or Finding(verdict, reason),
-        setup=_setup(claim, claim.cases[0]), source=claim.source, note=claim.note, paper=claim.paper, covers=claim.covers,
-        file=claim.file, **rest,
-    )  # fmt: skip
+        claim.id,
+        verdict,
+        reason,
+        claim.kind,
+        tuple(s.text for s in claim.statements),
+        printed or Finding(verdict, reason),
+        setup=_setup(claim, claim.cases[0]),
+        source=claim.source,
+        note=claim.note,
+        paper=claim.paper,
+        covers=claim.covers,
+        file=claim.file,
+        **rest,
+    )
 
 
 def judge_claim(claim: Claim, settings: Settings) -> Result:

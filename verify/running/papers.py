@@ -42,7 +42,7 @@ class Paper:
             for i, table in self.entries()
             if matches(i, patterns) and (thorough or not table.flag("thorough") or i in patterns)
         ]
-        read = {}
+        read: dict[str, Claim] = {}
         for top in self.tables:
             chosen = {
                 name: entry for name, entry in top.table("claim").entries.items() if f"{self.front.paper}.{name}" in ids

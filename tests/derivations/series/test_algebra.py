@@ -65,9 +65,9 @@ def test_inverse_operations_undo_each_other(domain, small):
 @pytest.mark.parametrize(
     "text",
     [
-        "sin(1 + 1/n)", "tan(1/sqrt(n))", "acos(1 - 1/n^2)", "asin(1/2 + 1/n)", "asin(1/n - 1)", "atan(n)", "atan(2 - 1/n)",
-        "erf(1/3 + 1/n)", "erfc(sqrt(n))*exp(n)", "tanh(1/n)", "asinh(-n)", "acosh(1 + 1/n)", "atanh(1/n)",
-        "gamma(n + 1/2)/gamma(n)", "gamma(2 + 1/n)", "harmonic(n)", "lambertw(1 + 1/n)", "(1 + 1/n)^n",
+        "sin(1 + 1/n)", "tan(1/sqrt(n))", "acos(1 - 1/n^2)", "asin(1/2 + 1/n)", "asin(1/n - 1)", "atan(n)",
+        "atan(2 - 1/n)", "erf(1/3 + 1/n)", "erfc(sqrt(n))*exp(n)", "tanh(1/n)", "asinh(-n)", "acosh(1 + 1/n)",
+        "atanh(1/n)", "gamma(n + 1/2)/gamma(n)", "gamma(2 + 1/n)", "harmonic(n)", "lambertw(1 + 1/n)", "(1 + 1/n)^n",
         "binomial(2*n, n)/4^n", "max(1/n, 1/n^2) + abs(1 - n)/(n + 1)", "1/(n + log(n))",
     ],
 )  # fmt: skip

@@ -24,9 +24,17 @@ def test_the_sine_map_has_de_bruijns_expansion():
 
 @pytest.mark.parametrize(
     ("formula", "start", "depth", "tolerance"),
-    [("x - x^2", "1/2", 20000, 1e-12), ("cos(x)", 1, 30, 1e-17), ("x + 1/x", 1, 5000, 1e-12), ("-x/2 + x^2", "0.1", 20, 1e-18),
-     ("x^2 + 1", 1, 5, 1e-15), ("3.2*x*(1 - x)", "0.5", 21, 1e-11), ("x/2 + n", 0, 7, 1e-18), ("x - x^2", "1e-5", 10**9, 1e-13)],
-)  # fmt: skip
+    [
+        ("x - x^2", "1/2", 20000, 1e-12),
+        ("cos(x)", 1, 30, 1e-17),
+        ("x + 1/x", 1, 5000, 1e-12),
+        ("-x/2 + x^2", "0.1", 20, 1e-18),
+        ("x^2 + 1", 1, 5, 1e-15),
+        ("3.2*x*(1 - x)", "0.5", 21, 1e-11),
+        ("x/2 + n", 0, 7, 1e-18),
+        ("x - x^2", "1e-5", 10**9, 1e-13),
+    ],
+)
 def test_the_formula_with_its_constants_gives_the_orbit(cli, formula, start, depth, tolerance):
     found = json.loads(cli("expand", formula, "--start", start, "--json").stdout)
     constants = {name: sp.Float(value, 30) for name, value in found["constants"].items()}

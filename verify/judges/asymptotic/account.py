@@ -103,11 +103,11 @@ def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterato
         for name in (name for name, constant in model.constants.items() if constant.variable == x):
             if (
                 name in _law_text(subject, x, classes)
-                and (value := constant_value(model, name)) is not None
-                and earned_digits(value)
+                and (fixed := constant_value(model, name)) is not None
+                and earned_digits(fixed)
             ):
                 yield Step(
-                    f"The recursion leaves `{name}` free. This start gives `{name}` = {decimal(value, _SHOWN_DIGITS)}."
+                    f"The recursion leaves `{name}` free. This start gives `{name}` = {decimal(fixed, _SHOWN_DIGITS)}."
                 )
     for name in subject.observables:
         if name in subject.models and subject.is_modelled:

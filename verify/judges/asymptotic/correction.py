@@ -82,11 +82,8 @@ def _described(subject: Subject, ruling: Ruling) -> Correction:
     statement, residual = ruling.statement, ruling.residual
     where = f" at depths {ruling.view.residue} mod {ruling.view.period}" if ruling.view.period > 1 else ""
     if not residual:
-        size = (
-            f"O({to_text(account.in_own_variable(subject, monomial_to_sympy(residual.remainder, subject.recursion.index)))})"
-            if residual.remainder
-            else "0"
-        )
+        bound = residual.remainder and monomial_to_sympy(residual.remainder, subject.recursion.index)
+        size = f"O({to_text(account.in_own_variable(subject, bound))})" if residual.remainder else "0"
         return Correction(
             f"The two sides differ by {size}{where}, which does not match the statement.", "Left minus right is", size
         )

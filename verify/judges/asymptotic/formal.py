@@ -69,7 +69,7 @@ def expansion(context: Context, plan: Plan) -> Expansion:
     }
     with precision(orbit.digits + GUARD_DIGITS):
         lengths = [(s.horizon(cycle) - s.first) // cycle for s, cycle in sequences.items() if not s.is_constant(cycle)]
-    if is_cheap and not context.case.recursion.continuous and 0 < len(lengths) and max(lengths) < _FEW_STEPS:
+    if is_cheap and not context.case.recursion.continuous and len(lengths) > 0 and max(lengths) < _FEW_STEPS:
         return _expansion(
             context, Plan(plan.order, replace(orbit, digits=orbit.digits * _MORE_DIGITS), plan.digits * _MORE_DIGITS)
         )

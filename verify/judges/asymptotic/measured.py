@@ -98,5 +98,5 @@ def as_series(fitted: Law, ring: Ring) -> Series:
         return Monomial(ring.scale(growth, number(shape.power)), shape.log)
 
     series = Series.sum(ring, [Series.term(ring, c, monomial(shape)) for shape, c in fitted.terms])
-    series = series.cut(fitted.remainder and monomial(fitted.remainder))
+    series = series.cut(monomial(fitted.remainder) if fitted.remainder else None)
     return exp(series).scaled(fitted.sign) if fitted.sign else series

@@ -105,13 +105,13 @@ def _satisfies(statement: Asymptotic, view: View, residual: Series) -> bool:
 def _accuracies(statement: Asymptotic, view: View) -> Iterator[int]:
     """Digits of each number that decides the statement: coefficients down to the remainder, and their exponents."""
     ball = view.ring.domain.ball
-    bound = None if statement.right.is_infinite else allowance(statement, view)[1]
+    symbol, bound = ("O", None) if statement.right.is_infinite else allowance(statement, view)
     for part in sp.Add.make_args(view.prepared(residual_of(statement))):
         series = view.evaluate(part)
         if not series and series.remainder:  # it cancelled inside, so any digit of its inputs may have counted
             yield from (earned_digits(ball(c)) for s in view.evaluate.values.values() for _, c in list(s)[:4])
         for position, (monomial, coefficient) in enumerate(series):
-            if position and (bound is None or monomial <= bound):
+            if position and (bound is None or monomial < bound or (monomial == bound and symbol == "O")):
                 break
             yield earned_digits(ball(coefficient))
             exponents = [monomial.scale.power, *(c for _, c in monomial.scale.growth)]

@@ -248,12 +248,13 @@ def _total(parts: Sequence[Series], monomial: Monomial) -> arb:
 
 def _pivots(rows: Rows) -> tuple[list[tuple[int, Monomial]], list[int]]:
     """The first rows that are independent, and the unknown that each settles."""
-    chosen, reduced = [], {}  # type: ignore[var-annotated]
+    chosen = []
+    reduced: dict[int, list[arb]] = {}
     for key, (_, slopes) in rows.items():
         for column, pivot in reduced.items():
             slopes = [s - p * slopes[column] / pivot[column] for s, p in zip(slopes, pivot, strict=True)]
-        column = next((c for c, slope in enumerate(slopes) if c not in reduced and not slope.contains(0)), None)
-        if column is not None:
+        free = next((c for c, slope in enumerate(slopes) if c not in reduced and not slope.contains(0)), None)
+        if free is not None:
             chosen.append(key)
-            reduced[column] = slopes
+            reduced[free] = slopes
     return chosen, list(reduced)
