@@ -152,7 +152,7 @@ def panel(plot: Plot, notation: Mapping[str, str]) -> Figure:
         figure.subplots_adjust(0.19, 0.18, 0.97, max(0.5, 0.94 - 0.062 * rows))
         axes.set_title("", y=1)
         # A fixed place for each label spares matplotlib from measuring the ticks.
-        axes.xaxis.set_label_coords(0.58, 0.085, figure.transFigure)
+        axes.xaxis.set_label_coords(0.58, 0.075, figure.transFigure)
         axes.yaxis.set_label_coords(-0.165, 0.5)
     return figure
 

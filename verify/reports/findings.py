@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import groupby
 
 from verify.reports.blocks import Block, assignments, formulas, own_words, words
@@ -81,7 +80,12 @@ def step_blocks(steps: Iterable[Step], statements: Sequence[str]) -> Iterator[Bl
 
 
 def witness_blocks(finding: Finding, statements: Sequence[str]) -> Iterator[Block]:
-    return (replace(block, label="Witness") for block in step_blocks(filter(None, [finding.witness]), statements))
+    """Nothing, where the reason has given the witness in the same words."""
+    witness = finding.witness and _without_restating(finding.witness, statements)
+    if witness and (
+        witness.formula or witness.text.partition(", which refutes")[0].lower() not in finding.reason.lower()
+    ):
+        yield Block(own_words(witness.text), [witness.formula] * bool(witness.formula), "Witness")
 
 
 def suggestion_blocks(finding: Finding) -> Iterator[Block]:

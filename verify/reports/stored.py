@@ -38,4 +38,10 @@ def read(path: Path) -> Run:
         raise InputError(f"{path} is damaged: {error}") from error
     if not run.claims:
         raise InputError(f"{path} has no claims to report on")
+    findings = [
+        f for result in run.claims for f in (result.printed, result.correction and result.correction.finding) if f
+    ]
+    for plot in (*(f.plot for f in findings if f.plot), *(plot for plots in run.figures.values() for plot in plots)):
+        if any(len(curve.x) != len(curve.y) for curve in plot.curves):
+            raise InputError(f"{path} is damaged: a curve of '{plot.title}' has unequal numbers of x and y")
     return run

@@ -151,3 +151,11 @@ def test_other_files_get_a_clear_error(tmp_path, text, complaint):
     (tmp_path / "results.json").write_text(text)
     with pytest.raises(verify.InputError, match=complaint):
         verify.report(tmp_path / "results.json")
+
+
+def test_a_curve_that_lost_a_point_gets_a_clear_error(run, tmp_path):
+    saved = json.loads(stored.encode(run))
+    saved["claims"][0]["printed"]["plot"]["curves"][0]["y"].pop()
+    (tmp_path / "results.json").write_text(json.dumps(saved))
+    with pytest.raises(verify.InputError, match="unequal"):
+        verify.report(tmp_path)
