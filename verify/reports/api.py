@@ -24,7 +24,7 @@ from verify.results import Record, Result, Run
 __all__ = ["Report", "built_in_notation", "check_folder", "report", "save_plot", "snippet", "write_report"]
 
 
-class Report(Record):
+class Report(Record, frozen=True):
     """The files that were written. If report.pdf is not among them, `note` says how to get it."""
 
     folder: str

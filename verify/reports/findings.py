@@ -39,9 +39,9 @@ def case_blocks(cases: Sequence[Finding]) -> Iterator[Block]:
         case.parameters.keys() == axes.keys() for case in cases
     )
     if is_grid and len({case.verdict for case in cases}) == 1 and not any(case.unknowns for case in cases):
-        lines = (f"{name} = {', '.join(axis)}" for name, axis in axes.items())
+        ranges = (f"{name} = {', '.join(axis)}" for name, axis in axes.items())
         yield Block(
-            [words(f"{cases[0].verdict.capitalize()} in all {len(cases)}: "), *formulas(lines, "; "), words(".")]
+            [words(f"{cases[0].verdict.capitalize()} in all {len(cases)}: "), *formulas(ranges, "; "), words(".")]
         )
         return
     lines = []

@@ -152,13 +152,12 @@ def _short(links: Sequence[Link], papers: Sequence[str]) -> Sentence:
 
 
 def _remarks(entries: Sequence[tuple[Entry, Sentence]]) -> list[Remark]:
-    shared: dict[tuple[object, ...], list[Entry]] = {}
+    shared: dict[Sentence, list[Entry]] = {}
     for entry, sentence in entries:
         shared.setdefault(tuple(sentence), []).append(entry)
-    sentences = {tuple(sentence): sentence for _, sentence in entries}
     return [
-        Remark(sentences[key], _short([e.link for e in found], [e.result.paper for e in found]), found[0].notation)
-        for key, found in shared.items()
+        Remark(sentence, _short([e.link for e in found], [e.result.paper for e in found]), found[0].notation)
+        for sentence, found in shared.items()
     ]
 
 
@@ -214,7 +213,10 @@ def outline(run: Run) -> Outline:
             Section(
                 key if claims[0][0].paper else PurePath(key).name,
                 document,
-                [(entry, entry.plot and Picture(next(numbers), entry.plot, entry.notation)) for entry in entries],
+                [
+                    (entry, Picture(next(numbers), entry.plot, entry.notation) if entry.plot else None)
+                    for entry in entries
+                ],
                 pictures,
                 list(glossary(result for result, _ in claims)),
                 list(_ledger(lines, {link.text: link for _, link in claims})),

@@ -206,5 +206,7 @@ def _matrices(setter: Setter, name: str, arguments: list[ast.expr]) -> Box | Non
             return scripted(bracketed(setter.set(body), "[", "]"), below=start, above=small(count))
         case "matrix", [ast.List(elts=[_, *_] as lines)]:
             rows = [[small(x) for x in (line.elts if isinstance(line, ast.List) else [line])] for line in lines]
-            return _table("pmatrix", rows) if all(0 < len(line) <= _LARGEST_TABLE for line in (rows, *rows)) else None
+            return (
+                _table("pmatrix", rows) if all(0 < n <= _LARGEST_TABLE for n in (len(rows), *map(len, rows))) else None
+            )
     return None

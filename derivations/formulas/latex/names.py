@@ -24,11 +24,14 @@ _ACCENTS = ("ddot", "dot", "hat", "bar", "tilde")
 _RAISED = {"star": "*", "prime": r"\prime"}
 
 # What notation may use. Nothing here reads a file, defines a command or leaves mathematics.
-_SIGNS = "infty partial nabla star ast prime top dagger perp max min log langle rangle | , ; !"
+_SIGNS = "infty partial nabla star ast prime top dagger perp langle rangle | , ; !"
+_FUNCTIONS = "max min sup inf log ln exp sin cos tan tanh det"
 _OPERATORS = {"+", "-", "/", r"\pm", r"\cdot", r"\times", r"\circ", r"\odot", r"\otimes"}
-_SYMBOLS = {*GREEK.values(), *(f"\\{name}" for name in _SIGNS.split()), *_OPERATORS, *"()[],.*|;:=<>"}
+_SYMBOLS = {*GREEK.values(), *(f"\\{name}" for name in f"{_SIGNS} {_FUNCTIONS}".split()), *_OPERATORS, *"()[],.*|;:=<>"}
 _FONTS = "mathrm mathit mathbf mathsf mathtt mathcal mathbb mathfrak boldsymbol operatorname text"
-_OF_ONE = {f"\\{name}" for name in (*_FONTS.split(), *_ACCENTS, "vec", "check", "overline", "widehat", "widetilde")}
+_OF_ONE = {
+    f"\\{name}" for name in (*_FONTS.split(), *_ACCENTS, "sqrt", "vec", "check", "overline", "widehat", "widetilde")
+}
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
 _LONGEST_NOTATION = 160
 
@@ -126,11 +129,13 @@ def notation_box(latex: str) -> Box | None:
         return None
     if reader.tokens or not items or len(latex) > _LONGEST_NOTATION:
         return None
-    depth, loose = 0, False
+    depth, outside = 0, []
     for item in items:
+        outside += [item] * (depth == 0 and item[0] not in "([")
         depth += (item[0] in "([") - (item[0] in ")]")
-        loose |= depth == 0 and item in _OPERATORS
-    return _box(_joined(items), Binding.SUM if loose else None)
+    # Squared, neither 1 - c nor cos b can do without brackets.
+    binding = Binding.SUM if _OPERATORS.intersection(outside) else Binding.PRODUCT if outside[1:] else None
+    return _box(_joined(items), binding)
 
 
 def _ungrouped(latex: str) -> str:

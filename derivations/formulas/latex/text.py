@@ -44,7 +44,7 @@ def _character(c: str) -> str:
         return rf"\ensuremath{{{{{_MATHS[c]}}}}}"
     if (name := spelt_plainly(c)) in GREEK:
         return rf"\ensuremath{{{GREEK[name]}}}"
-    base, *marks = unicodedata.normalize("NFD", c)
+    base, *marks = list(unicodedata.normalize("NFD", c))
     if marks and base.isascii() and base.isalpha() and all(mark in _ACCENTS for mark in marks):
         return "".join(f"\\{_ACCENTS[mark]}{{" for mark in reversed(marks)) + base + "}" * len(marks)
     if (simpler := unicodedata.normalize("NFKC", c)) != c:

@@ -83,6 +83,8 @@ def test_all_text_and_all_accepted_notation_can_be_set(tmp_path):
         r"\chi",
         r"\,",
         r"\max",
+        r"\sqrt",
+        "[",
         r"\operatorname",
     ]
     notations = {n for _ in range(6000) if notation_box(n := " ".join(rng.choices(tokens, k=rng.randint(1, 7))))}
