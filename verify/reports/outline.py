@@ -190,6 +190,11 @@ def _constants(entries: Sequence[Entry]) -> Iterator[ConstantRow]:
             yield ConstantRow(entry, weakest, mantissa[:kept] + mark + exponent, len(cases))
 
 
+def _with_verdict(result: Result, link: Link) -> Link:
+    """So that a checked line is not taken for a true one."""
+    return link if result.verdict == Verdict.HOLDS else link._replace(text=f"{link.text} ({result.verdict})")
+
+
 def _ledger(lines: Sequence[Coverage], links: Mapping[str, Link]) -> Iterator[LedgerRow]:
     for (status, claims, why), same in groupby(lines, key=lambda line: (line.status, line.claims, line.why)):
         found = [links[claim] for claim in claims if claim in links]
@@ -219,7 +224,7 @@ def outline(run: Run) -> Outline:
                 ],
                 pictures,
                 list(glossary(result for result, _ in claims)),
-                list(_ledger(lines, {link.text: link for _, link in claims})),
+                list(_ledger(lines, {result.id: _with_verdict(result, link) for result, link in claims})),
                 Counter(line.status for line in lines),
             )
         )

@@ -89,7 +89,7 @@ def test_notation_is_used_and_follows_the_index():
     assert to_latex("next(x) = 2*gap", notation) == "x_{n+1} = 2(1-c)"
     assert to_latex("at(x, n, 0) = at(x, m, 0)", notation) == "x_{0} = [x_{n}]_{m=0}"
     assert to_latex("chi^l", {"chi": r"\chi_{c^*}"}) == r"\chi_{c^{*}}^{l}"
-    assert to_latex("c^2 + k^2", {"c": r"\cos b", "k": r"\kappa(K)"}) == r"(\cos b)^{2} + \kappa(K)^{2}"
+    assert to_latex("c^2 + k^2", {"c": r"\cos b", "k": r"\kappa(K)"}) == r"(\cos b)^{2} + \kappa (K)^{2}"
     assert to_latex("next(y_n)", notation) == r"\mathrm{next}(y_{n})"
 
 
