@@ -17,10 +17,15 @@ Q1, Q2 = sp.symbols("q1 q2", positive=True)
 Q12 = symbol("q12")
 
 MOST_KINKS = 8
+_USUAL_LEAK = sp.Rational(1, 100)
 
 
 def _sigmoid(x: sp.Expr) -> sp.Expr:
     return (1 + sp.tanh(x / 2)) / 2
+
+
+def _leaky_relu(x: sp.Expr, slope: sp.Expr = _USUAL_LEAK) -> sp.Expr:
+    return sp.Piecewise((x, x > 0), (slope * x, True))
 
 
 def _elu(x: sp.Expr, scale: sp.Expr = sp.S.One) -> sp.Expr:
@@ -29,7 +34,7 @@ def _elu(x: sp.Expr, scale: sp.Expr = sp.S.One) -> sp.Expr:
 
 _NAMED: dict[str, Callable[..., sp.Expr]] = {
     "relu": lambda x: sp.Max(x, 0),
-    "leaky_relu": lambda x, slope=sp.S.One / 100: sp.Piecewise((x, x > 0), (slope * x, True)),
+    "leaky_relu": _leaky_relu,
     "abs": lambda x: sp.Abs(x),
     "linear": lambda x: x,
     "identity": lambda x: x,

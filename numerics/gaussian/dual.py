@@ -9,7 +9,7 @@ from flint import arb, arb_poly, ctx
 
 from numerics.errors import OutOfReach
 from numerics.estimate import log10_size, widen
-from numerics.gaussian.hermite import HermiteSeries
+from numerics.gaussian.hermite import HermiteSeries, PositiveSeries
 from numerics.gaussian.nonlinearity import Nonlinearity
 from numerics.gaussian.quadrature import SLACK_BITS, Sampler, average, pair_average
 from numerics.gaussian.taylor import taylor
@@ -55,7 +55,7 @@ class Dual:
             value, slope = self.sampler(u)
             return value * value, slope * slope, u * value * slope / q
 
-        return average(self.sampler, q, integrand)
+        return average(self.sampler, q, integrand, even=bool(self.nonlinearity.parity))
 
     def sides(self) -> list[tuple[arb, ...]]:
         """(phi, phi') just left and just right of zero."""
@@ -166,7 +166,9 @@ class Expansion:
         """Taylor coefficients at covariance q. By Price's theorem derivative n is E[(derivative n of phi)^2]."""
         if len(self._price) < count:
             series = taylor(self.nonlinearity.pieces[0], count)
-            squares = average(self.dual.sampler, self.q, lambda u: [a * a for a in series(u)])
+            squares = average(
+                self.dual.sampler, self.q, lambda u: [a * a for a in series(u)], bool(self.nonlinearity.parity)
+            )
             self._price = [square * math.factorial(n) for n, square in enumerate(squares)]
         return self._price[:count]
 
@@ -176,13 +178,15 @@ class _SeriesDerivative:
 
     def __init__(self, expansion: Expansion, k: int) -> None:
         self.expansion, self.k, self.q = expansion, k, expansion.q
-        self._cuts: dict[int, tuple[arb_poly, int, arb]] = {}
+        self._cuts: dict[int, tuple[PositiveSeries, int, arb]] = {}
 
     def __call__(self, q12: arb) -> arb:
         if abs(q12) > self.q or not q12.is_finite():
             return arb("nan")
         expansion, k, c = self.expansion, self.k, q12 / self.q
         size = abs(float(c))
+        if k < 2 and q12.mid() == self.q.mid():
+            return self._at_one
         if expansion.nonlinearity.smooth and float(c) > 0.99 and (value := self._by_price(q12 - self.q)) is not None:
             return value
         if expansion.serves(size, k):
@@ -191,9 +195,11 @@ class _SeriesDerivative:
             raise OutOfReach(
                 f"derivative {k} of the dual of {expansion.nonlinearity.name} is out of reach at c = {size}"
             )
-        if q12.mid() == self.q.mid():
-            return expansion.dual.diagonal(self.q)[k]
         return pair_average(expansion.dual.sampler, self.q, self.q, c)[k]
+
+    @cached_property
+    def _at_one(self) -> arb:
+        return self.expansion.dual.diagonal(self.q)[self.k]
 
     @cached_property
     def _price(self) -> tuple[arb_poly, np.ndarray]:
@@ -223,7 +229,7 @@ class _SeriesDerivative:
             squares = [a * a for a in expansion.hermite.first(count)]
             terms = [square * math.perm(n, k) for n, square in enumerate(squares)][k:]
             odd = (k + (expansion.nonlinearity.parity < 0)) % 2 if stride == 2 else 0
-            self._cuts[count] = arb_poly(terms[odd::stride]), odd, self.q**-k
+            self._cuts[count] = PositiveSeries(terms[odd::stride]), odd, self.q**-k
         series, odd, unit = self._cuts[count]
         value = series(c * c if stride == 2 else c) * (c if odd else 1)
         amplified = min(arb(2 * count) ** k, math.factorial(k) / arb(max(1 - size, 1e-30)) ** k)

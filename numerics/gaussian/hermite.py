@@ -1,13 +1,14 @@
 """The Hermite coefficients of an activation, from which Mehler's formula gives T = sum of a_n(q1) a_n(q2) c^n."""
 
 import math
+from collections import Counter
 from itertools import pairwise
 
 import numpy as np
-from flint import arb, ctx
+from flint import arb, arb_poly, ctx
 
 from numerics.errors import OutOfReach
-from numerics.gaussian.quadrature import SLACK_BITS, Rule, Sampler, reach, rules
+from numerics.gaussian.quadrature import SLACK_BITS, Rule, Sampler, folded, reach, rules
 
 # The work is the number of terms times the number of nodes, and both grow with the variance and the digits.
 MOST_TERMS = 60_000
@@ -51,9 +52,7 @@ class HermiteSeries:
             ):
                 # The rule aliases He_n once its wavenumber sqrt(n) passes the Nyquist limit.
                 self.resolved = min(MOST_TERMS, int((math.pi / gap) ** 2) if sampler.nonlinearity.smooth else highest)
-                if not self.parity:
-                    return rule
-                return [(z, weight if z.is_zero() else 2 * weight) for z, weight in rule if z.mid() >= 0]
+                return folded(rule) if self.parity else rule
         raise OutOfReach(f"the Hermite series of {self.name} converges too slowly at variance {float(q):.3g}")
 
     def first(self, count: int) -> list[arb]:
@@ -68,6 +67,43 @@ class HermiteSeries:
                     self.before, self.now = self.before >> surplus, self.now >> surplus
                     self.unit *= arb(2) ** surplus
         return self.coefficients[:count]
+
+
+class PositiveSeries:
+    """A long polynomial with positive coefficients, such as Mehler's. Where it is called often, it is expanded anew.
+
+    An orbit on the critical line lingers near 1 for thousands of steps, and there a hundred terms replace thousands.
+    """
+
+    _CELL, _WORTH_CALLS, _WORTH_TERMS = 1.25, 60, 400
+
+    def __init__(self, terms: list[arb]) -> None:
+        self.whole, self.length = arb_poly(terms), len(terms)
+        self._calls: Counter[int] = Counter()
+        self._local: dict[int, tuple[arb, arb_poly, arb]] = {}
+
+    def __call__(self, x: arb) -> arb:
+        if self.length < self._WORTH_TERMS or not x > 0.5:
+            return self.whole(x)
+        # Cells shrink towards a point just past 1, whose distance is that over which x^length changes.
+        beyond = 1 + 30 / self.length
+        cell = math.floor(math.log(beyond - min(float(x), 1), self._CELL))
+        self._calls[cell] += 1
+        if self._calls[cell] == self._WORTH_CALLS:
+            near, far = self._CELL**cell, self._CELL ** (cell + 1)
+            self._local[cell] = self._expanded(arb(min(1, beyond - (near + far) / 2)), arb(0.51 * (far - near)))
+        if cell not in self._local:
+            return self.whole(x)
+        centre, series, error = self._local[cell]
+        return series(x - centre) + error
+
+    def _expanded(self, centre: arb, radius: arb) -> tuple[arb, arb_poly, arb]:
+        derivative, terms = self.whole, [self.whole(centre)]
+        allowed = terms[0] * arb(2) ** -ctx.prec
+        while len(terms) < 3 or terms[-1] * radius ** (len(terms) - 1) > allowed:
+            derivative = derivative.derivative()
+            terms.append(derivative(centre) / math.factorial(len(terms)))
+        return centre, arb_poly(terms), arb(0, 2 * allowed.abs_upper())
 
 
 def _square(x: arb) -> arb:

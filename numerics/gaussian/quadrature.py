@@ -96,6 +96,11 @@ def rules(sampler: Sampler, q: arb, limit: float) -> Iterator[Rule]:
         per_unit = math.ceil(1.4 * per_unit)
 
 
+def folded(rule: Rule) -> Rule:
+    """The half of a symmetric rule that an even integrand needs."""
+    return [(z, weight if z.is_zero() else 2 * weight) for z, weight in rule if z.mid() >= 0]
+
+
 def settled(sums: Iterator[tuple[list[arb], list[arb]]], name: str) -> list[arb]:
     """The first values that repeat those before them. Each comes with the size against which it is judged."""
     before: list[arb] | None = None
@@ -113,7 +118,7 @@ def settled(sums: Iterator[tuple[list[arb], list[arb]]], name: str) -> list[arb]
     raise OutOfReach(f"the Gaussian averages of {name} do not converge: it has a pole, or grows or turns too fast")
 
 
-def average(sampler: Sampler, q: arb, integrand: Callable[[arb], Sequence[arb]]) -> list[arb]:
+def average(sampler: Sampler, q: arb, integrand: Callable[[arb], Sequence[arb]], even: bool = False) -> list[arb]:
     """E[integrand(u)] for u ~ N(0, q). The first component must be a square, which shows how far the tails matter."""
     root, limit = q.sqrt(), reach(ctx.prec)
     tolerance = arb(2) ** -ctx.prec * (abs(integrand(root)[0]) + abs(integrand(-root)[0]))
@@ -123,7 +128,8 @@ def average(sampler: Sampler, q: arb, integrand: Callable[[arb], Sequence[arb]])
         limit *= 1.5
 
     def sums() -> Iterator[tuple[list[arb], list[arb]]]:
-        for rule in rules(sampler, q, limit):
+        for whole in rules(sampler, q, limit):
+            rule = folded(whole) if even else whole
             columns = list(zip(*([weight * value for value in integrand(root * z)] for z, weight in rule), strict=True))
             yield [sum(column, arb(0)) for column in columns], [sum(map(abs, column), arb(0)) for column in columns]
 

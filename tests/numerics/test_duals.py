@@ -11,6 +11,7 @@ from numerics.errors import OutOfReach
 from numerics.estimate import precision
 from numerics.gaussian import surface
 from numerics.gaussian.dual import Dual
+from numerics.gaussian.hermite import PositiveSeries
 from numerics.gaussian.quadrature import Sampler, pair_average
 from verify.networks.meanfield import lowered
 
@@ -57,3 +58,10 @@ def test_a_fitted_gap_keeps_its_relative_accuracy(name, y):
         (value, rise), (top, top_rise) = dual.pair(q, q, q * (1 - arb(y))), dual.diagonal(q)
         assert close(arb(slope), 1 - rise / top_rise, 1e-13)
         assert close(q * top_rise * y * (1 - mean), top - value, 1e-13)
+
+
+def test_a_series_that_is_called_often_keeps_its_values():
+    with precision(50):
+        series = PositiveSeries([1 / arb(n + 1) ** 2 for n in range(1000)])
+        for x in [arb(0.9) + arb(n) / 10**4 for n in range(1001)]:
+            assert abs(series(x) - series.whole(x)) < 1e-45

@@ -166,7 +166,8 @@ class MeanField:
         with precision(_PHASE_DIGITS):
             q = float(self.constant("q_star"))
         # For poles as near as those of tanh, D digits take q (D log(10) / pi)^2 terms.
-        return max(15, min(100, math.floor(200 / math.sqrt(max(q, 1))) - 15))
+        # A critical orbit stays where the series are longest.
+        return max(15, min(80 if self.phase == "critical" else 100, math.floor(200 / math.sqrt(max(q, 1))) - 15))
 
 
 class _Solution:

@@ -12,7 +12,7 @@ from numerics.kernels.inputs import Inputs
 from numerics.kernels.layers import laws, offsets, steps
 from numerics.kernels.layers.diagonal import Diagonal, Layer, ratio
 from numerics.kernels.layers.first import Directions
-from numerics.kernels.layers.tiles import Tile, each
+from numerics.kernels.layers.tiles import Tile, each, shifted
 from numerics.network import Network
 
 # Plain entries give way to gaps when a typical gap is below this, and so has lost a digit or two.
@@ -132,6 +132,8 @@ class Entries:
     def _measure_edges(self) -> None:
         def edges(tile: Tile) -> tuple[float, float]:
             y = self.gap(tile, 0)
+            for sources in self.diagonal.shifts:  # it is patches that meet the activation, and not pixels
+                y = np.mean([shifted(y, source) for source in sources], axis=0)
             y[tile.diagonal(self.positions)] = 1
             low, high = y.min(), y.max()
             # A gap of exactly 0 or 2 has no error.
