@@ -4,6 +4,7 @@ With all variances at q*, T acts entry by entry, and a convolution averages alon
 each band evolves by itself. A fully connected network has bands of one entry.
 """
 
+import bisect
 from collections.abc import Callable, Sequence
 
 from flint import arb, ctx
@@ -32,18 +33,35 @@ class Band:
 
     def __init__(self, layer: Layer, start: Sequence[arb]) -> None:
         self.layer, self.bits = layer, ctx.prec
+        self.depths = [0]
         self.states: list[State] = [([entry.mid() for entry in start], [arb(0)] * len(start))]
 
     def at(self, depth: int) -> State:
+        position = bisect.bisect_right(self.depths, depth) - 1
         with ctx.workprec(self.bits):
-            while len(self.states) <= depth:
-                self.states.append(self._next(*self.states[-1]))
-        return self.states[depth]
+            while (here := self.depths[position]) != depth:
+                # Stops on the way make later requests cheap, and their number grows only like log(depth).
+                stop = min(depth, here + 1 + here // 128)
+                state = self._advanced(*self.states[position], stop - here)
+                position += 1
+                self.depths.insert(position, stop)
+                self.states.insert(position, state)
+        return self.states[position]
+
+    def _advanced(self, nngp: Sequence[arb], ntk: Sequence[arb], steps: int) -> State:
+        while steps and len(nngp) > 1:
+            (nngp, ntk), steps = self._next(nngp, ntk), steps - 1
+        if len(nngp) > 1:
+            return nngp, ntk
+        layer, k, theta = self.layer, nngp[0], ntk[0]
+        last = None
+        for _ in range(steps):
+            if last is None or k != last:  # the NNGP may have reached its fixed point, to the last bit
+                last, (value, slope) = k, layer(k)
+            k, theta = value.mid(), (value + slope * theta).mid()
+        return [k], [theta]
 
     def _next(self, nngp: Sequence[arb], ntk: Sequence[arb]) -> State:
-        if len(nngp) == 1:
-            value, slope = self.layer(nngp[0])
-            return (value.mid(),), ((value + slope * ntk[0]).mid(),)
         images = [self.layer(entry) for entry in nngp]
         values = [value for value, _ in images]
         tangents = [value + slope * entry for (value, slope), entry in zip(images, ntk, strict=True)]

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -45,7 +46,7 @@ class Trainee:
         sizes = [DIMENSION, *[width] * depth, 1]
         self.scales = [math.sqrt(float(network.sigma_w2()) / size) for size in sizes[:-1]]
         self.sigma_b = math.sqrt(float(network.sigma_b2()))
-        self.weights = [self.random.standard_normal(shape) for shape in zip(sizes, sizes[1:], strict=False)]
+        self.weights = [self.random.standard_normal(shape) for shape in pairwise(sizes)]
         self.biases = [self.random.standard_normal(size) for size in sizes[1:]]
 
     def _forward(self, x: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:

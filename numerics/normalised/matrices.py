@@ -47,24 +47,23 @@ class _Run:
         with precision(digits):
             self.network = constants()
         self.band = cache(self._band)
-        self.ntk_diagonal = [arb(0)]
 
     def _band(self, a: int, b: int, shift: int) -> Band:
         """Each pixel is scaled so that the first layer gives it the variance q*."""
         d, bias = self.pixels, self.network.sigma_b2
         with precision(self.digits):
+            if a == b and shift == 0:
+                # The fixed point is pinned, since in the chaotic phase T would amplify its rounding.
+                return Band(lambda _: (self.network.q_star, self.network.chi_1), [self.network.q_star])
             cosines = [_cosine(pixel(self.seed, a, i), pixel(self.seed, b, (i + shift) % d)) for i in range(d)]
             return Band(self.network.layer, [(self.network.q_star - bias) * c + bias for c in convolved(cosines)])
 
     def mean(self, depth: int, a: int, b: int, shift: int) -> tuple[arb, ...]:
         """Of the NNGP and the NTK along a band."""
+        # All images have the same diagonal, and an image with itself has the same band at opposite shifts.
+        place = (a, b, shift) if a != b else (a, a, min(shift, self.pixels - shift)) if shift else (0, 0, 0)
         with precision(self.digits):
-            if a == b and shift == 0:
-                while len(self.ntk_diagonal) <= depth:
-                    self.ntk_diagonal.append((self.network.q_star + self.network.chi_1 * self.ntk_diagonal[-1]).mid())
-                return self.network.q_star.mid(), self.ntk_diagonal[depth]
-            # An image with itself has the same band at opposite shifts.
-            state = self.band(a, b, min(shift, self.pixels - shift) if a == b else shift).at(depth)
+            state = self.band(*place).at(depth)
             return tuple((sum(band, arb(0)) / len(band)).mid() for band in state)
 
 

@@ -51,5 +51,5 @@ def ntk_signal(context: "Context", l: Number, ridge: Number = 0) -> arb:
 
 @quantity(statistical=True, most_digits=15)
 def trained_accuracy(context: "Context", l: Number, test: Number) -> arb:
-    """Of 12 networks of width 256 after 300 steps of SGD: on the test inputs if `test` is 1, else on the training ones."""
+    """Of 12 networks of width 256 after 300 steps of SGD: the test accuracy if `test` is 1, else in training."""
     return _experiments().trained_accuracy(context, l, test)

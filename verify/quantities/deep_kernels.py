@@ -1,4 +1,4 @@
-"""Real kernel matrices of distinct inputs, in the claim's network, from the start of Xiao et al.: diagonal q*, NTK zero.
+"""Real kernel matrices of distinct inputs in the claim's network, which start with diagonal q* and NTK zero.
 
 `l` is the depth and `m` the number of training inputs, which are numbered from 1. An input is `d` Gaussian pixels on a
 circle, drawn from `seed`. With d = 1 the network is fully connected. Otherwise its filters have width 3, and it pools,
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 Number = int | arb
 
-iterated = quantity(deepest=2048)
+# With one precision at every level of effort, a deeper fit continues the same run.
+iterated = quantity(most_digits=100)
 
 
 def measuring() -> "ModuleType":
