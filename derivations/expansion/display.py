@@ -8,7 +8,8 @@ import sympy as sp
 
 from derivations.formulas.printing import to_text
 from derivations.series.evaluation import monomial_to_sympy, sum_text
-from derivations.series.series import Series, larger
+from derivations.series.scales import Monomial
+from derivations.series.series import JUST_BELOW, Series, larger
 
 
 def head(series: Series, count: int) -> Series:
@@ -20,6 +21,8 @@ def merged(classes: Sequence[Series], index: sp.Expr) -> tuple[list[sp.Expr], sp
     """The terms, largest first, and the remainder. Two classes combine through (-1)^n, and more through mod."""
     ring = classes[0].ring
     remainder = larger(*(series.remainder for series in classes))
+    if remainder and (remainder.log + JUST_BELOW).denominator == 1:
+        remainder = Monomial(remainder.scale, int(remainder.log + JUST_BELOW))
     classes = [series.cut(remainder) for series in classes]
     period = next(p for p in range(1, len(classes) + 1) if not any(s - classes[k % p] for k, s in enumerate(classes)))
     weighted = [(classes[0], sp.S.One)]

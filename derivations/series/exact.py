@@ -4,6 +4,7 @@ Each carries its numeric value too. That decides signs, and sees the zeros that 
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from operator import add, mod, mul
@@ -150,23 +151,25 @@ class Symbolic:
 
     def root(self, value: arb, equation: Callable[[Any], Any], name: str, hints: Iterable[Any]) -> Exact:
         """The zero of `equation` at `value`: one of the hints, a closed form, or else a new symbol."""
-        hinted = [hint for hint in hints if (hint.ball - value).contains(0)]
-        if hinted and not self.parameters:
-            return hinted[0]
-        probe = self.symbol(f"_{name}_{len(self.atoms)}", (value * 1.01 + 0.001).mid())
-        unknown, vanishing = self.to_sympy(probe), self.to_sympy(equation(probe))
-        if sp.count_ops(vanishing) > _LONGEST_EQUATION:
-            if hinted:
-                return hinted[0]
-            raise Abstain("the equation of the fixed point is too long")
+        hinted = next((hint for hint in hints if (hint.ball - value).contains(0)), None)
+        # A hint that is a plain number may be one only at these values of the parameters.
+        if hinted is not None and not (self.parameters and self.to_sympy(hinted).is_number):
+            return hinted
+        try:
+            probe = self.symbol(f"_{name}_{len(self.atoms)}", (value * 0.99 + 0.001).mid())
+            unknown, vanishing = self.to_sympy(probe), self.to_sympy(equation(probe))
+            if sp.count_ops(vanishing) > _LONGEST_EQUATION:
+                raise Abstain("the equation of the fixed point is too long")
+        except Abstain:
+            if hinted is None:
+                raise
+            return hinted
         for form in _closed_roots(vanishing, unknown):
-            try:
+            with suppress(Abstain):
                 if ((candidate := self.from_sympy(form)).ball - value).contains(0):
                     return candidate
-            except Abstain:
-                continue
-        if hinted:
-            return hinted[0]
+        if hinted is not None:
+            return hinted
         result = self.symbol(name, value)
         self.roots[name] = (value, vanishing.xreplace({unknown: self.to_sympy(result)}))
         return result

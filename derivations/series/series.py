@@ -16,6 +16,8 @@ Block = dict[Log, Any]
 # the second (8 digits) is the last that is kept, so that whatever cancels later does so to at least that accuracy.
 _NONZERO_BITS = 10
 _TRUSTED_BITS = 27
+# Such a last term is followed by a remainder that is smaller by this power of the logarithm.
+JUST_BELOW = Fraction(1, 100)
 
 
 class BeyondRemainder(Abstain):
@@ -56,7 +58,7 @@ class Series:
                         return
                 self.blocks.setdefault(scale, {})[log] = coefficient
                 if bits < _TRUSTED_BITS and ring.cautious:
-                    self.remainder = larger(remainder, Monomial(scale, log - Fraction(1, 100)))
+                    self.remainder = larger(remainder, Monomial(scale, log - JUST_BELOW))
                     return
 
     @classmethod

@@ -110,7 +110,7 @@ def _true_statement(
             ruling,
         )
     # A right side that mentions the orbit is kept, and what it lacks is added.
-    kept = statement.right if statement.right.has(*subject.observables) else sp.S.Zero
+    kept = statement.right if statement.right.has(*subject.observables) and not subject.is_approach else sp.S.Zero
     classes = _true_terms(ruling, views, statement.left - kept)
     terms, remainder = merged(classes, index)
     terms = [

@@ -22,8 +22,8 @@ class Effort:
     terms: int
 
 
-# On critical ReLU these fit the leading coefficient to about 20, 42 and 62 digits.
-_FOR_MAPS = (Effort(4096, 140, 56), Effort(16384, 200, 106), Effort(32768, 290, 191))
+# On critical ReLU these fit the leading coefficient to about 20, 38 and 53 digits.
+_FOR_MAPS = (Effort(4096, 140, 56), Effort(16384, 200, 106), Effort(65536, 290, 191))
 # A flow's steps grow with time, so depth is cheap and digits are dear.
 _FOR_FLOWS = (Effort(16384, 40, 36), Effort(2**20, 70, 56), Effort(2**24, 110, 92))
 LEVELS = len(_FOR_MAPS)

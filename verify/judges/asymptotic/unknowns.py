@@ -213,7 +213,7 @@ def _solve(
         moved = {unknowns[c]: values[unknowns[c]] - step for c, step in zip(columns, steps, strict=True)}
         if all(value.overlaps(values[u]) for u, value in moved.items()):
             return fixed | values | {u: v + arb(0, v.rad()) for u, v in moved.items()}, list(moved)
-        last_good, values = values, values | {u: v.mid() for u, v in moved.items()}
+        last_good, values = values, values | {u: arb(0) if v.contains(0) else v.mid() for u, v in moved.items()}
     raise Abstain("the equations for the unknowns have no solution nearby")
 
 

@@ -62,6 +62,11 @@ class Subject:
         return [*(name for name in names if outside.has(name)), *moving]
 
     @property
+    def is_approach(self) -> bool:
+        """Whether the index only stands for 1/|x - a|, in a claim about x -> a."""
+        return self.recursion.index.name.startswith("_")
+
+    @property
     def is_modelled(self) -> bool:
         """Whether the symbolic side sees only a simplified stand-in for something that is measured."""
         return bool(self.context.quantities(*self.observables))
