@@ -40,7 +40,7 @@ LARGE = """
 import resource, sys, time, numpy as np, verify
 x = np.random.default_rng(0).normal(size=(8100, 64))
 start = time.perf_counter()
-options = dict(activation="erf", sigma_w2=1.5, sigma_b2=0.2, depth=100)
+options = dict(activation="erf", sigma_w2=1.5, sigma_b2=0.2, depth=20)
 verify.{call}
 unit = 1 if sys.platform == "darwin" else 1024
 print(time.perf_counter() - start, unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
@@ -133,7 +133,7 @@ def on_our_own():
     ):
         wall, memory = map(float, subprocess.check_output([sys.executable, "-c", LARGE.format(call=call)]).split())
         print(
-            f"| erf: {call.split('(')[0]} of 8000 inputs at depth 100 | {wall:.3f} | | {memory / 1e9:.2f} GB |",
+            f"| erf: {call.split('(')[0]} of 8000 inputs at depth 20 | {wall:.3f} | | {memory / 1e9:.2f} GB |",
             flush=True,
         )
     command = [sys.executable, "-m", "verify", "phase", "--activation", "tanh", "--sigma-b2", "0.05", "--digits", "30"]

@@ -46,6 +46,17 @@ def bilinear(left: np.ndarray, table: np.ndarray, right: np.ndarray) -> Callable
     return lambda k: left @ table[k] @ right
 
 
+def _sizes(series: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    sizes = np.abs(series) / np.maximum(np.abs(series).max(axis=(1, 2, 3), keepdims=True), 1)
+    return sizes.max(axis=(0, 2, 3)), sizes.max(axis=(0, 1, 3))
+
+
+def chopped(series: np.ndarray) -> np.ndarray:
+    """Coefficients shaped as `fit` gives them, without the negligible ones at the ends."""
+    n, k = (1 + int(np.flatnonzero(size > _NEGLIGIBLE).max(initial=0)) for size in _sizes(series))
+    return series[:, :n, :k, :k]
+
+
 def fit(
     sample: Callable[[int, int], np.ndarray],
     start: tuple[int, int],
@@ -61,11 +72,9 @@ def fit(
         found = coefficients(sample(n, k), (1, 2, 3))
         if not np.isfinite(found).all():
             break
-        sizes = np.abs(found) / np.maximum(np.abs(found).max(axis=(1, 2, 3), keepdims=True), 1)
-        along, across = sizes.max(axis=(0, 2, 3)), sizes.max(axis=(0, 1, 3))
+        along, across = _sizes(found)
         short = along[-3:].max() > tolerance, k > 1 and across[-2:].max() > tolerance
         if not any(short):
-            n, k = (1 + int(np.flatnonzero(size > _NEGLIGIBLE).max(initial=0)) for size in (along, across))
-            return found[:, :n, :k, :k]
+            return chopped(found)
         n, k = (math.ceil(1.5 * count) if more else count for count, more in zip((n, k), short, strict=True))
     raise OutOfReach("the function to be fitted is too rough for a polynomial")

@@ -9,6 +9,7 @@ S and S' are the gaps at y = 0, each half a squared distance between `features`.
 otherwise 1. G and M are of order 1 and are what is fitted. By Price's theorem w M is the mean of w G over [0, y].
 """
 
+import copy
 import math
 from collections.abc import Callable
 from functools import cached_property, lru_cache
@@ -137,7 +138,31 @@ class Surface:
 
     def features(self, r: np.ndarray) -> list[np.ndarray]:
         """For phi and for phi', vectors along a new first axis whose squared distances are S and S'."""
-        return [np.moveaxis(self.basis(r, len(table) + 1)[..., 1:] @ table, -1, 0) for table in self._features]
+        found = []
+        for table in self._features:
+            vectors = self.basis(r, len(table) + 1)[..., 1:] @ table
+            vectors -= vectors.reshape(r.size, -1)[0]
+            # Variances that lie close together differ in only one or two directions.
+            _, sizes, directions = np.linalg.svd(vectors.reshape(r.size, -1), full_matrices=False)
+            found.append(np.moveaxis(vectors @ directions[sizes > 1e-8 * sizes.max(initial=0)].T, -1, 0))
+        return found
+
+    def narrowed(self, r: np.ndarray, widest: float) -> "Surface":
+        """G and M for just these r and gaps, which takes fewer terms. Its `features` are not to be used."""
+        part = copy.copy(self)
+        part.top = min(self.top, max(float(angle(np.float64(min(widest, 2)))), 1e-20))
+        part.ends = self._stretched(np.array([0, max(part.top, 1e-6 * self.top if self.sharpness else 0)]))
+        if self.high:
+            part.low = float(np.asinh(r.min()))
+            part.high = max(float(np.asinh(r.max())), part.low + 1e-9)
+        along = chebyshev.basis(
+            (1 + chebyshev.points(self.terms)) * np.ptp(part.ends) / np.ptp(self.ends) - 1, self.terms
+        )
+        across = self.basis(part._deviations(self.rank))
+        values = across @ np.einsum("nk,fkij->fnij", along, self.tables) @ across.T
+        part.tables = chebyshev.chopped(chebyshev.coefficients(values, (1, 2, 3)))
+        part.terms, part.rank = part.tables.shape[1:3]
+        return part
 
     def between(self, left: np.ndarray, right: np.ndarray, y: np.ndarray) -> list[np.ndarray]:
         """w G and w M, from the `basis` of the rows, (..., rows, rank), and of the columns, (..., rank, columns)."""

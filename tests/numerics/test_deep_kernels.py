@@ -127,6 +127,12 @@ def test_duplicate_opposite_and_zero_inputs_under_a_ridge(phase):
     check(built(*phase), x, [1, 200], ridge="1/1000", digits=8)
 
 
+@pytest.mark.parametrize("phase", [("erf", 0.5, 0.5), ("relu", 1, 0.1), ("gelu", 1.5, 0.1)], ids=str)
+def test_the_shorter_fits_that_many_inputs_get(phase, monkeypatch):
+    monkeypatch.setattr(laws, "_NARROW_FROM_INPUTS", 0)
+    check(built(*phase), inputs(), [12, 100], digits=8)
+
+
 def test_norms_that_differ_by_a_rounding_decide_a_chaotic_prediction():
     x = inputs()
     check(built("erf", 4, 0.5), x / np.linalg.norm(x, axis=1, keepdims=True), [300], digits=8, working_digits=80)

@@ -14,6 +14,7 @@ from numerics.kernels.layers.tiles import Tile
 
 Law = Callable[[Tile, np.ndarray], Sequence[np.ndarray]]
 
+_NARROW_FROM_INPUTS = 150
 # A quadrature in the plane takes about a millisecond.
 _FIT_FROM_ENTRIES = 1500
 _MOST_QUADRATURES = 30_000
@@ -43,10 +44,11 @@ def fitted(block: Block, layer: Layer, widest: float, probe: tuple[Layer, float]
         raise OutOfReach("its kinks move with the variance")
     fit = surface.covering(nonlinearity, r, widest)
     factor = np.sqrt(ratio(layer.q * layer.slope, layer.value))
-    curves, basis = fit.curves(r.max()), None if equal else fit.basis(r)
     features = [np.empty(0)] * 2 if equal else fit.features(r)
     if probe and block.moments.quadrature.shares_nodes and not scale_free:
         features = [(part - part[..., :1]) * probe[1] for part in fit.features(np.sqrt(probe[0].q))]
+    fit = fit.narrowed(r, widest) if r.size > _NARROW_FROM_INPUTS else fit
+    curves, basis = fit.curves(r.max()), None if equal else fit.basis(r)
 
     def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
         slope, mean = fit.along(curves, y) if basis is None else fit.between(*tile.factors(basis), y)
