@@ -89,7 +89,8 @@ class Writer:
             reference, fresh = self._unsaid(steps, system, finding, link) if system else ([], steps)
             details += labelled(label, [*reference, *findings.step_blocks(fresh, statements)])
         yield findings.verdict_block(finding)
-        if details and not all(f"{name} = " in finding.reason for name in finding.parameters):
+        is_specific = details or finding.verdict != Verdict.HOLDS
+        if is_specific and not all(f"{name} = " in finding.reason for name in finding.parameters):
             yield Block([words("Shown at "), *assignments(finding.parameters), words(".")])
         yield from details
 

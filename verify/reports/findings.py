@@ -28,6 +28,8 @@ def values(finding: Finding) -> list[str]:
 def verdict_block(finding: Finding) -> Block:
     facts = [finding.strength, f"{finding.digits} digits" if finding.digits else None]
     summary = ", ".join(fact for fact in facts if fact and fact not in finding.reason.lower())
+    if "digits" in finding.reason and summary.endswith("digits"):
+        summary += " at the least"
     sentence = [*as_sentence(finding.reason), *[words(f" ({summary.capitalize()}.)")] * bool(summary)]
     return Block(sentence, label=finding.verdict.capitalize(), verdict=finding.verdict)
 
@@ -76,7 +78,11 @@ def step_blocks(steps: Iterable[Step], statements: Sequence[str]) -> Iterator[Bl
     """Steps in a row that have the same words share them."""
     shown = filter(None, (_without_restating(step, statements) for step in steps))
     for text, same in groupby(shown, key=lambda step: step.text):
-        yield Block(own_words(text), list(dict.fromkeys(step.formula for step in same if step.formula)))
+        found = list(dict.fromkeys(step.formula for step in same if step.formula))
+        if len(found) == 1 and found[0].isdigit() and text.endswith(" is"):
+            yield Block([*own_words(f"{text} "), *formulas(found), words(".")])
+        else:
+            yield Block(own_words(text), found)
 
 
 def witness_blocks(finding: Finding, statements: Sequence[str]) -> Iterator[Block]:

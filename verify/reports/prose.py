@@ -10,7 +10,7 @@ from derivations.formulas.latex.names import GREEK
 
 _OPERATOR = re.compile(r"[-+*/=~<>]|[<>!]=|->")
 # A power, a product, a subscript, a call, a number with an exponent, or a negative one.
-_MATHEMATICAL = re.compile(r"[\^*_]|[A-Za-z0-9]\((?!s\))|\d[eE][-+]?\d|^-\d|(?:^|\W)\w/|/\w(?:$|\W)|\)/|/\(")
+_MATHEMATICAL = re.compile(r"[\^*_]|[A-Za-z0-9]\((?!s\))|\d[eE][-+]?\d|^-(?:\d|\w$)|(?:^|\W)\w/|/\w(?:$|\W)|\)/|/\(")
 _WORD = re.compile(r"[A-Za-z]{2,}")
 
 
@@ -59,7 +59,7 @@ def _is_symbolic(word: str, before: str) -> bool:
             and word not in "aAI"
             and not re.search(r"(?i)(sections?( \w and)?|appendix|\d) $|\($", before[-20:])
         )
-    return word in GREEK or bool(_MATHEMATICAL.search(word))
+    return word.removeprefix("-") in GREEK or bool(_MATHEMATICAL.search(word))
 
 
 def _formula_end(text: str, start: int) -> int | None:
