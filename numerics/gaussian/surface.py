@@ -150,7 +150,7 @@ class Surface:
     def narrowed(self, r: np.ndarray, widest: float) -> "Surface":
         """G and M for just these r and gaps, which takes fewer terms. Its `features` are not to be used."""
         part = copy.copy(self)
-        part.top = min(self.top, max(float(angle(np.float64(min(widest, 2)))), 1e-20))
+        part.top = min(self.top, max(float(angle(np.array(min(widest, 2)))), 1e-20))
         part.ends = self._stretched(np.array([0, max(part.top, 1e-6 * self.top if self.sharpness else 0)]))
         if self.high:
             part.low = float(np.asinh(r.min()))
