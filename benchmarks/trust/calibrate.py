@@ -4,6 +4,7 @@ python -m benchmarks.trust.calibrate --count 2000 --seed 0 --jobs 2 --keep failu
 """
 
 import itertools
+import signal
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -31,7 +32,7 @@ from verify.running.claim import Settings
 from verify.running.pool import judge_all
 
 FAULTS = ("wrong", "overstated", "conflict")
-_BATCH = 48
+_BATCH = 40
 # Hypothesis follows each new example with a few near copies of it.
 _SURPLUS = 3
 
@@ -150,6 +151,7 @@ def print_summary(tallies: dict[str, Counter[str]]) -> None:
 
 @click.command(help=__doc__)
 @click.option("--count", default=2000, show_default=True, help="Problems.")
+@click.option("--skip", default=0, help="Leave out this many at the start, to resume a run.")
 @click.option("--seed", default=0, show_default=True)
 @click.option("--jobs", default=1, show_default=True, help="Worker processes.")
 @click.option("--timeout", default=60.0, show_default=True, help="Seconds for each claim.")
@@ -159,11 +161,13 @@ def print_summary(tallies: dict[str, Counter[str]]) -> None:
     type=click.Path(file_okay=False, exists=True, path_type=Path),
     help="A folder for the files that fail or stay undecided.",
 )
-def main(count: int, seed: int, jobs: int, timeout: float, regimes: tuple[str, ...], keep: Path | None) -> None:
+def main(
+    count: int, skip: int, seed: int, jobs: int, timeout: float, regimes: tuple[str, ...], keep: Path | None
+) -> None:
     chosen = generated(count, seed, [*regimes] or [*SUPPORTED, *HARD])
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     try:
-        for start in range(0, len(chosen), _BATCH):
+        for start in range(skip, len(chosen), _BATCH):
             for number, (problem, outcomes) in enumerate(judged(chosen[start : start + _BATCH], jobs, timeout), start):
                 kinds = [found.kind for found in outcomes.values()]
                 tallies[problem.regime].update(kinds)
@@ -183,4 +187,5 @@ def main(count: int, seed: int, jobs: int, timeout: float, regimes: tuple[str, .
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     main()

@@ -6,6 +6,7 @@ Each claim is taken in one of its cases, drawn by the seed. The rules for twins 
 """
 
 import random
+import signal
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -57,24 +58,24 @@ def _judged(claim: Claim, position: int, statement: Any) -> Finding:
     return judge_claim(replace(claim, statements=(statement, *others)), Settings()).printed
 
 
-def _twins(claim: Claim, position: int, original: Finding, draw: random.Random) -> Iterator[Twin]:
+def _twins(claim: Claim, position: int, original: Finding, draw: random.Random) -> Iterator[tuple[Twin, Finding]]:
+    """Each twin, with the finding on what it was made from."""
     statement, context = claim.statements[position], Context(claim.cases[0])
 
     def judge(other: Any) -> Finding:
         return _judged(claim, position, other)
 
     if claim.kind == "asymptotic":
-        yield from asymptotic.twins(statement, context, original)
+        yield from ((twin, original) for twin in asymptotic.twins(statement, context, original))
         return
     for link in statement.links:
         if claim.kind == "order":
-            yield from relations.of_order(statement, link, judge, draw)
+            yield from ((twin, original) for twin in relations.of_order(statement, link, judge, draw))
         elif link.relation == "=":
             alone = judge(replace(statement, links=(link,))) if len(statement.links) > 1 else original
-            for twin in relations.of_equality(statement, link, alone, judge, draw):
-                yield twin if _reaches(alone, twin) else replace(twin, digits=10**6)
+            yield from ((twin, alone) for twin in relations.of_equality(statement, link, alone, judge, draw))
         else:
-            yield from relations.of_inequality(statement, link, claim.domain, context)
+            yield from ((twin, original) for twin in relations.of_inequality(statement, link, claim.domain, context))
 
 
 def _reaches(finding: Finding, twin: Twin, side: str | None = None) -> bool:
@@ -82,10 +83,10 @@ def _reaches(finding: Finding, twin: Twin, side: str | None = None) -> bool:
     return not twin.digits or exact or twin.digits + _SPARE_DIGITS <= (finding.digits or 0)
 
 
-def _outcome(claim: Claim, position: int, original: Finding, twin: Twin) -> Outcome:
+def _outcome(claim: Claim, position: int, twin: Twin, original: Finding) -> Outcome:
     if twin.statement is None:
         return Outcome(twin.change, "left out")
-    if twin.digits == 10**6 or not _reaches(original, twin):
+    if not _reaches(original, twin):
         return Outcome(twin.change, "too fine")
     finding = _judged(claim, position, twin.statement)
     words = {Verdict.REFUTED: "rejects", Verdict.HOLDS: "accepts", None: "abstains"}
@@ -105,7 +106,7 @@ def outcomes(claim: Claim, seed: int) -> list[Outcome]:
                     Outcome("", "no original", f"{claim.id} #{position} is {original.verdict}: {original.reason}")
                 )
                 continue
-            found += [_outcome(claim, position, original, twin) for twin in _twins(claim, position, original, draw)]
+            found += [_outcome(claim, position, *pair) for pair in _twins(claim, position, original, draw)]
     return found
 
 
@@ -164,4 +165,5 @@ def main(patterns: tuple[str, ...], count: int | None, seed: int, jobs: int, tim
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     main()
