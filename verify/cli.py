@@ -3,7 +3,6 @@
 import signal
 import sys
 import threading
-import traceback
 from importlib import import_module
 from typing import Any
 
@@ -62,8 +61,7 @@ class Commands(click.Group):
             ctx.exit(3)
         except Exception as error:
             # Python would exit 1, which here means that a claim is refuted.
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            click.echo(f"conflict: the checker crashed in {place.name}: {error!r}. The fault is ours.", err=True)
+            click.echo(f"conflict: the checker crashed: {error!r}. The fault is ours.", err=True)
             ctx.exit(4)
 
 

@@ -103,7 +103,8 @@ def judge_all(
     claims: Sequence[Claim], settings: Settings, *, jobs: int, budget: float, progress: Progress
 ) -> list[Result]:
     """The results in the claims' order. `budget` is the seconds that each claim may take."""
-    groups, results = _groups(claims), {}
+    groups = _groups(claims)
+    results: dict[int, Result] = {}
     running: dict[Future[Result], tuple[ProcessPool, Iterator[int], int]] = {}
 
     def seconds(position: int) -> float:
