@@ -1,5 +1,6 @@
 """Give formulas their numbers in one case: parameters, network constants, T and quantities."""
 
+import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
@@ -32,11 +33,15 @@ def _mean_field(network: Network) -> "MeanField":
 
 @dataclass(frozen=True)
 class Context:
-    """`engine` is the function table that iterates orbits. `digits` is how many an unknown should get."""
+    """`engine` is the function table that iterates orbits. `digits` is how many an unknown should get.
+
+    With `brief`, a finding that holds needs no derivation, evidence or plot, since only its verdict is kept.
+    """
 
     case: Case
     engine: str = "flint"
     digits: int = 30
+    brief: bool = dataclasses.field(default=False, compare=False)
 
     @property
     def field(self) -> "MeanField":

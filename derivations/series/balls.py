@@ -14,10 +14,14 @@ from derivations.network import CONSTANTS
 
 @dataclass(frozen=True)
 class Numbers:
-    """The values of a network's constants, and of the k-th derivative of its T, which the caller measures."""
+    """The values of a network's constants, and of the k-th derivative of its T, which the caller measures.
+
+    Only where T stays `generic` can its constants be symbols. Beside a T that is written out they are not free.
+    """
 
     constant: Callable[[str], arb]
     dual: Callable[[int, arb], arb]
+    generic: bool
 
 
 class Domain(Protocol):

@@ -114,6 +114,11 @@ class Symbolic:
         value = self.balls.named(constant)
         if not constant.is_Symbol:
             return self._atom(constant, value)
+        if self.balls.numbers and not self.balls.numbers.generic:
+            simple = Fraction(float(value)).limit_denominator(1000)
+            if not value.overlaps(self.balls.number(simple)):
+                raise Abstain(f"{constant} has no closed form")
+            return self.number(simple)
         if constant.name in ("chi_1", "c_star", "chi_c") and (value - 1).contains(0):
             return self.number(1)
         if constant.name.startswith("chi_c") and (self.balls.named(CONSTANTS["c_star"]) - 1).contains(0):

@@ -49,7 +49,11 @@ def _over_cases(
     """The finding that decides, and those of the cases tried. One case that refutes is enough."""
     findings = []
     for case in claim.cases:
-        findings.append(_finding(claim, kind, statements, unknowns, Context(case, settings.engine, settings.digits)))
+        findings.append(
+            _finding(
+                claim, kind, statements, unknowns, Context(case, settings.engine, settings.digits, brief=bool(findings))
+            )
+        )
         if findings[-1].verdict in _WORST_FIRST[:2]:
             break
     deciding = min(findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
@@ -60,7 +64,8 @@ def _over_cases(
         return replace(deciding, reason=f"At {where}: {deciding.reason}" if str(where) else deciding.reason), findings
     weakest = min(findings, key=lambda f: (-list(Strength).index(f.strength or Strength.PROVED), f.digits or 10**6))
     digits = min((f.digits for f in findings if f.digits is not None), default=None)
-    reason = f"It holds in all {len(findings)} cases. In the weakest: {weakest.reason}"
+    sampled = ", drawn from the given range" * (kind == "asymptotic" and bool(claim.cases[0].ranges))
+    reason = f"It holds in all {len(findings)} cases{sampled}. In the weakest: {weakest.reason}"
     return replace(deciding, reason=reason, strength=weakest.strength, digits=digits), findings
 
 

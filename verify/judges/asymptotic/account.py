@@ -29,7 +29,7 @@ SHOWN_ORDER = 2
 def in_own_variable(subject: Subject, expr: sp.Expr) -> sp.Expr:
     """For a claim about x -> a, in terms of x rather than of the index that stands for 1/|x - a|."""
     index = subject.recursion.index
-    if not index.name.startswith("_"):
+    if not subject.is_approach:
         return expr
     (variable, path), gap = subject.recursion.measured[0], sp.Dummy(positive=True)
     point, side = path.as_independent(index, as_Add=True)
@@ -116,7 +116,8 @@ def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterato
         if statement.left not in solved:
             try:
                 yield Step(
-                    "So the left side is", _law_text(subject, statement.left, [view(statement.left) for view in views])
+                    "So the left side is" if solved else "Expanding the left side gives",
+                    _law_text(subject, statement.left, [view(statement.left) for view in views]),
                 )
             except Abstain:
                 continue

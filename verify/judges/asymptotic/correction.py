@@ -24,6 +24,7 @@ from verify.judges.asymptotic.witnesses import Subject
 # A correction lists this many terms from the first wrong one on, and then states a remainder of its own.
 _MOST_NEW_TERMS = 4
 _HIGHEST_EXACT_ORDER = 8
+_LONGEST_CORRECTION = 1500
 
 
 @dataclass(frozen=True)
@@ -175,6 +176,8 @@ def _with_unknowns(terms: list[sp.Expr]) -> list[sp.Expr]:
 def _checked(subject: Subject, text: str, terms: list[sp.Expr], ruling: Ruling) -> tuple[str, tuple[str, ...]]:
     if sp.Tuple(*terms).has(sp.Float) or "." in text.replace(ruling.statement.left_text, ""):
         raise Abstain("an exponent is known only in decimals")
+    if len(text) > len(ruling.statement.text) + _LONGEST_CORRECTION:
+        raise Abstain("the exact correction is too long to read")
     case = subject.context.case
     declared = [
         subject.recursion.index,

@@ -7,7 +7,9 @@ import sympy as sp
 
 from derivations import limits
 from derivations.expansion.newton import OffOrbit
+from derivations.expansion.preparation import generic
 from derivations.expansion.solver import Expansion, Probe, expand, expand_exactly
+from derivations.network import Dual
 from derivations.series.balls import Numbers
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import BeyondRemainder, Series
@@ -55,7 +57,10 @@ def next_order(order: int, earned: int, wanted: int) -> int:
 def numbers(context: Context) -> Numbers | None:
     if context.case.network is None:
         return None
-    return Numbers(context.field.constant, lambda order, point: context.field.dual(order)(point))
+    assert context.case.recursion is not None
+    rules = sp.Tuple(*context.case.recursion.rules)
+    is_generic = not rules.has(Dual) or generic(context.case, rules) == rules
+    return Numbers(context.field.constant, lambda order, point: context.field.dual(order)(point), is_generic)
 
 
 @remembered

@@ -210,11 +210,10 @@ def _verdict(ruling: Ruling) -> Verdict:
 
 def _joined(subject: Subject, symbolic: Testimony, numeric: Testimony) -> Finding:
     rulings = {side: t.ruling for side, t in (("symbolic", symbolic), ("numeric", numeric)) if t.ruling}
-    common: dict[str, Any] = {
-        "sides": {side: _verdict(ruling) for side, ruling in rulings.items()},
-        "derivation": account.derivation(subject, symbolic.plan, symbolic.doubt),
-        "evidence": account.evidence(subject, numeric.laws, numeric.doubt),
-    }
+    common: dict[str, Any] = {"sides": {side: _verdict(ruling) for side, ruling in rulings.items()}}
+    if explained := not (subject.context.brief and rulings and all(ruling.holds for ruling in rulings.values())):
+        common["derivation"] = account.derivation(subject, symbolic.plan, symbolic.doubt)
+        common["evidence"] = account.evidence(subject, numeric.laws, numeric.doubt)
     if conflict := _disagreement(subject, symbolic, numeric):
         return Finding(Verdict.CONFLICT, f"The two sides disagree: {conflict}. The fault is ours.", **common)
     # A model stands in for what is measured only as long as the measurement bears it out.
@@ -227,7 +226,7 @@ def _joined(subject: Subject, symbolic: Testimony, numeric: Testimony) -> Findin
     strength = Strength.FORMAL if deciding is symbolic.ruling and not subject.is_modelled else Strength.NUMERIC
     digits = numeric.ruling.digits if numeric.ruling and numeric.ruling.holds == deciding.holds else None
     shown = numeric.ruling if numeric.ruling and subject.is_modelled and digits is not None else deciding
-    common |= {"strength": strength, "digits": digits, "plot": account.plot(subject, shown)}
+    common |= {"strength": strength, "digits": digits, "plot": account.plot(subject, shown) if explained else None}
     if not deciding.holds:
         fix = correction(subject, deciding, symbolic.plan if deciding is symbolic.ruling else None)
         return Finding(
