@@ -16,6 +16,8 @@ from verify.networks.normalised import STANDARD_ERRORS, Number, architecture, co
 _MOST_DEPTH = 1000
 _MOST_TRAINED_DEPTH = 64
 _WIDTH, _STEPS, _DRAWS = 256, 300, 12
+# The sign of an output that has learnt nothing is an accident of the last batch.
+_MARGIN = 0.01
 
 
 @cache
@@ -56,7 +58,7 @@ def _trained(context: Context, depth: int) -> np.ndarray:
             trainee = Trainee(network, depth, _WIDTH, seed)
             # Full batches are stable up to 2/lambda_max. Small batches and a finite width need room.
             trainee.train(train, task.labels, 1 / (4 * largest), _STEPS)
-            found.append([accuracy(trainee(x), task.labels) for x in (train, test)])
+            found.append([accuracy(trainee(x), task.labels, _MARGIN) for x in (train, test)])
     return np.array(found)
 
 

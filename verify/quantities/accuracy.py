@@ -27,29 +27,32 @@ def _experiments() -> "ModuleType":
 
 @in_float64
 def nngp_accuracy(context: "Context", l: Number, margin: Number = 0, ridge: Number = 0) -> arb:
-    """The test accuracy of the mean predictor. A prediction no larger than `margin` counts as a guess."""
+    """The test accuracy of the NNGP's mean predictor. A prediction no larger than `margin` counts as a guess."""
     return _experiments().kernel_accuracy(context, NNGP, l, margin, ridge)
 
 
 @in_float64
 def ntk_accuracy(context: "Context", l: Number, margin: Number = 0, ridge: Number = 0) -> arb:
-    """The test accuracy of the mean predictor. A prediction no larger than `margin` counts as a guess."""
+    """The test accuracy of the NTK's mean predictor. A prediction no larger than `margin` counts as a guess."""
     return _experiments().kernel_accuracy(context, NTK, l, margin, ridge)
 
 
 @in_float64
 def nngp_signal(context: "Context", l: Number, ridge: Number = 0) -> arb:
-    """The root mean square of the test predictions."""
+    """The root mean square of the NNGP's test predictions."""
     return _experiments().kernel_signal(context, NNGP, l, ridge)
 
 
 @in_float64
 def ntk_signal(context: "Context", l: Number, ridge: Number = 0) -> arb:
-    """The root mean square of the test predictions."""
+    """The root mean square of the NTK's test predictions."""
     return _experiments().kernel_signal(context, NTK, l, ridge)
 
 
 @quantity(statistical=True, most_digits=15)
 def trained_accuracy(context: "Context", l: Number, test: Number) -> arb:
-    """Of 12 networks of width 256 after 300 steps of SGD: the test accuracy if `test` is 1, else in training."""
+    """Of 12 networks of width 256 after 300 steps of SGD: the test accuracy if `test` is 1, else in training.
+
+    An output below 1/100 counts as a guess.
+    """
     return _experiments().trained_accuracy(context, l, test)

@@ -35,6 +35,7 @@ def measuring() -> "ModuleType":
 def nngp_entry(
     context: "Context", l: Number, a: Number, b: Number, d: Number = 1, pooled: Number = 1, seed: Number = 0
 ) -> arb:
+    """The NNGP between inputs a and b."""
     return measuring().entry(context, NNGP, l, a, b, d, pooled, seed)
 
 
@@ -42,6 +43,7 @@ def nngp_entry(
 def ntk_entry(
     context: "Context", l: Number, a: Number, b: Number, d: Number = 1, pooled: Number = 1, seed: Number = 0
 ) -> arb:
+    """The NTK between inputs a and b."""
     return measuring().entry(context, NTK, l, a, b, d, pooled, seed)
 
 
@@ -54,7 +56,7 @@ def _eigenvalue(context: "Context", kernel: int, k: Number, *setting: Number) ->
 def nngp_eigenvalue(
     context: "Context", l: Number, k: Number, m: Number, d: Number = 1, pooled: Number = 1, seed: Number = 0
 ) -> arb:
-    """The k-th largest."""
+    """The k-th largest eigenvalue of the NNGP of m inputs."""
     return _eigenvalue(context, NNGP, k, l, m, d, pooled, seed)
 
 
@@ -62,7 +64,7 @@ def nngp_eigenvalue(
 def ntk_eigenvalue(
     context: "Context", l: Number, k: Number, m: Number, d: Number = 1, pooled: Number = 1, seed: Number = 0
 ) -> arb:
-    """The k-th largest."""
+    """The k-th largest eigenvalue of the NTK of m inputs."""
     return _eigenvalue(context, NTK, k, l, m, d, pooled, seed)
 
 
@@ -87,13 +89,13 @@ def _prediction(weights: arb_mat) -> arb:
 
 @iterated
 def nngp_prediction(context: "Context", l: Number, m: Number, d: Number = 1, seed: Number = 0) -> arb:
-    """The mean prediction for input m + 1, from the labels 1, -1, 1, ... less their mean."""
+    """The NNGP's mean prediction for input m + 1, from the labels 1, -1, 1, ... less their mean."""
     return _prediction(measuring().predictor(context, NNGP, l, m, d, seed))
 
 
 @iterated
 def ntk_prediction(context: "Context", l: Number, m: Number, d: Number = 1, seed: Number = 0) -> arb:
-    """The mean prediction for input m + 1, from the labels 1, -1, 1, ... less their mean."""
+    """The NTK's mean prediction for input m + 1, from the labels 1, -1, 1, ... less their mean."""
     return _prediction(measuring().predictor(context, NTK, l, m, d, seed))
 
 
@@ -117,11 +119,11 @@ def _mode(context: "Context", kernel: int, l: Number, alpha: Number, d: Number) 
 
 @iterated
 def nngp_mode(context: "Context", l: Number, alpha: Number, d: Number) -> arb:
-    """The mean over the pixels j of cos(2 pi alpha j/d) times the kernel between pixel j of inputs 1 and 2."""
+    """The mean over the pixels j of cos(2 pi alpha j/d) times the NNGP between pixel j of inputs 1 and 2."""
     return _mode(context, NNGP, l, alpha, d)
 
 
 @iterated
 def ntk_mode(context: "Context", l: Number, alpha: Number, d: Number) -> arb:
-    """As `nngp_mode`."""
+    """The mean over the pixels j of cos(2 pi alpha j/d) times the NTK between pixel j of inputs 1 and 2."""
     return _mode(context, NTK, l, alpha, d)

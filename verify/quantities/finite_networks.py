@@ -2,6 +2,7 @@
 
 The networks are the claim's, with the first layer frozen so that the NTK starts from zero. Two inputs have the variance
 q* and the correlation `c0` after that layer. An entry is between the two, or of one with itself if `own` is 1.
+It is a mean over 48 networks of width 256, and its error bar is five standard errors.
 """
 
 from typing import TYPE_CHECKING
@@ -24,13 +25,13 @@ def _plain(context: "Context", kernel: int, l: Number, c0: Number, own: Number, 
 
 @sampled
 def sampled_nngp(context: "Context", l: Number, c0: Number, own: Number = 0, rho: Number = 1) -> arb:
-    """The last layer keeps a unit with probability `rho`."""
+    """The NNGP after l layers, the last of which keeps a unit with probability `rho`."""
     return _plain(context, NNGP, l, c0, own, rho)
 
 
 @sampled
 def sampled_ntk(context: "Context", l: Number, c0: Number, own: Number = 0, rho: Number = 1) -> arb:
-    """The last layer keeps a unit with probability `rho`."""
+    """The NTK after l layers, the last of which keeps a unit with probability `rho`."""
     return _plain(context, NTK, l, c0, own, rho)
 
 
@@ -41,25 +42,25 @@ def _residual(context: "Context", kernel: int, l: Number, c0: Number, dt: Number
 
 @sampled
 def sampled_residual_nngp(context: "Context", l: Number, c0: Number, dt: Number, normed: Number = 0) -> arb:
-    """After l blocks of eq. 93, or of eq. 102 if `normed` is 1."""
+    """The NNGP after l residual blocks (eq. 93), with layer norm if `normed` is 1 (eq. 102)."""
     return _residual(context, NNGP, l, c0, dt, normed)
 
 
 @sampled
 def sampled_residual_ntk(context: "Context", l: Number, c0: Number, dt: Number, normed: Number = 0) -> arb:
-    """After l blocks of eq. 93, or of eq. 102 if `normed` is 1."""
+    """The NTK after l residual blocks (eq. 93), with layer norm if `normed` is 1 (eq. 102)."""
     return _residual(context, NTK, l, c0, dt, normed)
 
 
 @sampled
 def sampled_conv_nngp(context: "Context", l: Number, a: Number, b: Number, d: Number, pooled: Number) -> arb:
-    """What `nngp_entry` is at infinite width, for inputs 1 and 2."""
+    """The NNGP of convolutional networks on the inputs 1 and 2 of `nngp_entry`."""
     return measuring().sampled_images(context, NNGP, l, a, b, d, pooled)
 
 
 @sampled
 def sampled_conv_ntk(context: "Context", l: Number, a: Number, b: Number, d: Number, pooled: Number) -> arb:
-    """What `ntk_entry` is at infinite width, for inputs 1 and 2."""
+    """The NTK of convolutional networks on the inputs 1 and 2 of `ntk_entry`."""
     return measuring().sampled_images(context, NTK, l, a, b, d, pooled)
 
 
