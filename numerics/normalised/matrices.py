@@ -12,7 +12,8 @@ from numerics.normalised.bands import Band, Layer, convolved
 from numerics.orbit import GUARD_DIGITS, confirmed
 
 NNGP, NTK = 0, 1
-CHANNELS = 6
+# With few channels some inputs are nearly parallel, and their kernels reach the deep laws late.
+CHANNELS = 16
 
 
 @dataclass(frozen=True)

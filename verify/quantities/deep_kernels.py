@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Number = int | arb
 
 # With one precision at every level of effort, a deeper fit continues the same run.
-iterated = quantity(most_digits=100)
+iterated = quantity(most_digits=140)
 
 
 def measuring() -> "ModuleType":
