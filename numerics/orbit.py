@@ -57,7 +57,7 @@ class Track:
                 stop = min(depth, here + max(16, abs(here) // 128))
                 try:
                     state = self.advance(here, stop, *self.states[position])
-                except (ZeroDivisionError, ValueError):  # a pole, on which mpmath raises and FLINT gives NaN
+                except (ArithmeticError, ValueError):  # a pole or an overflow, where mpmath raises and FLINT gives NaN
                     return (arb.nan(),) * len(self.states[0])
                 if not all(self.ball(value).is_finite() for value in state):
                     return (arb.nan(),) * len(state)
@@ -118,9 +118,11 @@ class Orbit:
         own = Orbit(system, self.table, self.digits) if self.system.continuous else self
         other = Track(system, table, self.digits + GUARD_DIGITS)
         for depth in (system.first[0] + steps // 4, system.first[0] + steps):
-            for value, again in zip(
-                confirmed(own.fine.at(depth), own.rough.at(depth), self.digits), other.at(depth), strict=True
-            ):
+            state = confirmed(own.fine.at(depth), own.rough.at(depth), self.digits)
+            # mpmath takes minutes over the exponential of a huge number.
+            if not all(abs(value) < 1e300 for value in state):
+                return
+            for value, again in zip(state, other.at(depth), strict=True):
                 if value.rel_accuracy_bits() > self.digits and abs(value - again) > 1000 * value.rad():
                     raise OutOfReach(f"FLINT and mpmath part ways by depth {depth}, so rounding decides the orbit")
 
@@ -140,7 +142,7 @@ class Orbit:
                 if self.system.continuous
                 else "leaves the domain of its formula"
             )
-            raise LeavesDomain(f"the orbit {fate} by depth {end}, where it has no real value")
+            raise LeavesDomain(f"the orbit {fate} by depth {end}, where it has no value that can be computed")
 
 
 def confirmed(fine: tuple[arb, ...], rough: tuple[arb, ...], digits: int) -> tuple[arb, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import mpmath
-from flint import arb, fmpq
+from flint import arb, ctx, fmpq
 
 from numerics.program import Table
 
@@ -21,6 +21,14 @@ def _ball_power(base: arb, exponent: arb) -> arb:
     return base**exponent
 
 
+def _ball_settle(value: arb) -> arb:
+    """The midpoint, to go on from. One that means nothing, as after an overflow or in sin(1e999), is NaN instead."""
+    if value.rel_accuracy_bits() > 16:
+        return value.mid()
+    # Only cancellation down to the rounding may leave no digits.
+    return value.mid() if -100 * ctx.prec < value.rad().log() < -ctx.prec / 4 else arb.nan()
+
+
 def _ball_select(test: arb, positive: arb, otherwise: arb) -> arb:
     return positive if test > 0 else otherwise if test <= 0 else positive.union(otherwise)
 
@@ -29,7 +37,7 @@ FLINT: Table = {
     **{name: getattr(arb, name) for name in _SAME_NAME},
     "rational": lambda p, q: arb(fmpq(p, q)),
     "number": arb,
-    "settle": arb.mid,
+    "settle": _ball_settle,
     "ball": lambda value: value,
     "pi": arb.pi,
     "euler": arb.const_euler,

@@ -11,6 +11,8 @@ from numerics.estimate import log10_size, precision
 from verify.context import Context
 
 _MOST_FINE_DIGITS = 600
+# Without a closed form, setting T up costs about the fourth power of the digits.
+_FIRST_QUADRATURE_DIGITS = 64
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,10 @@ def effort(context: Context, level: int, *exprs: sp.Expr) -> Effort:
     assert recursion is not None
     base = (_FOR_FLOWS if recursion.continuous else _FOR_MAPS)[level]
     deepest = min([base.depth, *(q.deepest for q in context.quantities(*exprs) if q.deepest)])
-    return Effort(deepest, affordable(context, base.digits + 2 * fine_digits(context.dynamics), *exprs), base.terms)
+    digits = base.digits + 2 * fine_digits(context.dynamics)
+    if level == 0 and context.case.network and context.field.most_digits:
+        digits = min(digits, _FIRST_QUADRATURE_DIGITS)
+    return Effort(deepest, affordable(context, digits, *exprs), base.terms)
 
 
 def affordable(context: Context, digits: int, *exprs: sp.Expr) -> int:

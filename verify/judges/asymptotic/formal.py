@@ -16,7 +16,7 @@ from derivations.series.series import BeyondRemainder, Series
 from numerics.estimate import precision
 from numerics.orbit import GUARD_DIGITS
 from verify.context import Context
-from verify.judges.asymptotic.effort import Effort, affordable, effort, fine_digits
+from verify.judges.asymptotic.effort import Effort, effort, fine_digits
 from verify.judges.asymptotic.measured import period, remembered, samples
 
 FIRST_ORDER = 3
@@ -40,13 +40,17 @@ def plan(context: Context, order: int, digits: int = 0) -> Plan:
     """`digits` is how many are wanted of the free constants, beyond what a verdict needs."""
     orbit = effort(context, 0)
     assert context.case.recursion is not None
-    if digits and context.most_digits() is None:
+    if (most := context.most_digits()) is not None:
+        # The algebra shares the orbit's precision, since T is set up anew for each.
+        orbit = replace(orbit, digits=most) if digits else orbit
+        return Plan(order, orbit, orbit.digits + GUARD_DIGITS)
+    if digits:
         continuous = context.case.recursion.continuous
         needed = (digits + 20 if continuous else digits * 3 // 2 + 30) + 2 * fine_digits(context.dynamics)
         deeper = 1 if continuous and digits < 40 else 16 if continuous else 4 if digits < 100 else 32
         orbit = replace(orbit, depth=orbit.depth * deeper, digits=max(orbit.digits, needed))
     # Solving for an order costs the balls some four digits.
-    return Plan(order, orbit, affordable(context, max(orbit.digits, 100) + 4 * order + GUARD_DIGITS))
+    return Plan(order, orbit, max(orbit.digits, 100) + 4 * order + GUARD_DIGITS)
 
 
 def next_order(order: int, earned: int, wanted: int) -> int:

@@ -20,7 +20,7 @@ from verify.closed_form import closed_form_text
 from verify.context import Context
 from verify.judges.asymptotic import account, formal
 from verify.judges.asymptotic.correction import correction
-from verify.judges.asymptotic.effort import LEVELS, affordable, fine_digits
+from verify.judges.asymptotic.effort import LEVELS, fine_digits
 from verify.judges.asymptotic.ruling import Ruling, residual_of
 from verify.judges.asymptotic.unknowns import rule_with_unknowns
 from verify.judges.asymptotic.witnesses import Subject
@@ -67,7 +67,7 @@ def _symbolic(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int) -> Tes
         try:
             plan = formal.first_plan(context, order, digits)
             order, best = plan.order, best if best.ruling else Testimony(plan=plan)
-            with precision(affordable(context, plan.digits + 2 * fine)):
+            with precision(plan.digits + 2 * fine * (context.most_digits() is None)):
                 views = subject.derived(formal.expansion(context.dynamics, plan))
                 try:
                     ruling = rule_with_unknowns(subject.statements, unknowns, views)
