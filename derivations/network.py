@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import sympy as sp
@@ -58,14 +59,24 @@ class Network:
         """T written out, where a closed form exists. `keep_generic` leaves a smooth T at variance q* as it is."""
 
         def written_out(order: sp.Integer, covariance: sp.Expr, *variances: sp.Expr) -> sp.Expr:
-            a, b, x = sp.Dummy(positive=True), sp.Dummy(positive=True), sp.Dummy(real=True)
-            form = self.activation.dual(a, b if variances else a, x)
+            is_generic = keep_generic and self.activation.smooth and not variances
+            form = None if is_generic else _closed_form(self.activation, int(order), bool(variances))
             if form is None and variances:
                 raise Abstain(f"{self.activation.name} has no closed form, so its T is known only at variance q*")
-            if form is None or (keep_generic and self.activation.smooth and not variances):
+            if form is None:
                 return Dual(order, covariance, *variances)
-            first, second = variances or (CONSTANTS["q_star"],) * 2
-            derivative = form.diff(x, order)
-            return (sp.simplify(derivative) if order else form).xreplace({a: first, b: second, x: covariance})
+            return form.xreplace(
+                dict(zip(_DUAL_ARGUMENTS, (*(variances or [CONSTANTS["q_star"]] * 2), covariance), strict=True))
+            )
 
         return expr.replace(Dual, written_out)
+
+
+_DUAL_ARGUMENTS = sp.Dummy(positive=True), sp.Dummy(positive=True), sp.Dummy(real=True)
+
+
+@cache
+def _closed_form(activation: Activation, order: int, has_two_variances: bool) -> sp.Expr | None:
+    first, second, covariance = _DUAL_ARGUMENTS
+    form = activation.dual(first, second if has_two_variances else first, covariance)
+    return sp.simplify(form.diff(covariance, order)) if order and form is not None else form

@@ -3,17 +3,24 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import cache, lru_cache
 
 import mpmath
 import sympy as sp
 from flint import arb
 
 from derivations.formulas.printing import to_text
-from numerics.estimate import decimal, earned_digits, precision, to_mpf
+from numerics.estimate import Estimate, decimal, earned_digits, precision, to_mpf, working_digits
 
 # A chance match among the hundred or so forms below is then rarer than one in a million.
 _SPARE_DIGITS = 8
 _SHOWN_DIGITS = 12
+
+
+@cache
+def _units_to(digits: int) -> list[tuple[sp.Expr, arb]]:
+    with precision(digits):
+        return list(_units())
 
 
 def _units() -> Iterator[tuple[sp.Expr, arb]]:
@@ -44,13 +51,19 @@ def _fraction(ball: arb, budget: float) -> sp.Rational | None:
 
 def closed_form(ball: arb) -> sp.Expr | None:
     """A fraction times a familiar constant, or a quadratic irrational."""
+    return _closed_form(Estimate.of(ball, ""), working_digits())
+
+
+@lru_cache(maxsize=4096)
+def _closed_form(estimate: Estimate, _working_digits: int) -> sp.Expr | None:
+    ball = estimate.ball
     digits = earned_digits(ball)
     budget = min(digits - _SPARE_DIGITS, digits / 2)
     if budget < 0:
         return None
     with precision(digits + 10):
         ball = ball + ball * arb(0, arb(10) ** -(digits + 2))
-        for unit, value in _units():
+        for unit, value in _units_to(200 * (digits // 180 + 1)):
             if (ratio := _fraction(ball / value, budget)) is not None:
                 return ratio * unit
         if digits < 20 or not 1e-4 < abs(ball) < 1e4:

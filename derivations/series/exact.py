@@ -15,6 +15,7 @@ from flint import arb, fmpq, fmpq_mpoly_ctx
 
 from derivations.errors import Abstain
 from derivations.network import CONSTANTS, Dual
+from derivations.proofs.effort import BRIEF, attempt
 from derivations.series.balls import Balls, Numbers
 
 _MOST_ATOMS = 23
@@ -126,14 +127,27 @@ class Symbolic:
         return self.number(0) if value.is_zero() else self.symbol(constant.name, value)
 
     def apply(self, function: str, value: Exact) -> Exact:
-        result = getattr(sp, function)(sp.factor(self.to_sympy(value)) if function == "log" else self.to_sympy(value))
-        return self.from_sympy(sp.expand_log(result, factor=True) if function == "log" else sp.expand_power_exp(result))
+        def applied(argument: sp.Expr) -> sp.Expr:
+            if function == "log":
+                return sp.expand_log(sp.log(argument), factor=True)
+            return sp.expand_power_exp(getattr(sp, function)(argument))
+
+        return self._worked_out(applied, value)
 
     def power(self, base: Exact, exponent: Exact) -> Exact:
-        inner, outer = self.to_sympy(base), self.to_sympy(exponent)
-        if inner.is_number and outer.is_Rational and outer.q == 2:
-            return self.from_sympy(sp.sqrtdenest(sp.sqrt(sp.expand(inner)))) ** int(outer.p)
-        return self.from_sympy(sp.expand_power_base(sp.factor(inner) ** outer))
+        def raised(inner: sp.Expr, outer: sp.Expr) -> sp.Expr:
+            if inner.is_number and outer.is_Rational and outer.q == 2:
+                return sp.sqrtdenest(sp.sqrt(sp.expand(inner))) ** outer.p
+            return sp.expand_power_base(inner**outer)
+
+        return self._worked_out(raised, base, exponent)
+
+    def _worked_out(self, function: Callable[..., sp.Expr], *values: Exact) -> Exact:
+        """SymPy can take minutes over the sign of a long argument, so its work is bounded."""
+        result = attempt(BRIEF, lambda: function(*map(self.to_sympy, values)))
+        if result is None:
+            raise Abstain("the exact coefficients grow too long")
+        return self.from_sympy(result)
 
     def dual(self, order: int, point: Exact) -> Exact:
         """At a fixed point T and its derivatives have the paper's names: sigma_w2 * T''(q*) is chi_12."""
@@ -169,7 +183,7 @@ class Symbolic:
             if hinted is None:
                 raise
             return hinted
-        for form in _closed_roots(vanishing, unknown):
+        for form in attempt(BRIEF, _closed_roots, vanishing, unknown) or ():
             with suppress(Abstain):
                 if ((candidate := self.from_sympy(form)).ball - value).contains(0):
                     return candidate
@@ -265,16 +279,8 @@ def _closed_roots(expr: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:
     from sympy.solvers.solvers import unrad
 
     top = sp.numer(sp.together(expr))
-    try:
-        if (
-            not top.is_polynomial(unknown)
-            and top.is_algebraic_expr(unknown)
-            and (plain := unrad(top, unknown))
-            and not plain[1]
-        ):
-            top = plain[0]
-        factors = [f for f, _ in sp.factor_list(top)[1] if f.has(unknown) and f.is_polynomial(unknown)]
-    except (NotImplementedError, sp.PolynomialError):
-        return []
+    if not top.is_polynomial(unknown) and top.is_algebraic_expr(unknown) and (plain := unrad(top, unknown)):
+        top = top if plain[1] else plain[0]
+    factors = [f for f, _ in sp.factor_list(top)[1] if f.has(unknown) and f.is_polynomial(unknown)]
     simple = [p for f in factors if (p := sp.Poly(f, unknown)).degree() <= 2 or len(p.terms()) == 2]
     return [root for poly in simple for root in sp.roots(poly) if not root.has(sp.I)]

@@ -20,6 +20,8 @@ from numerics.fit.samples import Stretch
 # With a prime stride, a rotation of short period cannot pass for a positive rate.
 _STRIDES = (1, 7, 11, 17, 29, 53, 101, 211)
 _MOST_ROOTS = 13
+# Digits, summed over its first terms, that make a law good enough to try no other window.
+_AMPLE_DIGITS = 150
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,10 @@ class _Recurrence:
     is_exact: bool
 
 
-def _recurrence(value: Callable[[int], arb], last: int, stride: int, most: int) -> _Recurrence:
+def _recurrence(value: Callable[[int], arb], last: int, stride: int, most: int, least: int = 1) -> _Recurrence:
     """Of the lowest order that also predicts two held-out values to within their errors, or else of order `most`."""
     found = None
-    for order in range(1, most + 1):
+    for order in range(least, most + 1):
         depths = [last - stride * k for k in range(2 * order + 1, -1, -1)]
         balls = [value(n) for n in depths]
         mids = [ball.mid() for ball in balls]
@@ -109,7 +111,7 @@ def _between(known: arb, rough: arb) -> Shape:
 
 def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: int, digits: int) -> Law:
     first = _recurrence(value, last, stride, most)
-    second = _recurrence(value, last - back, stride, len(first.roots))
+    second = _recurrence(value, last - back, stride, len(first.roots), max(1, len(first.roots) - 1))
     pairs = list(_clusters(first.roots, second.roots))
     steady = [pair for pair in pairs if pair[1]]
     if len({id(root) for _, twin in steady for root in twin}) < sum(len(twin) for _, twin in steady):
@@ -176,6 +178,8 @@ def fit_geometric(stretch: Stretch, value: Callable[[int], arb]) -> Law:
         stride = max(s for s in _STRIDES if s == 1 or s * (2 * most + 1) <= room // 2)
         with contextlib.suppress(OutOfReach, ZeroDivisionError):
             laws.append(_fit(value, last, stride * period, max(1, room // 5) * period, most, samples.digits))
+        if laws and _merit(laws[-1])[0] >= _AMPLE_DIGITS:
+            break
         last -= room // 2 * period
     if not laws:
         raise OutOfReach("no sum of geometric terms fits the values")

@@ -31,7 +31,7 @@ def _lines(lines: Iterable[tuple[str, str]]) -> Text:
 
 
 def _setting(parameters: dict[str, str]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in parameters.items())
+    return ", ".join(f"{name} = {value}" for name, value in parameters.items() if len(value) < 30)
 
 
 def _unknowns(finding: Finding, where: str = "") -> Iterator[tuple[str, str]]:

@@ -44,7 +44,7 @@ class FittedLaw:
 
     statement: str
     expression: sp.Expr
-    remainder: sp.Expr | None
+    remainder: str
     limit: str | None
     terms: list[dict[str, Any]]
     period: int
@@ -55,7 +55,7 @@ class FittedLaw:
         keys = ("limit", "terms", "period", "data_digits", "method")
         return {
             "law": self.statement,
-            "remainder": self.remainder and to_text(self.remainder),
+            "remainder": self.remainder,
             **{key: getattr(self, key) for key in keys},
         }
 
@@ -109,16 +109,16 @@ def _fitted(depths: list[int], cells: list[str], names: tuple[str, str], count: 
         residues = sorted((samples.first + k) % period for k in range(0, period, samples.stride))
         laws = [blind_fit(samples, residue, period, min(_MOST_TERMS, max(8, digits * 2 // 3))) for residue in residues]
         ring = Ring(Balls(show=show_ball), count, cautious=False)
-        classes = [head(as_series(law, ring), count) for law in laws]
+        classes = [head(as_series(law, ring), count + 1) for law in laws]
         if not all(classes):
             raise OutOfReach("no term of a law is steady at the digits that the values have")
-        return _described(classes, residues, period, names, digits, laws[0].method)
+        return _described(classes, count, residues, period, names, digits, laws[0].method)
 
 
 def _described(
-    classes: list[Series], residues: list[int], period: int, names: tuple[str, str], digits: int, method: str
+    whole: list[Series], count: int, residues: list[int], period: int, names: tuple[str, str], digits: int, method: str
 ) -> FittedLaw:
-    ring, n = classes[0].ring, sp.Symbol(names[0])
+    ring, n, classes = whole[0].ring, sp.Symbol(names[0]), [head(series, count) for series in whole]
     if 1 < len(classes) < period:
         raise OutOfReach("the values alternate, and the table skips depths. Give every depth")
     shown, remainder = merged(classes, n)
@@ -139,11 +139,15 @@ def _described(
         for residue, series in zip(residues, classes, strict=True)
         for m, c in series
     ]
-    statement = f"{names[1]} = {sum_text(shown, remainder)}"
+    tail = "" if remainder is None else f"O({to_text(remainder)})"
+    # The size of a term that the data do not resolve is a guess, since a logarithm may hide in it.
+    if remainder is not None and any(len([*series]) <= count for series in whole):
+        tail = f"o({to_text(monomial_to_sympy(max([*series][-1][0] for series in classes), n))})"
+    statement = f"{names[1]} = {sum_text(shown)}{' + ' * bool(tail)}{tail}"
     return FittedLaw(
         statement,
         sp.Add(*shown),
-        remainder,
+        tail,
         None if limit is None else decimal(limit, digits),
         rows,
         len(classes),
@@ -182,12 +186,10 @@ def _columns(
 ) -> tuple[list[int], list[str], tuple[str, str]]:
     """The depths, the values as text, and a name for each."""
     if len(rows) < _FEWEST_VALUES:
-        raise InputError(
-            f"{place} has {len(rows)} values. A fit needs at least {_FEWEST_VALUES}, and hundreds do better"
-        )
+        raise InputError(f"{place} is too short. A fit needs at least {_FEWEST_VALUES} values, and hundreds do better")
     titles = header or [str(i + 1) for i in range(len(rows[0]))]
     chosen = None if column is None else _position(place, titles, column)
-    others = [i for i in range(len(titles)) if i != chosen]
+    others = [i for i in range(len(titles)) if i != chosen and any(is_number(row[i]) for row in rows)]
     named = [i for i in others if titles[i].lower() in _INDEX_TITLES and len(titles) > 1]
     counting = [
         i for i in others if len(titles) > 1 and all(is_number(row[i]) and float(row[i]).is_integer() for row in rows)
@@ -206,7 +208,7 @@ def _columns(
             if not is_number(row[i]) or len(row[i]) > limits.NUMBER_DIGITS or len(row[i].lower().partition("e")[2]) > 7:
                 raise InputError(
                     f"{place}, row {number} of the data, column {titles[i]}: "
-                    f"'{row[i][:30]}' is not a finite number. Remove that row"
+                    f"'{row[i][:30]}' is not a finite number within the limits. Remove that row"
                 )
     depths = (
         [first + k for k in range(len(rows))]

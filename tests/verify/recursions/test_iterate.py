@@ -58,6 +58,7 @@ def test_values_match_closed_forms(formula, options, depth, exact):
         (["sin(x)", "--depth", "1e99999"], 2, "limit"),
         (["sin(x)", "--depth", 3, "--print", "y"], 2, "'y' is not declared"),
         (["x^2", "--depth", "1e9"], 3, "exponent"),
+        (["x^x", "--depth", 100], 3, "no value that can be computed"),
         (["9*sin(x)", "--depth", "1e9"], 3, "chaotic"),
     ],
 )

@@ -2,8 +2,10 @@
 
 from flint import arb
 
+from derivations.claims.asymptotic import Asymptotic, split
 from derivations.claims.model import Constant
 from derivations.errors import Abstain
+from derivations.formulas.parser import names_in
 from derivations.formulas.printing import to_text
 from numerics.errors import OutOfReach
 from numerics.estimate import decimal, earned_digits, precision
@@ -33,15 +35,17 @@ def fit_constant(claim_id: str, constant: Constant, context: Context) -> FittedC
                 continue
             if (earned := min(map(earned_digits, values))) >= constant.digits:
                 agrees = all(value.overlaps(context.value(limit.right)) for value in values)
-                return FittedConstant(
-                    claim_id,
-                    limit.left_text,
-                    to_text(limit.right),
-                    context.case.parameters,
-                    decimal(values[0], earned),
-                    earned,
-                    agrees,
-                )
+                predicted, parameters = _prediction(limit, context, earned)
+                fitted = decimal(values[0], earned)
+                return FittedConstant(claim_id, limit.left_text, predicted, parameters, fitted, earned, agrees)
     raise OutOfReach(
         f"the limit of {limit.left_text} is fitted to {earned} digits, short of the {constant.digits} asked for"
     )
+
+
+def _prediction(limit: Asymptotic, context: Context, digits: int) -> tuple[str, dict[str, str]]:
+    """The formula, as typed unless it uses abbreviations, and a value for every name in it."""
+    typed, names = split(limit.text)[2], {symbol.name: symbol for symbol in limit.right.free_symbols}
+    missing = sorted(set(names) - set(context.case.parameters))
+    parameters = context.case.parameters | {name: decimal(context.value(names[name]), digits) for name in missing}
+    return typed if set(names_in(typed)) <= {*names, "pi", "e"} else to_text(limit.right), parameters
