@@ -12,7 +12,7 @@ from pathlib import Path
 import verify
 from derivations.claims.model import GRADES
 from verify.reports.stored import read
-from verify.results import Correction, Result, Run, Verdict
+from verify.results import Correction, Result, Run, Strength, Verdict
 
 _MEANINGS = {
     "result": "A stated result is false.",
@@ -37,7 +37,8 @@ def _row(result: Result, correction: Correction) -> str:
     changed = [s for s in result.statements if s not in correction.statements] or result.statements
     amended = [s for s in correction.statements if s not in result.statements] or correction.statements
     finding = result.standing
-    evidence = f"{finding.strength or ''}{f', {finding.digits} digits' if finding.digits else ''}"
+    counted = finding.digits and finding.strength in (Strength.FORMAL, Strength.NUMERIC)
+    evidence = f"{finding.strength}, {finding.digits} digits" if counted else str(finding.strength or "")
     cells = (f"`{result.id}`", _cell(result.source), _formulas(changed), _formulas(amended) or "withdrawn", evidence)
     return f"| {' | '.join(cells)} |"
 

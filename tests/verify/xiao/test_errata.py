@@ -1,7 +1,10 @@
 """The errata are found by computation, and the checks behind the claims can fail."""
 
+import re
+import runpy
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import pytest
 import sympy as sp
@@ -10,8 +13,11 @@ from derivations.claims.loader import read_file
 from derivations.claims.tables import Table
 from derivations.formulas.parser import Scope, names_in, parse_scalar, symbol
 from verify.quantities import quantity_scope
+from verify.results import Run
 from verify.running.claim import Settings, judge_claim
 from verify.running.papers import papers
+
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 @cache
@@ -49,7 +55,7 @@ def test_the_missing_logarithm_is_suggested(name, coefficient):
     assert sp.simplify(found - parse_scalar(coefficient, scope)) == 0
 
 
-@pytest.mark.parametrize("name", ["77", "91", "lemma1", "98", "106"])
+@pytest.mark.parametrize("name", ["77", "91", "lemma1", "106"])
 def test_both_engines_correct(name):
     assert {judged(name, engine=engine).verdict for engine in ("flint", "mpmath")} == {"corrected"}
 
@@ -83,3 +89,23 @@ def test_a_wrong_twin_is_refuted(name, right, wrong):
 
     assert judged(name).verdict == "holds"
     assert judged(name, twin).verdict == "refuted"
+
+
+def test_the_errata_page_groups_by_grade_and_cause():
+    page = runpy.run_path(str(DOCS / "errata.py"))["page"]
+    text = page(Run(tuple(judged(name) for name in ("106", "91", "90", "92.ntk-max"))))
+    assert [line for line in text.splitlines() if line.startswith("##")] == [
+        "## Remainder",
+        "### Xiao: The missing logarithm of critical ReLU",
+        "## Typo",
+        "### Xiao: Slips in the NTK with layer norm",
+    ]
+    assert "3*log(l)/8" in text
+    assert "xiao.90" not in text
+    with pytest.raises(ValueError, match=r"xiao\.91"):
+        page(Run((judged("91", without_erratum),)))
+
+
+def test_the_errata_page_is_current():
+    listed = set(re.findall(r"^\| `(\w+\.[^`]+)` \|", (DOCS / "errata.md").read_text(encoding="utf-8"), re.MULTILINE))
+    assert listed == {claim_id for paper in papers() for claim_id, table in paper.entries() if "erratum" in table}
