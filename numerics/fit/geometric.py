@@ -13,7 +13,7 @@ from fractions import Fraction
 from flint import acb, acb_mat, arb, arb_mat
 
 from numerics.errors import OutOfReach
-from numerics.estimate import earned_digits, log10_size
+from numerics.estimate import earned_digits, log10_size, widen
 from numerics.fit.law import TRUSTED_DIGITS, Law, Shape, agreed
 from numerics.fit.samples import Stretch
 
@@ -102,6 +102,12 @@ def _shape(rate: arb, degree: int = 0) -> Shape:
     return Shape(() if rate.contains(0) else ((Fraction(1), 0, rate),), Fraction(degree))
 
 
+def _agreed(better: arb, worse: arb) -> arb:
+    """Near a multiple root both fits err at random, and can agree by chance. A tenth of the digits is held back."""
+    value = agreed(better, worse)
+    return widen(value, value.rad() * (10 ** (min(earned_digits(value), 100) // 10) - 1))
+
+
 def _between(known: arb, rough: arb) -> Shape:
     """A bound on what follows the last known rate: a round base, a third of the way to a rough guess at the next."""
     base = ((2 * known + rough) / 3).exp()
@@ -128,7 +134,7 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
         rates = [(abs(mean).log() / stride).mid() for mean in means]
         if not twin and abs(next(strays)[0]) < noise * 1e6:
             continue  # a root that fits only the rounding errors
-        previous, rate = rate, agreed(rates[0] + arb(0, arb(10) ** -digits), rates[1])
+        previous, rate = rate, _agreed(rates[0] + arb(0, arb(10) ** -digits), rates[1])
         vague = _between(previous, rates[0]) if terms and rates[0] < previous else None
         if not twin or not rate.rad() < (arb(1) / last if rate.contains(0) else abs(rate).min(1)) * 10.0**-trusted:
             break
@@ -139,7 +145,7 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
             return Law(tuple(terms), _shape(rate, len(group) - 1), method)  # an oscillation: only its size is kept
         for degree in reversed(range(len(group))):
             scales = [(-r * n).exp() for r, n in zip(rates, (last, last - back), strict=True)]
-            c = agreed((a[degree].real.mid() + arb(0, noise / last**degree)) * scales[0], b[degree].real * scales[1])
+            c = _agreed((a[degree].real.mid() + arb(0, noise / last**degree)) * scales[0], b[degree].real * scales[1])
             if earned_digits(c) >= trusted:
                 terms.append((_shape(rate, degree), c))
             elif degree == len(group) - 1 or not (
