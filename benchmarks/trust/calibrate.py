@@ -34,7 +34,7 @@ from verify.running.pool import judge_all
 FAULTS = ("wrong", "overstated", "conflict")
 _BATCH = 40
 # Hypothesis follows each new example with a few near copies of it.
-_SURPLUS = 3
+_SURPLUS = 2
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def drawn(regime: str, count: int, seed: int) -> list[Problem]:
 
     @hypothesis.seed(f"{seed} {regime}")
     @hypothesis.settings(
-        max_examples=_SURPLUS * count + 5, phases=[hypothesis.Phase.generate], database=None, deadline=None,
+        max_examples=_SURPLUS * count + 20, phases=[hypothesis.Phase.generate], database=None, deadline=None,
         suppress_health_check=list(hypothesis.HealthCheck),
     )  # fmt: skip
     @hypothesis.given(problems(regime, (SUPPORTED | HARD)[regime]))
