@@ -65,4 +65,4 @@ def test_each_smooth_law_is_judged_for_both_activations(claims):
             for label in claim.covers:
                 judged.setdefault(label, set()).update(case.network.activation.name for case in claim.cases)
     assert len(judged) > 80
-    assert [label for label, names in judged.items() if names != {"erf", "tanh"}] == []
+    assert [label for label, names in judged.items() if not names >= {"erf", "tanh"}] == []
