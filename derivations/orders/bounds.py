@@ -1,6 +1,7 @@
 """Turn order statements into bounds between monomials, and settle each: a certificate, or a path and a repair."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -115,11 +116,11 @@ def repairs(bound: Bound, broken: Sequence[Outcome], given: Sequence[Bound]) -> 
     found = list(dict.fromkeys(_repair(outcome.ratio, given) for outcome in broken))
     for name, kind, value in found * (len(found) > 1):
         extra = Bound(name, value) if kind == "O" else Bound(value, name)
-        if all(
-            outcome.certificate is not None
-            for outcome in outcomes(bound, [*given, Bound(*(side.replace(Log, sp.log) for side in extra))])
-        ):
-            return [(name, kind, value)]
+        extended = [*given, Bound(*(side.replace(Log, sp.log) for side in extra))]
+        # A condition that cannot be worked with is only a repair less, and must not cost the refutation.
+        with suppress(Abstain):
+            if all(outcome.certificate is not None for outcome in outcomes(bound, extended)):
+                return [(name, kind, value)]
     return found
 
 

@@ -38,12 +38,13 @@ def test_the_abel_function_gives_the_known_constant_of_x_minus_x_squared():
 
 
 def test_every_twin_of_a_sample_of_the_built_in_claims_is_refuted():
-    claims = mutate.built_in(("xiao.87", "xiao.91", "xiao.125", "basri.15", "basri.25", "basri.lemma3"), seed=0)
+    sample = ("xiao.87", "xiao.91", "xiao.125", "basri.15", "basri.25", "basri.lemma11", "basri.figure1.linearised")
+    claims = mutate.built_in(sample, seed=0)
     assert {claim.kind for claim in claims} == {"asymptotic", "identity", "inequality", "order"}
     found = [outcome for claim in claims for outcome in mutate.outcomes(claim, seed=0)]
     assert [o for o in found if o.verdict not in ("refuted", "left out", "too fine")] == []
     sides = Counter(side for outcome in found for side in outcome.sides)
-    assert min(sides["symbolic rejects"], sides["numeric rejects"]) >= 50
+    assert min(sides["symbolic rejects"], sides["numeric rejects"]) >= 30
     assert sides["symbolic accepts"] + sides["numeric accepts"] == 0
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
 
+import mpmath
 import sympy as sp
 from flint import acb, arb, arb_mat, ctx
 from sympy.core.function import AppliedUndef
@@ -14,6 +15,7 @@ from derivations.formulas.matrices import Matrix, Reading
 from derivations.network import Dual
 from derivations.proofs.calculus import innermost_first
 from derivations.proofs.facts import linear
+from numerics.estimate import BITS_PER_DIGIT
 from numerics.pointwise import calculus, matrices
 from verify.context import Context
 from verify.lowering import lower
@@ -130,17 +132,19 @@ class Evaluator:
 
     def _quantity(self, names: Names, call: AppliedUndef) -> Compiled:
         places = sp.symbols(f"_argument:{len(call.args)}", real=True) if call.args else ()
-        arguments = self.compile(names, call.args)
+        arguments, most = self.compile(names, call.args), self.context.most_digits(call)
 
         def measure(values: Values) -> arb:
             given = arguments(values)
             if not all(value.is_finite() for value in given):
                 return arb.nan()
-            key = (call.func, ctx.prec, *((x.mid().man_exp(), x.rad().man_exp()) for x in given))
+            bits = min(ctx.prec, math.ceil(most * BITS_PER_DIGIT)) if most else ctx.prec
+            key = (call.func, bits, *((x.mid().man_exp(), x.rad().man_exp()) for x in given))
             self.estimated = True
             if key not in self._measured:
                 self.work, self.deadline = self.work + QUANTITY_WORK, self.deadline + QUANTITY_WORK // 2
-                self._measured[key] = self.context.function(places, [call.func(*places)])(*given)[0]
+                with ctx.workprec(bits), mpmath.workprec(bits):
+                    self._measured[key] = self.context.function(places, [call.func(*places)])(*given)[0]
             return self._measured[key]
 
         return measure

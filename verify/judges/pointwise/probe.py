@@ -110,6 +110,10 @@ class Probe:
             and digits < self.most
         ):
             return self.at(point, min(4 * digits, self.most)) or sample
+        capped = self.measured and self.most < _DEAR_DIGITS and not (self.context.case.network or self.moving)
+        if sample and sample.state is State.TIE and capped:
+            # A quantity keeps to its own digits, and the arithmetic around it must not blur an exact one.
+            return self.at(point, _DEAR_DIGITS) or sample
         return sample
 
     def at(self, point: Point, digits: int) -> Sample | None:
