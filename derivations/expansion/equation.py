@@ -98,4 +98,4 @@ class Trail:
         guesses = [self.last - change * before / (change - before)] if abs(change) < abs(before) else []
         if self.exponent < 0:
             guesses.insert(0, self.last - change * late / self.stride / self.exponent)
-        return [guess.mid() for guess in guesses if guess.is_finite()] or [self.last.mid()] * change.contains(0)
+        return [guess.mid() for guess in guesses if guess.is_finite()] or [self.last.mid()] * bool(abs(change) < 1e-15)

@@ -17,7 +17,7 @@ from derivations.expansion.seeds import Guess
 from derivations.series.calculus import horizon
 from derivations.series.evaluation import Evaluator
 from derivations.series.scales import Monomial
-from derivations.series.series import BeyondRemainder, Series, larger
+from derivations.series.series import BeyondRemainder, Series, larger, monomial_at
 
 _MOST_PASSES = 12
 # Orders that may be added to make up for cancellation in a formula.
@@ -269,8 +269,12 @@ class Newton:
         for trail, series in zip(trails, self.series, strict=True):
             late, early = trail.depths[:2]
             movement = abs(trail.value(late) - trail.value(early)).abs_upper()
-            if not all((trail.value(n) - series.at(arb(n))).abs_lower() <= tolerance * movement for n in (late, early)):
-                return False
+            for n in (late, early):
+                # An oscillation that the series leaves out must have died down, unless the system is linear.
+                swing = 1e6 * monomial_at(self._unresolved, arb(n)) if self._unresolved else arb(0)
+                allowed = tolerance * movement + (swing if self.is_linear or swing < 1e-9 else 0)
+                if not (trail.value(n) - series.at(arb(n))).abs_lower() <= allowed.abs_upper():
+                    return False
         return True
 
     def _with_errors(

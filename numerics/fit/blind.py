@@ -1,6 +1,7 @@
 """Find which family of laws describes a sequence, and fit it."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from flint import arb
@@ -14,6 +15,19 @@ from numerics.fit.search import fit_lattice
 
 # A law this accurate is not worth a search among the other families.
 _CONVINCING_DIGITS = 15
+
+
+def period_of(samples: Samples) -> int:
+    """As `Samples.period`, except that a spiral, whose turns have no period, counts as one class."""
+    try:
+        return samples.period()
+    except OutOfReach:
+        with suppress(OutOfReach):
+            stride = samples.stride
+            stretch = Stretch(samples, samples.first % stride, stride, samples.horizon(stride) + stride)
+            if fit_geometric(stretch, samples.at).swing is not None:
+                return stride
+        raise
 
 
 def blind_fit(samples: Samples, residue: int = 0, period: int = 1, terms: int = 60) -> Law:
@@ -49,8 +63,8 @@ def blind_fit(samples: Samples, residue: int = 0, period: int = 1, terms: int = 
 
 
 def _merit(law: Law) -> float:
-    moving = any(shape != Shape() for shape, _ in law.terms)
-    if not law.terms:
+    moving = law.swing is not None or any(shape != Shape() for shape, _ in law.terms)
+    if not law.terms and not moving:
         return 1 if law.remainder and law.remainder.growth else 0
     return law.digits if moving else min(earned_digits(law.terms[0][1]), _CONVINCING_DIGITS) / 4
 

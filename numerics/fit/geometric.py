@@ -139,12 +139,15 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
         if not twin or not rate.rad() < (arb(1) / last if rate.contains(0) else abs(rate).min(1)) * 10.0**-trusted:
             break
         a, b = next(polynomials)
+        scales = [(-r * n).exp() for r, n in zip(rates, (last, last - back), strict=True)]
         if means[0].real < 0 or abs(means[0].imag) > abs(means[0] - means[1]) * 100 + abs(means[0]) * arb(10) ** (
             -digits // 2
         ):
-            return Law(tuple(terms), _shape(rate, len(group) - 1), method)  # an oscillation: only its size is kept
+            count = 1 if means[0].real < 0 and abs(means[0].imag) < 1e-9 else 2
+            swing = count * _agreed(abs(a[-1]).mid() * scales[0], abs(b[-1]) * scales[1])
+            steady_swing = swing if earned_digits(swing) >= trusted else None
+            return Law(tuple(terms), _shape(rate, len(group) - 1), method, swing=steady_swing)
         for degree in reversed(range(len(group))):
-            scales = [(-r * n).exp() for r, n in zip(rates, (last, last - back), strict=True)]
             c = _agreed((a[degree].real.mid() + arb(0, noise / last**degree)) * scales[0], b[degree].real * scales[1])
             if earned_digits(c) >= trusted:
                 terms.append((_shape(rate, degree), c))
@@ -195,4 +198,5 @@ def fit_geometric(stretch: Stretch, value: Callable[[int], arb]) -> Law:
 def _merit(law: Law) -> tuple[int, float]:
     """Digits in the first terms, and then how small the remainder is."""
     rate = float(law.remainder.growth[0][2]) if law.remainder and law.remainder.growth else 0
-    return sum(min(earned_digits(c), 40) for _, c in law.terms[:6]), -rate
+    known = [c for _, c in law.terms[:6]] + ([] if law.swing is None else [law.swing])
+    return sum(min(earned_digits(c), 40) for c in known), -rate

@@ -26,17 +26,22 @@ class Shape:
 
 @dataclass(frozen=True)
 class Law:
-    """The sum of the terms, largest first, plus O(remainder). With `sign` set, the sequence is sign * exp of that."""
+    """The sum of the terms, largest first, plus O(remainder). With `sign` set, the sequence is sign * exp of that.
+
+    If the remainder is an oscillation with no short period, `swing` is its amplitude.
+    """
 
     terms: tuple[tuple[Shape, arb], ...]
     remainder: Shape | None
     method: str
     sign: int = 0
+    swing: arb | None = None
 
     @property
     def digits(self) -> int:
         """Of the first term that is not a constant, or of the constant if there is no other."""
         moving = [c for shape, c in self.terms if shape != Shape()] or [c for _, c in self.terms]
+        moving = [self.swing] if self.swing is not None and all(s == Shape() for s, _ in self.terms) else moving
         return earned_digits(moving[0]) if moving else 0
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from flint import arb
 
 from numerics.errors import OutOfReach
-from numerics.estimate import BITS_PER_DIGIT
+from numerics.estimate import BITS_PER_DIGIT, log10_size
 from numerics.orbit import LeavesDomain
 
 PERIODS = (1, 2, 3, 4, 5, 6, 8, 12)
@@ -18,10 +18,15 @@ _LARGEST_EXPONENT_BITS = 200
 
 
 class Samples:
-    """`at(n)` is a ball, for every `stride`-th n from `first` to `deepest`. `digits` is the accuracy to expect."""
+    """`at(n)` is a ball, for every `stride`-th n from `first` to `deepest`. `digits` is the accuracy to expect.
 
-    def __init__(self, at: Callable[[int], arb], first: int, deepest: int, digits: int, stride: int = 1) -> None:
-        self.stride = stride
+    A `costly` sequence is read only until it has grown or shrunk by twice that many decades.
+    """
+
+    def __init__(
+        self, at: Callable[[int], arb], first: int, deepest: int, digits: int, stride: int = 1, costly: bool = False
+    ) -> None:
+        self.stride, self.costly = stride, costly
         self.at, self.first, self.deepest, self.digits = cache(at), first, deepest, digits
         self.horizon = cache(self._horizon)
         self.lost_at: int | None = None
@@ -59,6 +64,8 @@ class Samples:
                 break
             if not (later - value).contains(0) and self._bits(later - value) > 0.25:
                 resolved, quiet = n, 0
+                if self.costly and n > self.first + 64 and abs(log10_size(later - value)) > 2 * self.digits:
+                    break
             elif (quiet := quiet + 1) > 4 and n > self.first + 24 * self.stride:
                 break
         if resolved is None or (quiet and self._lands(resolved, period)):

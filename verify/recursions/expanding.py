@@ -1,6 +1,7 @@
 """`verify expand`: the expansion of an orbit, exactly where that can be had."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -184,15 +185,17 @@ def _deep_enough(
     subject: Subject, order: int, derive: Callable[[int], Expansion]
 ) -> tuple[Expansion, dict[sp.Symbol, list[Series]]]:
     """Each variable in each class, cut at the order asked, with the first term left out as the remainder."""
-    doubt: Abstain = BeyondRemainder("the expansion does not reach this order")
+    known = None
     for working in range(max(order, 1) + 1, order + _SPARE_ORDERS):
-        try:
+        with suppress(BeyondRemainder):
             shown = derive(working)
             views = subject.derived(shown)
-            return shown, {x: [_to_order(view(x), order) for view in views] for x in subject.recursion.variables}
-        except BeyondRemainder as error:
-            doubt = error
-    raise doubt
+            known = shown, {x: [view(x) for view in views] for x in subject.recursion.variables}
+            return shown, {x: [_to_order(series, order) for series in classes] for x, classes in known[1].items()}
+    # What stops it short, such as an oscillation, is in the remainder.
+    if known is None or isinstance(known[0].ring.domain, Symbolic):
+        raise BeyondRemainder("the expansion does not reach this order")
+    return known
 
 
 def _to_order(series: Series, order: int) -> Series:

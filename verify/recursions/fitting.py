@@ -22,7 +22,7 @@ from derivations.series.scales import Ring
 from derivations.series.series import Series
 from numerics.errors import OutOfReach
 from numerics.estimate import decimal, earned_digits, precision
-from numerics.fit.blind import blind_fit
+from numerics.fit.blind import blind_fit, period_of
 from numerics.fit.samples import Samples, Scattered
 from verify.closed_form import closed_form_text, show_ball
 from verify.datafiles import is_number, read_table
@@ -105,7 +105,7 @@ def _fitted(depths: list[int], cells: list[str], names: tuple[str, str], count: 
             if len(gaps) == 1
             else Scattered(values, digits)
         )
-        period = 1 if isinstance(samples, Scattered) else samples.period()
+        period = 1 if isinstance(samples, Scattered) else period_of(samples)
         residues = sorted((samples.first + k) % period for k in range(0, period, samples.stride))
         laws = [blind_fit(samples, residue, period, min(_MOST_TERMS, max(8, digits * 2 // 3))) for residue in residues]
         ring = Ring(Balls(show=show_ball), count, cautious=False)

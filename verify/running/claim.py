@@ -1,5 +1,6 @@
 """One claim's verdict, from the findings on its statement and its erratum in each of its cases."""
 
+import dataclasses
 import traceback
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -9,8 +10,10 @@ from typing import Any
 import sympy as sp
 from msgspec.structs import replace
 
+from derivations.claims.asymptotic import read_asymptotic, split
 from derivations.claims.model import Case, Claim
 from derivations.errors import Abstain, InputError, sentence
+from derivations.formulas.parser import Scope, names_in, symbol
 from derivations.formulas.printing import to_text
 from numerics.errors import DataError, OutOfReach
 from verify.context import Context
@@ -18,6 +21,7 @@ from verify.judges.asymptotic.constants import fit_constant
 from verify.results import Correction, Finding, FittedConstant, Result, Step, Strength, Verdict
 
 _WORST_FIRST = (Verdict.CONFLICT, Verdict.REFUTED, Verdict.UNDECIDED, Verdict.HOLDS)
+_PROBING_DIGITS = 8
 
 
 @dataclass(frozen=True)
@@ -61,12 +65,33 @@ def _over_cases(
         return deciding, []
     if deciding.verdict != Verdict.HOLDS:
         where = claim.cases[findings.index(deciding)]
+        if (
+            kind == "asymptotic"
+            and deciding.suggestion
+            and not claim.erratum
+            and not _fits_every_case(claim, deciding, settings)
+        ):
+            deciding = replace(deciding, reason=f"{deciding.reason} The true statement is for this case, not for all.")
         return replace(deciding, reason=f"At {where}: {deciding.reason}" if str(where) else deciding.reason), findings
     weakest = min(findings, key=lambda f: (-list(Strength).index(f.strength or Strength.PROVED), f.digits or 10**6))
     digits = min((f.digits for f in findings if f.digits is not None), default=None)
     sampled = ", drawn from the given range" * (kind == "asymptotic" and bool(claim.cases[0].ranges))
     reason = f"It holds in all {len(findings)} cases{sampled}. In the weakest: {weakest.reason}"
     return replace(deciding, reason=reason, strength=weakest.strength, digits=digits), findings
+
+
+def _fits_every_case(claim: Claim, finding: Finding, settings: Settings) -> bool:
+    """A formula in the parameters can change form at some of their values, as at a resonance."""
+    left, relation, right = split(finding.suggestion)
+    original = next(statement for statement in claim.statements if statement.left_text == left)
+    scope = Scope({name: symbol(name) for name in names_in(right)} | {"pi": sp.pi, "euler_gamma": sp.EulerGamma})
+    try:
+        statement = dataclasses.replace(read_asymptotic(f"1 {relation} {right}", scope), left=original.left)
+        unknowns = [symbol(name) for name in finding.suggestion_unknowns]
+        contexts = (Context(case, settings.engine, _PROBING_DIGITS, brief=True) for case in claim.cases)
+        return all(_finding(claim, claim.kind, [statement], unknowns, c).verdict == Verdict.HOLDS for c in contexts)
+    except InputError:
+        return False
 
 
 def _setup(claim: Claim, case: Case) -> tuple[Step, ...]:

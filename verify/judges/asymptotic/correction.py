@@ -39,6 +39,11 @@ class Correction:
 
 def correction(subject: Subject, ruling: Ruling, plan: formal.Plan | None) -> Correction:
     """In exact terms if the expansion can be had in them, and otherwise in the big floats of the ruling."""
+    if ruling.statement not in subject.statements:  # only the residual over its bound was fitted
+        term = _described(subject, ruling).term
+        return Correction(
+            f"Left minus right, over the bound, goes like {term}.", "That ratio leads with this term.", term
+        )
     for views in itertools.chain(_exact_views(subject, plan) if plan else (), [ruling.views]):
         try:
             text, unknowns = _true_statement(subject, ruling, views, _recognised(subject, plan))

@@ -1,6 +1,7 @@
 """The numeric witness: iterate, fit blind, and only then turn the fitted laws into series."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, wraps
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ from derivations.series.scales import Monomial, Ring
 from derivations.series.series import Series
 from numerics.errors import OutOfReach
 from numerics.estimate import precision
-from numerics.fit.blind import blind_fit
+from numerics.fit.blind import blind_fit, period_of
 from numerics.fit.law import Law, Shape
 from numerics.fit.samples import Samples
 from numerics.orbit import GUARD_DIGITS
@@ -69,7 +70,7 @@ def samples(context: Context, expr: sp.Expr, depth: int, digits: int) -> Samples
     # A formula may have no value at the first few depths, as 1/log(n) has none at 1.
     while first < recursion.first + 8 and not all(at(n).is_finite() for n in (first, first + 1)):
         first += 1
-    return Samples(at, first, max(first, 0) * 16 + depth if first > 64 else depth, digits)
+    return Samples(at, first, max(first, 0) * 16 + depth if first > 64 else depth, digits, costly=recursion.continuous)
 
 
 @remembered
@@ -77,7 +78,7 @@ def period(context: Context, expr: sp.Expr, effort: Effort) -> int:
     recursion = context.case.recursion
     assert recursion is not None
     with precision(effort.digits + GUARD_DIGITS):
-        return 1 if recursion.continuous else samples(context, expr, effort.depth, effort.digits).period()
+        return 1 if recursion.continuous else period_of(samples(context, expr, effort.depth, effort.digits))
 
 
 @remembered
@@ -89,7 +90,12 @@ def law(context: Context, expr: sp.Expr, effort: Effort, residue: int) -> Law:
         )
 
 
-def as_series(fitted: Law, ring: Ring) -> Series:
+def as_series(fitted: Law, ring: Ring, peak: int = 0) -> Series:
+    """With `peak` 1 or -1, at the crests or the troughs of the law's oscillation."""
+    if peak and fitted.swing is not None and fitted.remainder:
+        below = replace(fitted.remainder, log=fitted.remainder.log - 1)
+        fitted = replace(fitted, terms=(*fitted.terms, (fitted.remainder, peak * fitted.swing)), remainder=below)
+
     def number(value: Fraction | arb) -> arb:
         return ring.domain.number(value) if isinstance(value, Fraction) else value
 

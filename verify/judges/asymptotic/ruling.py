@@ -110,6 +110,7 @@ def _accuracies(statement: Asymptotic, view: View) -> Iterator[int]:
         series = view.evaluate(part)
         if not series and series.remainder:  # it cancelled inside, so any digit of its inputs may have counted
             yield from (earned_digits(ball(c)) for s in view.evaluate.values.values() for _, c in list(s)[:4])
+            yield from (earned_digits(ball(c)) for _, c in series.remainder.scale.growth)
         for position, (monomial, coefficient) in enumerate(series):
             if position and (bound is None or monomial < bound or (monomial == bound and symbol == "O")):
                 break

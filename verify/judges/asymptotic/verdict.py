@@ -104,10 +104,12 @@ def _numeric(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int, *, unai
     """A witness that stands alone tries harder: deeper fits, and fits of the statement's own sides."""
     best, alone = Testimony(), unaided or subject.is_modelled
     for level, (statements, exprs) in _attempts(subject, unknowns, alone):
+        if level and subject.recursion.continuous and best.laws is None:
+            break  # more digits are dear in a flow, and will not find a law where there was none
         laws = None
         try:
             laws = subject.laws(level, exprs)
-            ruling = rule_with_unknowns(statements, unknowns, subject.fitted(laws))
+            ruling = _rule_on_laws(subject, statements, unknowns, laws)
             if ruling.holds and ruling.digits < max(TRUSTED_DIGITS, (fine + 2) * unaided):
                 raise Abstain(_too_few(ruling.digits))
             if alone and not subject.is_modelled:
@@ -124,6 +126,24 @@ def _numeric(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int, *, unai
     return best
 
 
+def _rule_on_laws(
+    subject: Subject, statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], laws: dict[sp.Expr, list[Law]]
+) -> Ruling:
+    """An oscillation is only a remainder to a series, but an upper bound that fails at its peaks is refuted."""
+    views = subject.fitted(laws)
+    try:
+        return rule_with_unknowns(statements, unknowns, views)
+    except BeyondRemainder:
+        swinging = [own for own in laws.values() if any(law.swing is not None for law in own)]
+        if len(swinging) != 1 or any(r.symbol not in ("O", "o") for s in statements for r in s.remainders):
+            raise
+        peaks = [view for sign in (1, -1) for view in subject.fitted(laws, views[0].ring, sign)]
+        if (ruling := rule_with_unknowns(statements, unknowns, peaks)).holds:
+            raise
+        plain = [view.given(ruling.unknowns) for view in views]
+        return replace(ruling, views=plain, view=plain[ruling.view.residue])
+
+
 def _attempts(
     subject: Subject, unknowns: Sequence[sp.Symbol], alone: bool
 ) -> Iterator[tuple[int, tuple[Sequence[Asymptotic], Sequence[sp.Expr]]]]:
@@ -132,32 +152,21 @@ def _attempts(
     if subject.recursion.variables or subject.is_modelled:
         ways.append((statements, subject.observables))
     if not any(s.left.has(*unknowns) or s.right.has(*subject.observables) for s in statements):
-        lefts = [s.left for s in statements]
-        ways.append(
-            (
-                statements,
-                [
-                    *lefts,
-                    *(x for x in subject.observables if any(r.bound.has(x) for s in statements for r in s.remainders)),
-                ],
-            )
-        )
+        bounds = sp.Tuple(*(r.bound for s in statements for r in s.remainders))
+        ways.append((statements, [*(s.left for s in statements), *filter(bounds.has, subject.observables)]))
     if not subject.expressions.has(*unknowns) and all(
         len(s.remainders) == 1 and not s.right.is_infinite for s in statements
     ):
-        scaled = [
-            Asymptotic(
-                s.text,
-                residual_of(s) / s.remainders[0].bound,
-                "=",
-                sp.S.Zero,
-                (Remainder(s.remainders[0].symbol, sp.S.One),),
-            )
-            for s in statements
-        ]
-        ways.append((tuple(scaled), [s.left for s in scaled]))
+        scaled = tuple(map(_scaled, statements))
+        ways.append((scaled, [s.left for s in scaled]))
     for level in range(LEVELS - 1 if alone else 1):
         yield from ((level, way) for way in ways[: None if alone and not level else 1])
+
+
+def _scaled(statement: Asymptotic) -> Asymptotic:
+    (remainder,) = statement.remainders
+    ratio = residual_of(statement) / remainder.bound
+    return Asymptotic(statement.text, ratio, "=", sp.S.Zero, (Remainder(remainder.symbol, sp.S.One),))
 
 
 def _rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[Law]]) -> None:

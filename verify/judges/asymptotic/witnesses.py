@@ -112,10 +112,11 @@ class Subject:
     def effort(self, level: int, *exprs: sp.Expr) -> Effort:
         return effort(self.context, level, *exprs)
 
-    def fitted(self, laws: Mapping[sp.Expr, list[Law]]) -> list[View]:
-        ring = self.ring(FITTED_ORDER)
+    def fitted(self, laws: Mapping[sp.Expr, list[Law]], ring: Ring | None = None, peak: int = 0) -> list[View]:
+        ring = ring or self.ring(FITTED_ORDER)
         period = math.lcm(*map(len, laws.values()))
         classes = [
-            {expr: measured.as_series(own[k % len(own)], ring) for expr, own in laws.items()} for k in range(period)
+            {expr: measured.as_series(own[k % len(own)], ring, peak) for expr, own in laws.items()}
+            for k in range(period)
         ]
         return self.views(ring, classes)
