@@ -22,7 +22,7 @@ from numerics.errors import OutOfReach
 from numerics.estimate import decimal, precision
 from verify.context import Context
 from verify.judges.asymptotic import formal
-from verify.judges.asymptotic.verdict import known_digits
+from verify.judges.asymptotic.testimony import known_digits
 from verify.judges.asymptotic.witnesses import Subject
 from verify.options import DEFAULT_TIMEOUT, PathLike, seconds_for, whole_number
 from verify.recursions.source import read_source

@@ -1,0 +1,72 @@
+"""What the benchmarks share: clocks, whole commands, the yardstick loop, and rows of a Markdown table."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import mpmath
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+@dataclass(frozen=True)
+class Command:
+    """`megabytes` is the peak of the largest single process."""
+
+    seconds: float
+    cpu_seconds: float
+    megabytes: float
+    exit_code: int
+    output: str
+
+
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = work()
+    return time.perf_counter() - start, result
+
+
+def python(*arguments: object) -> Command:
+    """In a new process, so that nothing is cached."""
+    start = time.perf_counter()
+    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
+        assert process.stdout is not None
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Command(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, megabytes, process.returncode, output)
+
+
+def command(*arguments: object) -> Command:
+    return python("-m", "verify", *arguments)
+
+
+def plain_relu_loop(depth: int, digits: int = 50) -> tuple[Any, Any]:
+    """The critical ReLU pair, as anyone would write it in mpmath."""
+    with mpmath.workdps(digits):
+        c, p, pi = mpmath.mpf("0.3"), mpmath.mpf(0), +mpmath.pi
+        for _ in range(depth):
+            angle = mpmath.acos(c)
+            c = (mpmath.sqrt(1 - c * c) + (pi - angle) * c) / pi
+            p = c + (1 - angle / pi) * p
+        return c, p
+
+
+def right_digits(value: Any, true: Any) -> str:
+    return f"{-float(mpmath.log10(abs(value / true - 1) + mpmath.eps)):.1f} digits"
+
+
+def table(title: str, *headings: str) -> None:
+    print(f"\n### {title}\n")
+    row(*headings)
+    row(*["---"] * len(headings))
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(f"{c:.2f} s" if isinstance(c, float) else str(c) for c in cells) + " |", flush=True)
