@@ -132,10 +132,9 @@ class Orbit:
             raise LeavesDomain("the start is not a real number")
         end = first + bisect.bisect(range(first, depth), False, key=lambda n: not _has_value(self.fine, n))
         # An orbit that squares its distance from the edge meets the rounding at the same step in both runs.
-        runs = [
-            self.rough,
-            *[track(self.system, self.table, 8 * self.digits)] * (end - first < 64 and not self.system.continuous),
-        ]
+        runs = [self.rough]
+        if end - first < 64 and not self.system.continuous:
+            runs.append(track(self.system, self.table, 8 * self.digits))
         if all(not _has_value(run, end) and (end == first or _has_value(run, end - 1)) for run in runs):
             fate = (
                 "blows up, or leaves the domain of its formula,"

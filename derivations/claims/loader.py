@@ -38,6 +38,9 @@ _CLAIM_KEYS = (
     "source", "note", "covers", "thorough", *DOMAIN_KEYS,
 )  # fmt: skip
 
+# A variable with one of these names goes to infinity through the whole numbers, and any other through the reals.
+_COUNTING_NAMES = ("i", "j", "k", "l", "m", "n", "L", "N")
+
 Recursions = dict[str, tuple[Recursion, Setting]]
 
 
@@ -158,14 +161,14 @@ def _subject(table: Table, kind: str, recursions: Recursions, scope: Scope) -> t
 
 
 def _approaches(table: Table, setting: Setting) -> tuple[list[Recursion | None], Setting]:
-    """x -> a is a recursion with no steps, in which x is a + 1/n or a - 1/n."""
+    """x -> a is a recursion with no steps, in which x is a + 1/n or a - 1/n for a real n."""
     name, point, sides = table.one("as", partial(read_approach, scope=setting.scope))
     setting = setting.declare(table, "as", [name])
     if point is sp.oo:
-        return [Recursion(table.text("as"), symbol(name), sp.S.One)], setting
+        return [Recursion(table.text("as"), symbol(name), sp.S.One, name not in _COUNTING_NAMES)], setting
     index = sp.Symbol("_n", real=True)
     paths = [((symbol(name), -index if point.is_infinite else point + side / index),) for side in sides]
-    return [Recursion(table.text("as"), index, sp.S.One, measured=path, models=path) for path in paths], setting
+    return [Recursion(table.text("as"), index, sp.S.One, True, measured=path, models=path) for path in paths], setting
 
 
 def _statements(table: Table, kind: str, scope: Scope) -> tuple[Any, ...]:

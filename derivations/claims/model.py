@@ -33,6 +33,10 @@ class Recursion:
     measured: Bindings = ()
     models: Bindings = ()
 
+    @property
+    def is_flow(self) -> bool:
+        return self.continuous and bool(self.variables)
+
     def equations(self) -> list[str]:
         left = f"diff({{}}, {self.index})" if self.continuous else "next({})"
         return [f"{left.format(x)} = {to_text(rule)}" for x, rule in zip(self.variables, self.rules, strict=True)]

@@ -2,7 +2,7 @@
 
 import itertools
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -135,7 +135,19 @@ def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
         raise table.error("no sample point meets these conditions. List values under parameters instead", "given")
     spread = dict.fromkeys(distinct[round(i * (len(distinct) - 1) / (_SAMPLES - 1))] for i in range(_SAMPLES))
     samples = [dict(zip(symbols, point, strict=True)) for point in spread]
+    samples += [point for point in _ends(samples[len(samples) // 2], conditions) if point not in samples]
     return replace(setting, sweeps={symbols: samples}, ranges=tuple(conditions))
+
+
+def _ends(inner: Choice, conditions: list[sp.Basic]) -> Iterator[Choice]:
+    """Each end that the range includes, and a point just inside each: that is where a law most often fails."""
+    for relation in sorted(sp.Tuple(*conditions).atoms(sp.Rel), key=sp.default_sort_key):
+        for name in (name for name in inner if relation.has(name)):
+            gap = (relation.lhs - relation.rhs).xreplace({s: v for s, v in inner.items() if s != name})
+            top = gap.as_numer_denom()[0].as_poly(name)
+            for end in sp.roots(top) if top is not None and top.degree() <= 2 else ():
+                points = ({**inner, name: value} for value in (end, end + (inner[name] - end) / 64))
+                yield from (point for point in points if all(_is_true(c, point) for c in conditions))
 
 
 def _points(

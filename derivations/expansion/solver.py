@@ -29,9 +29,10 @@ _LARGEST_BLOCK = 4
 
 @dataclass(frozen=True)
 class Probe:
-    """What the caller has seen of the orbit: its period, each variable's value, and how deep that is worth reading."""
+    """What the caller has seen of the orbit: its period, each variable's value, and the depths worth reading."""
 
     period: int
+    first: Callable[[sp.Symbol], int]
     horizon: Callable[[sp.Symbol], int]
     value: Callable[[sp.Symbol, int], arb]
 
@@ -91,7 +92,7 @@ def _recursion(case: Case) -> Recursion:
 
 def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) -> Expansion:
     recursion = _recursion(case)
-    trails = partial(_trail, probe, period, int(sp.ceiling(recursion.first)))
+    trails = partial(_trail, probe, period)
     order = _driving_order(_composed(case, period))
     autonomous = not sp.Tuple(*recursion.rules).has(recursion.index)
     origin = _origin([trails(x, 0) for block in order for x in block], period) if autonomous else 0
@@ -240,9 +241,10 @@ def _driving_order(rules: Mapping[sp.Symbol, sp.Expr]) -> list[list[sp.Symbol]]:
     return [[x for x in rules if x in block] for block in blocks]
 
 
-def _trail(probe: Probe, period: int, first: int, x: sp.Symbol, origin: int) -> Trail:
+def _trail(probe: Probe, period: int, x: sp.Symbol, origin: int) -> Trail:
     """Depths fall by about a third each, and are counted from the origin."""
-    lowest = max(first, 1) + -max(first, 1) % period
+    first = max(probe.first(x), 1)
+    lowest = first + -first % period
     steps = max(2, (probe.horizon(x) - lowest) // period)
     counts = sorted({round(steps * 0.65**k) for k in range(8)}, reverse=True)
     return Trail(

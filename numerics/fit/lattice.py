@@ -30,7 +30,7 @@ class Lattice:
         """Whole rows, as many as `most` terms allow, and the head of the next row last."""
         shapes: list[Shape] = []
         for k in itertools.count():
-            degree = self.logs + math.floor(k * self.log_rate)
+            degree = max(0, self.logs + math.floor(k * self.log_rate))
             power = self.top - k * self.gap
             row = [Shape((), power, j) for j in range(degree, -1, -1)]
             if len(shapes) + len(row) > most:

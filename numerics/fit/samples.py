@@ -4,7 +4,9 @@ import bisect
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
+from typing import Any
 
 from flint import arb
 
@@ -24,7 +26,7 @@ class Samples:
     """
 
     def __init__(
-        self, at: Callable[[int], arb], first: int, deepest: int, digits: int, stride: int = 1, costly: bool = False
+        self, at: Callable[[Any], arb], first: int, deepest: int, digits: int, stride: int = 1, costly: bool = False
     ) -> None:
         self.stride, self.costly = stride, costly
         self.at, self.first, self.deepest, self.digits = cache(at), first, deepest, digits
@@ -90,6 +92,10 @@ class Samples:
             for k in range(0, min(period, n - self.first) + 1, self.stride)
         )
 
+    def onset(self, period: int) -> int:
+        """The first depth that tells of the final behaviour. For a sequence that stops dead, that is after it has."""
+        return max(self.first, self.horizon(period) - 3 * period) if self.is_constant(period) else self.first
+
     def period(self) -> int:
         """The shortest period for which each residue class ends up smooth: its differences keep their signs."""
         for period in (self.stride * p for p in PERIODS):
@@ -97,7 +103,7 @@ class Samples:
                 return period
         if self.lost_at is not None:
             raise OutOfReach(f"the values lose their digits by depth {self.lost_at}, as those of a chaotic orbit do")
-        raise OutOfReach(f"the values oscillate with no period up to {PERIODS[-1]}")
+        raise OutOfReach(f"the values are noisy, or oscillate with no period up to {PERIODS[-1]}")
 
     def _is_smooth(self, period: int) -> bool:
         last = self.horizon(period) + period
@@ -113,6 +119,17 @@ class Samples:
                 if any(d > 0 for d in row) and any(d < 0 for d in row):
                     return False
         return True
+
+    def refuse_hidden_waves(self) -> None:
+        """For a function of a real variable, which like sin(pi*t) may do between whole numbers what they never show."""
+        n, offset = max(self.first + 1, self.horizon(1) // 2), Fraction(610, 1597)
+        row, weight, interpolated = [self.at(n + k) for k in range(12)], arb(1), arb(0)
+        for k in range(len(row)):
+            interpolated += (term := weight * row[0])
+            weight *= (arb(offset.numerator) / offset.denominator - k) / (k + 1)
+            row = [b - a for a, b in itertools.pairwise(row)]
+        if not (self.at(n + offset) - interpolated).abs_lower() <= 1e4 * term.abs_upper():
+            raise OutOfReach("the values oscillate between whole numbers")
 
     def nodes(self, count: int, low: int, high: int, residue: int, period: int) -> list[int]:
         """Distinct depths of one class in [low, high], evenly spread in log(n). Different fits share most of them."""

@@ -45,7 +45,7 @@ def _candidates(slope: float) -> Iterator[Lattice]:
     for gaps in ((ONE, None), (HALF, THIRD)):
         for top in _tops(slope):
             for gap in (g or Fraction(1, top.denominator) for g in gaps):
-                for logs, rate in ((0, ZERO), (0, gap), (1, ZERO), (1, gap), (0, ONE), (2, gap)):
+                for logs, rate in ((0, ZERO), (0, gap), (1, -ONE), (1, ZERO), (1, gap), (0, ONE), (2, gap)):
                     if (lattice := Lattice(top, gap, logs, rate)) not in seen:
                         seen.add(lattice)
                         yield lattice
@@ -58,7 +58,14 @@ def _room(stretch: Stretch) -> int:
 
 def _trial_terms(stretch: Stretch) -> int:
     """Each term costs the fit a digit or two of the values' accuracy, and more in a narrow window."""
-    return max(3, min(12 if stretch.narrow else TRIAL_TERMS, stretch.samples.digits // 3, _room(stretch) * 3 // 4))
+    return max(
+        3,
+        min(
+            12 if stretch.narrow else TRIAL_TERMS,
+            max(stretch.samples.digits // 3, min(7, stretch.samples.digits // 2)),
+            _room(stretch) * 3 // 4,
+        ),
+    )
 
 
 def _scored(stretch: Stretch, lattice: Lattice, factors: tuple[Factor, Factor], terms: int) -> _Trial:
@@ -81,7 +88,7 @@ def _best(stretch: Stretch, lattices: Iterable[Lattice], factors: tuple[Factor, 
     for lattice in lattices:
         trials.append(_scored(stretch, lattice, factors, terms))
         # A plain lattice can be steady only because its logarithms are small, so it must do better.
-        if trials[-1].score > (_CONVINCING if lattice.log_rate and lattice.gap == 1 else 2 * _CONVINCING):
+        if trials[-1].score > (_CONVINCING if lattice.log_rate > 0 and lattice.gap == 1 else 2 * _CONVINCING):
             break
     best = _steadiest(trials, stretch)
     if 2 < best.score < _CONVINCING and terms == TRIAL_TERMS:
@@ -144,9 +151,10 @@ def fit_lattice(whole: Stretch, terms: int) -> Law:
         if found.score > _CONVINCING:
             break
     stretch, lattice = found.stretch, found.lattice
-    if lattice is None or found.score < 2:
+    # A few steady digits are enough to confirm a power such as 1/2, but not to tell 3/8 from 0.37.
+    if lattice is None or found.score < (2 if max(lattice.top.denominator, lattice.gap.denominator) <= 2 else 5):
         raise OutOfReach("no lattice of powers and logarithms fits the values")
-    count = min(terms if lattice.log_rate or lattice.gap < 1 else terms // 2, _room(stretch))
+    count = min(terms if lattice.log_rate > 0 or lattice.gap < 1 else terms // 2, _room(stretch))
     fits = []
     # Noise in the values grows with the number of terms, so fewer terms can give more digits.
     while count >= 3:

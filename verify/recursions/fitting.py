@@ -107,7 +107,7 @@ def _fitted(depths: list[int], cells: list[str], names: tuple[str, str], count: 
         )
         period = 1 if isinstance(samples, Scattered) else period_of(samples)
         residues = sorted((samples.first + k) % period for k in range(0, period, samples.stride))
-        laws = [blind_fit(samples, residue, period, min(_MOST_TERMS, max(8, digits * 2 // 3))) for residue in residues]
+        laws = [blind_fit(samples, residue, period, min(_MOST_TERMS, max(22, digits * 2 // 3))) for residue in residues]
         ring = Ring(Balls(show=show_ball), count, cautious=False)
         classes = [head(as_series(law, ring), count + 1) for law in laws]
         if not all(classes):

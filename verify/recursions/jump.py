@@ -16,7 +16,7 @@ from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, precision, widen
 from verify.context import Context
 from verify.judges.asymptotic import formal
-from verify.judges.asymptotic.effort import affordable, fine_digits
+from verify.judges.asymptotic.effort import affordable, fine_digits, turning_depth
 from verify.judges.asymptotic.witnesses import Subject
 
 _MOST_ATTEMPTS = 6
@@ -58,6 +58,8 @@ def jumped(context: Context, exprs: Sequence[sp.Expr], depth: int | Fraction) ->
     """To `context.digits` digits. The deeper the jump, the lower the order that gives them."""
     subject, wanted = Subject((), context, extra=tuple(exprs)), context.digits
     fine, decades = fine_digits(context, *exprs), len(str(math.floor(depth)))
+    if depth < 8 * turning_depth(context.dynamics):
+        raise Abstain("the step has not yet taken its final form at this depth")
     # The first plan's algebra carries over a hundred digits, which is often all that a deep jump needs.
     order, digits, earned = formal.FIRST_ORDER, max(fine, wanted * (wanted > 90)), -1
     for _ in range(_MOST_ATTEMPTS):

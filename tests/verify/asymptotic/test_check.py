@@ -94,6 +94,12 @@ def test_parameters_are_swept_and_corrections_keep_them(claims, declaration):
     assert (run["special"].verdict, run["special"].printed.suggestion) == ("refuted", "x ~ 1/(a*n)")
 
 
+@pytest.mark.parametrize(("given", "verdict"), [("a > 1", "holds"), ("a >= 1", "refuted")])
+def test_a_range_is_tried_at_its_ends(claims, given, verdict):
+    text = f'[recursion.r]\nindex = "n"\ngiven = ["{given}"]\nstart = {{ n = 1, x = 1 }}\nstep.x = "(1 - a/(n + 20))*x + 1/n^2"\n'
+    assert verify.check(claims(f'{text}[claim.c]\nof = "r"\nasymptotic = "x = O(1/n)"'))["c"].verdict == verdict
+
+
 @pytest.mark.parametrize(
     ("approach", "statement", "verdict"),
     [
@@ -101,6 +107,9 @@ def test_parameters_are_swept_and_corrections_keep_them(claims, declaration):
         ("x -> 0", "abs(x) ~ x", "refuted"),
         ("x -> 0+", "abs(x) ~ x", "holds"),
         ("x -> 1-", "acos(x) = sqrt(2*(1 - x)) + O((1 - x)^2)", "refuted"),
+        ("x -> 0+", "sin(pi/x) -> 0", "undecided"),
+        ("x -> oo", "floor(x) = x + o(1)", "undecided"),
+        ("n -> oo", "cos(2*pi*n) -> 1", "holds"),
         ("k -> oo", "binomial(2*k, k) ~ 4^k/sqrt(pi*k)", "holds"),
     ],
 )

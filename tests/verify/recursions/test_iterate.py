@@ -37,6 +37,7 @@ def test_a_tiny_difference_keeps_its_digits(cli):
         ("-2*x + 3", {"start": 2}, 10**20 + 1, lambda n: 1 - 2**n),
         ("x*(n + 1)", {"start": 1}, 10**12, mpmath.factorial),
         ("x + 1/(n + 1)", {"start": 0}, 10**30, mpmath.harmonic),
+        ("x + piecewise(1, n < 3000, 0)", {"start": 0}, 10**9, lambda n: 3000),
         ("x^2", {"start": "1.5"}, 70, lambda n: mpmath.mpf("1.5") ** 2**n),
         ("4*x*(1 - x)", {"start": "0.3"}, 400, lambda n: mpmath.sin(2**n * mpmath.asin(mpmath.sqrt("0.3"))) ** 2),
         ("-x^3", {"start": 1, "flow": True}, 10**50, lambda t: 1 / mpmath.sqrt(2 * t + 1)),

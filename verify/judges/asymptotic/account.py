@@ -18,7 +18,7 @@ from numerics.estimate import decimal, earned_digits
 from numerics.fit.law import Law
 from verify.judges.asymptotic import formal, measured
 from verify.judges.asymptotic.ruling import Ruling, residual_of
-from verify.judges.asymptotic.witnesses import Subject
+from verify.judges.asymptotic.witnesses import Subject, stand_in
 from verify.results import Curve, Plot, Step
 
 _SHOWN_TERMS = 4
@@ -128,7 +128,7 @@ def evidence(subject: Subject, laws: dict[sp.Expr, list[Law]] | None, doubt: str
     try:
         views = subject.fitted(laws) if laws else []
         for expr, own in (laws or {}).items():
-            classes = [view(expr) for view in views]
+            classes = [view(stand_in(expr)) for view in views]
             digits = ", ".join(str(earned_digits(c)) for _, c in head(classes[0], _SHOWN_TERMS))
             earned = f" Its coefficients earn {digits} digits." if digits else ""
             steps.append(
@@ -170,7 +170,7 @@ def along_orbit(subject: Subject, ruling: Ruling, expr: sp.Expr) -> tuple[Callab
 
 def plot(subject: Subject, ruling: Ruling) -> Plot | None:
     """The residual over the stated bound, which stays bounded exactly if an O statement is true."""
-    statement = next(s for s in subject.statements if s.text == ruling.statement.text)
+    statement = subject.original(ruling.statement)
     bound = sp.S.One if statement.right.is_infinite else sp.Add(*(abs(r.bound) for r in statement.remainders))
     try:
         value, depths = along_orbit(subject, ruling, residual_of(statement) / bound)

@@ -39,7 +39,8 @@ class Correction:
 
 def correction(subject: Subject, ruling: Ruling, plan: formal.Plan | None) -> Correction:
     """In exact terms if the expansion can be had in them, and otherwise in the big floats of the ruling."""
-    if ruling.statement not in subject.statements:  # only the residual over its bound was fitted
+    stated = subject.original(ruling.statement)
+    if replace(ruling.statement, left=stated.left) != stated:  # only the residual over its bound was fitted
         term = _described(subject, ruling).term
         return Correction(
             f"Left minus right, over the bound, goes like {term}.", "That ratio leads with this term.", term
@@ -190,7 +191,7 @@ def _checked(subject: Subject, text: str, terms: list[sp.Expr], ruling: Ruling) 
         *dict(subject.recursion.measured),
         *dict(case.values),
     ]
-    used = {s.name for s in sp.Tuple(*terms, ruling.statement.left).free_symbols}
+    used = {s.name for s in sp.Tuple(*terms, subject.original(ruling.statement).left).free_symbols}
     return text, tuple(sorted(used - {s.name for s in declared} - set(CONSTANTS if case.network else ())))
 
 
@@ -208,7 +209,7 @@ def _good_from(subject: Subject, ruling: Ruling) -> str:
         )
         law = law if law else head(whole, 1)
         moving = law - Series.term(view.ring, law.known()[view.ring.one])
-        values, depths = account.along_orbit(subject, ruling, statement.left)
+        values, depths = account.along_orbit(subject, ruling, subject.original(statement).left)
     except (Abstain, OutOfReach):
         return ""
 

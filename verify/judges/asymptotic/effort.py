@@ -1,5 +1,6 @@
 """How deep, how precise and to what order the witnesses work. They start cheap, and go on only if they must."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from functools import lru_cache
@@ -11,6 +12,7 @@ from numerics.estimate import log10_size, precision
 from verify.context import Context
 
 _MOST_FINE_DIGITS = 600
+_FEW_STEPS, _LATEST_TURN = 64, 100_000
 # Without a closed form, setting T up costs about the fourth power of the digits.
 _FIRST_QUADRATURE_DIGITS = 64
 
@@ -35,7 +37,7 @@ def effort(context: Context, level: int, *exprs: sp.Expr) -> Effort:
     """For the orbit and for whatever quantities `exprs` call."""
     recursion = context.case.recursion
     assert recursion is not None
-    base = (_FOR_FLOWS if recursion.continuous else _FOR_MAPS)[level]
+    base = (_FOR_FLOWS if recursion.is_flow else _FOR_MAPS)[level]
     deepest = min([base.depth, *(q.deepest for q in context.quantities(*exprs) if q.deepest)])
     digits = base.digits + 2 * fine_digits(context.dynamics)
     if level == 0 and context.case.network and context.field.most_digits:
@@ -64,8 +66,13 @@ def fine_digits(context: Context, *exprs: sp.Expr) -> int:
         for part in whole.atoms(sp.Function, sp.Pow)
         if not context.quantities(part) and not (exprs and part.free_symbols)
     ]
+    # So is 1 - tanh(500), whether it is a constant of the formula or the first step's change.
+    constants = (sp.Add(*(term for term in part.args if term.is_number)) for part in whole.atoms(sp.Add))
+    parts += [constant for constant in constants if constant.is_Add]
+    if not exprs and not context.case.network:
+        parts += [rule - x * int(not recursion.continuous) for x, rule in zip(recursion.variables, whole, strict=False)]
     try:
-        with precision(30):
+        with precision(30 if context.case.network else _MOST_FINE_DIGITS + 100):
             start = context.function((), (recursion.first, *recursion.start))()
             sizes = [
                 abs(log10_size(v))
@@ -78,3 +85,21 @@ def fine_digits(context: Context, *exprs: sp.Expr) -> int:
     if finest > _MOST_FINE_DIGITS:
         raise Abstain(f"its numbers have detail at {finest:.3g} digits, past the limit of {_MOST_FINE_DIGITS}")
     return math.ceil(finest) if finest > 6 else 0
+
+
+@lru_cache(maxsize=256)
+def turning_depth(context: Context) -> int:
+    """The last depth at which a step can still change its character, as 1/(n + 1000) and max(n, 1000) do at 1000."""
+    recursion = context.case.recursion
+    assert recursion is not None
+    n, rules = recursion.index, sp.Tuple(*map(context.concrete, recursion.rules))
+    gaps = [a - b for part in rules.atoms(sp.Rel, sp.Min, sp.Max) for a, b in itertools.combinations(part.args, 2)]
+    turning = 0.0
+    for part in (*rules.atoms(sp.Add), *gaps):
+        terms = [term.as_coeff_exponent(n) for term in sp.Add.make_args(part)]
+        sizes = {power: abs(c) for c, power in terms if c.is_number and power.is_Rational and c != 0}
+        for (low, a), (high, b) in itertools.combinations(sorted(sizes.items()), 2):
+            turning = max(turning, float((a / b).n() ** (1 / (high - low))))
+    if turning > _LATEST_TURN:
+        raise Abstain(f"its step takes its final form only after depth {turning:.3g}, past the limit of {_LATEST_TURN}")
+    return math.ceil(turning) if turning > _FEW_STEPS else 0

@@ -42,10 +42,10 @@ def plan(context: Context, order: int, digits: int = 0) -> Plan:
     assert context.case.recursion is not None
     if (most := context.most_digits()) is not None:
         # The algebra shares the orbit's precision, since T is set up anew for each.
-        orbit = replace(orbit, digits=most) if digits else orbit
+        orbit = replace(orbit, digits=most) if digits > orbit.digits * 0.6 else orbit
         return Plan(order, orbit, orbit.digits + GUARD_DIGITS)
     if digits:
-        continuous = context.case.recursion.continuous
+        continuous = context.case.recursion.is_flow
         needed = (digits + 20 if continuous else digits * 3 // 2 + 30) + 2 * fine_digits(context.dynamics)
         deeper = 1 if continuous and digits < 40 else 16 if continuous else 4 if digits < 100 else 32
         orbit = replace(orbit, depth=orbit.depth * deeper, digits=max(orbit.digits, needed))
@@ -78,7 +78,7 @@ def expansion(context: Context, plan: Plan) -> Expansion:
     }
     with precision(orbit.digits + GUARD_DIGITS):
         lengths = [(s.horizon(cycle) - s.first) // cycle for s, cycle in sequences.items() if not s.is_constant(cycle)]
-    if is_cheap and not context.case.recursion.continuous and len(lengths) > 0 and max(lengths) < _FEW_STEPS:
+    if is_cheap and not context.case.recursion.is_flow and len(lengths) > 0 and max(lengths) < _FEW_STEPS:
         return _expansion(
             context, Plan(plan.order, replace(orbit, digits=orbit.digits * _MORE_DIGITS), plan.digits * _MORE_DIGITS)
         )
@@ -107,7 +107,9 @@ def _expansion(context: Context, plan: Plan) -> Expansion:
     values = {x: samples(context, x, orbit.depth, orbit.digits) for x in recursion.variables}
     cycle = math.lcm(*(period(context, x, orbit) for x in values))
     with precision(plan.digits):
-        probe = Probe(cycle, lambda x: values[x].horizon(cycle), lambda x, n: values[x].at(n))
+        probe = Probe(
+            cycle, lambda x: values[x].onset(cycle), lambda x: values[x].horizon(cycle), lambda x, n: values[x].at(n)
+        )
         return expand(
             context.case, probe, numbers(context), plan.order, min(20, orbit.digits // 4) + fine_digits(context)
         )

@@ -20,7 +20,7 @@ from numerics.fit.law import Law, Shape
 from numerics.fit.samples import Samples
 from numerics.orbit import GUARD_DIGITS
 from verify.context import Context
-from verify.judges.asymptotic.effort import Effort
+from verify.judges.asymptotic.effort import Effort, turning_depth
 
 T = TypeVar("T")
 
@@ -61,16 +61,16 @@ def samples(context: Context, expr: sp.Expr, depth: int, digits: int) -> Samples
     with precision(digits + GUARD_DIGITS):
         function = context.function((recursion.index, *variables), (expr,))
 
-    def at(n: int) -> arb:
+    def at(n: int | Fraction) -> arb:
         with precision(digits + GUARD_DIGITS):
-            value = function(arb(n), *(context.orbit(digits).at(n) if variables else ()))[0]
+            value = function(arb(n.numerator) / n.denominator, *(context.orbit(digits).at(n) if variables else ()))[0]
             return value + value * arb(0, arb(10) ** -digits)
 
-    first = int(sp.ceiling(recursion.first))
+    first = start = max(int(sp.ceiling(recursion.first)), (turning_depth(context) if variables else 0) or -(10**9))
     # A formula may have no value at the first few depths, as 1/log(n) has none at 1.
-    while first < recursion.first + 8 and not all(at(n).is_finite() for n in (first, first + 1)):
+    while first < start + 8 and not all(at(n).is_finite() for n in (first, first + 1)):
         first += 1
-    return Samples(at, first, max(first, 0) * 16 + depth if first > 64 else depth, digits, costly=recursion.continuous)
+    return Samples(at, first, 8 * first + depth if first > 64 else depth, digits, costly=recursion.is_flow)
 
 
 @remembered
@@ -84,10 +84,12 @@ def period(context: Context, expr: sp.Expr, effort: Effort) -> int:
 @remembered
 def law(context: Context, expr: sp.Expr, effort: Effort, residue: int) -> Law:
     """`residue` counts modulo the expression's own period."""
+    assert context.case.recursion is not None
+    values = samples(context, expr, effort.depth, effort.digits)
     with precision(effort.digits + GUARD_DIGITS):
-        return blind_fit(
-            samples(context, expr, effort.depth, effort.digits), residue, period(context, expr, effort), effort.terms
-        )
+        if context.case.recursion.continuous and not context.quantities(expr):
+            values.refuse_hidden_waves()
+        return blind_fit(values, residue, period(context, expr, effort), effort.terms)
 
 
 def as_series(fitted: Law, ring: Ring, peak: int = 0) -> Series:

@@ -98,7 +98,7 @@ def _satisfies(statement: Asymptotic, view: View, residual: Series) -> bool:
     if size == bound and symbol == "O":
         return True
     if not residual:
-        raise BeyondRemainder("the two sides agree in every known term, but the remainder asks for more")
+        raise BeyondRemainder("the terms that it can find cancel, but they do not reach the stated remainder")
     return {"O": False, "o": False, "Omega": True, "Theta": size == bound}[symbol]
 
 

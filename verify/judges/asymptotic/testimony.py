@@ -19,7 +19,7 @@ from verify.judges.asymptotic import formal
 from verify.judges.asymptotic.effort import LEVELS, fine_digits
 from verify.judges.asymptotic.ruling import Ruling, residual_of
 from verify.judges.asymptotic.unknowns import rule_with_unknowns
-from verify.judges.asymptotic.witnesses import Subject
+from verify.judges.asymptotic.witnesses import Subject, stand_in
 
 _VERDICT_DIGITS = 20
 _NOT_SMOOTH = (sp.Min, sp.Max, sp.Piecewise, sp.floor, sp.ceiling, sp.Mod, sp.sign, sp.Abs)
@@ -85,7 +85,7 @@ def numeric_testimony(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int
     """A witness that stands alone tries harder: deeper fits, and fits of the statement's own sides."""
     best, alone = Testimony(), unaided or subject.is_modelled
     for level, (statements, exprs) in _attempts(subject, unknowns, alone):
-        if level and subject.recursion.continuous and best.laws is None:
+        if level and subject.recursion.is_flow and best.laws is None:
             break  # more digits are dear in a flow, and will not find a law where there was none
         laws = None
         try:
@@ -134,20 +134,23 @@ def _attempts(
         ways.append((statements, subject.observables))
     if not any(s.left.has(*unknowns) or s.right.has(*subject.observables) for s in statements):
         bounds = sp.Tuple(*(r.bound for s in statements for r in s.remainders))
-        ways.append((statements, [*(s.left for s in statements), *filter(bounds.has, subject.observables)]))
+        whole = tuple(replace(s, left=stand_in(s.left)) for s in statements)
+        ways.append((whole, [*(s.left for s in statements), *filter(bounds.has, subject.observables)]))
     if not subject.expressions.has(*unknowns) and all(
         len(s.remainders) == 1 and not s.right.is_infinite for s in statements
     ):
-        scaled = tuple(map(_scaled, statements))
-        ways.append((scaled, [s.left for s in scaled]))
+        ways.append((tuple(map(_scaled, statements)), [*map(_ratio, statements)]))
     for level in range(LEVELS - 1 if alone else 1):
         yield from ((level, way) for way in ways[: None if alone and not level else 1])
 
 
+def _ratio(statement: Asymptotic) -> sp.Expr:
+    return residual_of(statement) / statement.remainders[0].bound
+
+
 def _scaled(statement: Asymptotic) -> Asymptotic:
-    (remainder,) = statement.remainders
-    ratio = residual_of(statement) / remainder.bound
-    return Asymptotic(statement.text, ratio, "=", sp.S.Zero, (Remainder(remainder.symbol, sp.S.One),))
+    remainder = Remainder(statement.remainders[0].symbol, sp.S.One)
+    return Asymptotic(statement.text, stand_in(_ratio(statement)), "=", sp.S.Zero, (remainder,))
 
 
 def rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[Law]]) -> None:

@@ -22,7 +22,7 @@ from verify.judges.asymptotic.testimony import (
     rule_out_transients,
     symbolic_testimony,
 )
-from verify.judges.asymptotic.witnesses import Subject
+from verify.judges.asymptotic.witnesses import Subject, stand_in
 from verify.results import Finding, Step, Strength, Verdict
 
 
@@ -48,7 +48,7 @@ def _disagreement(subject: Subject, symbolic: Testimony, numeric: Testimony) -> 
             derived = subject.derived(formal.expansion(subject.context.dynamics, symbolic.plan), fitted[0].ring)
             for k in range(max(len(fitted), len(derived))):
                 for expr in numeric.laws:
-                    if gap := fitted[k % len(fitted)](expr) - derived[k % len(derived)](expr):
+                    if gap := fitted[k % len(fitted)](stand_in(expr)) - derived[k % len(derived)](expr):
                         return f"the fitted and the derived {expr} differ by {account.term_text(subject, gap)}"
         except Abstain:
             pass

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import sympy as sp
 from sympy.core.function import AppliedUndef
@@ -119,4 +119,14 @@ class Subject:
             {expr: measured.as_series(own[k % len(own)], ring, peak) for expr, own in laws.items()}
             for k in range(period)
         ]
-        return self.views(ring, classes)
+        return self.views(ring, [{**known, **{stand_in(e): s for e, s in known.items()}} for known in classes])
+
+    def original(self, statement: Asymptotic) -> Asymptotic:
+        """The statement as the claim has it, given one that was rewritten around what was fitted."""
+        return next(own for own in self.statements if own.text == statement.text)
+
+
+@cache
+def stand_in(fitted: sp.Expr) -> sp.Symbol:
+    """A name for an expression that was fitted whole, so that SymPy does not merge it into its surroundings."""
+    return sp.Dummy("_fitted", real=True)
