@@ -93,7 +93,7 @@ class Dual:
             return tuple(pair_average(self.sampler, q1, q2, c))
         first, second = (expansion.hermite.first(min(count, expansion.hermite.resolved)) for expansion in expansions)
         series = arb_poly([a * b for a, b in zip(first, second, strict=False)])
-        error = max(expansion.hermite.power for expansion in expansions) * arb(2) ** (SLACK_BITS - ctx.prec)
+        error = (expansions[0].hermite.power * expansions[1].hermite.power).sqrt() * arb(2) ** (SLACK_BITS - ctx.prec)
         return widen(series(c), error), widen(series.derivative()(c), error * count) / root
 
     def at(self, q: arb) -> "Expansion":

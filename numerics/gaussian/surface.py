@@ -136,15 +136,18 @@ class Surface:
             found.append((directions * sizes)[:, sizes > max(1e-8 * sizes[0], 1e-15)] / math.sqrt(2))
         return found
 
-    def features(self, r: np.ndarray) -> list[np.ndarray]:
-        """For phi and for phi', vectors along a new first axis whose squared distances are S and S'."""
-        found = []
+    def features(self, r: np.ndarray, closest: float) -> list[np.ndarray]:
+        """For phi and for phi', vectors along a new first axis whose squared distances are S and S'.
+
+        A direction is left out only if it adds less than a rounding to a gap as small as `closest`.
+        """
+        found, cut = [], max(1e-8 * math.sqrt(closest), 1e-16)
         for table in self._features:
             vectors = self.basis(r, len(table) + 1)[..., 1:] @ table
             vectors -= vectors.reshape(r.size, -1)[0]
             # Variances that lie close together differ in only one or two directions.
             _, sizes, directions = np.linalg.svd(vectors.reshape(r.size, -1), full_matrices=False)
-            found.append(np.moveaxis(vectors @ directions[sizes > 1e-8 * sizes.max(initial=0)].T, -1, 0))
+            found.append(np.moveaxis(vectors @ directions[sizes > cut * sizes.max(initial=0)].T, -1, 0))
         return found
 
     def narrowed(self, r: np.ndarray, widest: float) -> "Surface":

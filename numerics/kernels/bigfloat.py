@@ -53,6 +53,10 @@ def settle(
         budget -= cost
         with precision(digits_now):
             (kernels,) = plain.kernels(network, inputs.given, [depth], inputs.train)
+            if not all(entry.is_finite() for kernel in kernels for entry in kernel.flat):
+                # At a huge variance a closed form can cancel all of these digits under a root.
+                before = None
+                continue
             try:
                 now = [question(kernel) for kernel in kernels]
             except Singular as error:

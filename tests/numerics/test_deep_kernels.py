@@ -5,8 +5,10 @@ from functools import partial
 
 import numpy as np
 import pytest
+from flint import arb
 
 from numerics.estimate import precision
+from numerics.gaussian.dual import Dual
 from numerics.kernels import bigfloat, plain, propagate
 from numerics.kernels.compute import Problem, digits_hidden, working
 from numerics.kernels.layers import laws, tiles
@@ -35,7 +37,7 @@ def built(activation, sigma_w2, sigma_b2, **more):
     return network(activation=activation, sigma_w2=sigma_w2, sigma_b2=sigma_b2, **more)
 
 
-def check(net, x, depths, ridge=0, digits=9, working_digits=None):
+def check(net, x, depths, ridge=0, digits=9, working_digits=None, entry_digits=10):
     problem, ridge = Problem(net, x, TRAIN), partial(exactly, Fraction(ridge))
     with working():
         given = problem.inputs(depths[0])
@@ -58,7 +60,7 @@ def check(net, x, depths, ridge=0, digits=9, working_digits=None):
             assert extremes.smallest.overlaps(smallest)
             wanted = Wide.of_balls(kernel[:TRAIN])
             missed = ((matrix if isinstance(matrix, Wide) else Wide.of(matrix)) - wanted).log10()
-            assert (missed <= wanted.log10() - 10)[wanted.mantissa != 0].all()
+            assert (missed <= wanted.log10() - entry_digits)[wanted.mantissa != 0].all()
 
 
 @pytest.mark.parametrize("normalize", [False, True])
@@ -136,6 +138,29 @@ def test_the_shorter_fits_that_many_inputs_get(phase, monkeypatch):
 def test_norms_that_differ_by_a_rounding_decide_a_chaotic_prediction():
     x = inputs()
     check(built("erf", 4, 0.5), x / np.linalg.norm(x, axis=1, keepdims=True), [300], digits=8, working_digits=80)
+
+
+@pytest.mark.parametrize(("phase", "depth"), [(("erf", 10, 0.1), 75), (("erf", 4, 0), 150), (("sin", 8, 0.5), 30)])
+def test_nearly_equal_inputs_that_chaos_pulls_apart(phase, depth):
+    x = 1.5 * inputs()
+    x[1], x[4] = x[0] * (1 + 1e-7 * x[3]), x[2] + 1e-9
+    check(built(*phase), x, [depth], digits=4, working_digits=100, entry_digits=6)
+
+
+def test_big_floats_that_lose_every_digit_at_a_huge_variance_try_more():
+    net, x = built("gelu", 3, 0.1), inputs()
+    with working():
+        given = Problem(net, x, TRAIN).inputs(300)
+        found = bigfloat.settle(net, given, 300, bigfloat.predictions(LABELS, partial(exactly, Fraction(0))), 45, 60)
+        (quick, _) = Problem(net, x, TRAIN).predictions(300, LABELS, Fraction(0))
+        np.testing.assert_allclose(Wide.of_balls(found[0]).array(), quick.values.array(), rtol=1e-6)
+
+
+def test_a_series_keeps_its_digits_between_very_unequal_variances():
+    with precision(45):
+        value, slope = Dual(built("x^2", 1, 0).nonlinearity).pair(arb(2) ** 300, arb(4), arb(2) ** 150)
+        assert abs(value / 2**300 - 6) < 1e-30
+        assert abs(slope / 2**150 - 4) < 1e-30
 
 
 def test_gaps_that_would_underflow_before_the_positions_mix():

@@ -253,7 +253,7 @@ class Entries:
 
     def _law(self, layer: Layer, widest: float, probe: tuple[Layer, float] | None) -> tuple[laws.Law, float]:
         try:
-            return laws.fitted(self.block, layer, widest, probe)
+            return laws.fitted(self.block, layer, self.closest, widest, probe)
         except OutOfReach:
             low = np.min(each(self.tiles, lambda tile: tile.nngp.min(where=tile.nngp > 0, initial=2)))
             return laws.integrated(self.block.moments.quadrature, layer, low, max(widest, 1e-300), self.count)
@@ -271,7 +271,8 @@ class Entries:
     def edge_error(self, gain: float) -> float:
         """The relative error from the closest and the most opposed inputs, once gaps have grown by `gain`."""
         nonlinearity = self.network.nonlinearity
-        error = min(gain, 1 / self.closest) * (math.sqrt(self.closest) if self._began_as_gaps else 1)
+        # A gap y starts with an error of sqrt(y) roundings, so the worst pair is the one that has just grown to 1.
+        error = min(gain, 1 / self.closest) ** (0.5 if self._began_as_gaps else 1)
         if nonlinearity.parity:
             error += min(gain, 1 / self.opposed)
         if self.block.moments.quadrature.slope_jumps and self.opposed > 8 * EPSILON:

@@ -33,7 +33,9 @@ def closed(block: Block) -> Law:
     return law
 
 
-def fitted(block: Block, layer: Layer, widest: float, probe: tuple[Layer, float] | None) -> tuple[Law, float]:
+def fitted(
+    block: Block, layer: Layer, closest: float, widest: float, probe: tuple[Layer, float] | None
+) -> tuple[Law, float]:
     """A law that keeps the relative accuracy of the smallest gaps, and that accuracy."""
     nonlinearity, r = block.network.nonlinearity, np.sqrt(layer.q)
     if block.moments.quadrature.vanishes and r.any():
@@ -44,9 +46,9 @@ def fitted(block: Block, layer: Layer, widest: float, probe: tuple[Layer, float]
         raise OutOfReach("its kinks move with the variance")
     fit = surface.covering(nonlinearity, r, widest)
     factor = np.sqrt(ratio(layer.q * layer.slope, layer.value))
-    features = [np.empty(0)] * 2 if equal else fit.features(r)
+    features = [np.empty(0)] * 2 if equal else fit.features(r, closest)
     if probe and block.moments.quadrature.shares_nodes and not scale_free:
-        features = [(part - part[..., :1]) * probe[1] for part in fit.features(np.sqrt(probe[0].q))]
+        features = [(part - part[..., :1]) * probe[1] for part in fit.features(np.sqrt(probe[0].q), closest)]
     fit = fit.narrowed(r, widest) if r.size > _NARROW_FROM_INPUTS else fit
     curves, basis = fit.curves(r.max()), None if equal else fit.basis(r)
 
