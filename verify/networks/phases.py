@@ -11,6 +11,7 @@ from derivations import limits
 from derivations.errors import Abstain
 from numerics.errors import OutOfReach
 from numerics.estimate import Estimate, decimal, earned_digits, precision
+from numerics.gaussian.dual import Dual
 from verify import files
 from verify.networks import options
 from verify.networks.meanfield import MeanField
@@ -111,9 +112,21 @@ def _notes(field: MeanField, found: dict[str, arb | None]) -> list[str]:
         notes.append("This q* is unstable, as chi_q > 1: a variance that is not exactly q* moves away from it.")
     if q is not None and not field.activation.slopes and not (chi_q is not None and chi_q > 1) and _escapes(field):
         notes.append("Large variances do not return to q*: they grow without bound.")
+    if _correlations_freeze(field, found):
+        notes.append("The network becomes linear, so correlations stop at values that the inputs set, short of c* = 1.")
     if found["critical_sigma_w2"] is None:
         notes.append("No weight is critical at this bias: chi_1 is not 1 at any finite fixed point.")
     return notes
+
+
+def _correlations_freeze(field: MeanField, found: dict[str, arb | None]) -> bool:
+    """Without a bias, where the activation is a straight line through 0 on the scale that the signal ends at."""
+    q, slopes = found["q_star"], field.activation.slopes
+    if not field.sigma_b2.is_zero or not (slopes or (q is not None and q.is_zero())):
+        return False
+    with precision(15):
+        (_, left), (_, right) = Dual(field.nonlinearity).sides()
+        return left.overlaps(right) and not left.contains(0)
 
 
 def _escapes(field: MeanField) -> bool:

@@ -64,3 +64,14 @@ def test_the_command_draws_and_names_the_depth_at_which_float64_fails(tmp_path):
     assert json.loads(CliRunner().invoke(main, arguments).stdout)["float64_depth"] == 33
     assert (tmp_path / "p.png").read_bytes().startswith(b"\x89PNG")
     assert CliRunner().invoke(main, arguments).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("activation", "sigma_w2", "sigma_b2", "frozen"),
+    [("erf", 0.5, 0, True), ("linear", 1, 0, True), ("erf", 0.5, 0.1, False), ("relu", 1, 0, False)],
+)
+def test_a_note_says_when_correlations_stop_short_of_one(activation, sigma_w2, sigma_b2, frozen):
+    network = {"activation": activation, "sigma_w2": sigma_w2, "sigma_b2": sigma_b2}
+    assert any("correlations stop" in note for note in verify.phase(**network).notes) == frozen
+    nngp = verify.kernel([[1, 0], [0, 1]], depth=300, **network).nngp
+    assert (nngp[0, 1] < 0.9 * nngp[0, 0]) == frozen
