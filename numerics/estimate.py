@@ -15,8 +15,12 @@ BITS_PER_DIGIT = math.log2(10)
 def precision(digits: int) -> Iterator[None]:
     """Work at `digits` in both FLINT and mpmath, and give the caller's precision back on every way out."""
     bits = math.ceil(digits * BITS_PER_DIGIT)
-    with ctx.workprec(bits), mpmath.workprec(bits):
+    before = ctx.prec, mpmath.mp.prec
+    ctx.prec = mpmath.mp.prec = bits
+    try:
         yield
+    finally:
+        ctx.prec, mpmath.mp.prec = before
 
 
 def working_digits() -> int:
@@ -30,10 +34,12 @@ def to_mpf(ball: arb) -> mpmath.mpf:
 
 def log10_size(ball: arb) -> float:
     """log10 of the midpoint's size, for numbers far outside float64's range too."""
-    if ball.mid().is_zero():
-        return -math.inf
-    with ctx.workprec(64):
-        return float(abs(ball.mid()).log()) / math.log(10)
+    if not ball.mid().is_finite():
+        return math.nan
+    mantissa, exponent = map(int, ball.mid().man_exp())
+    if exponent.bit_length() > 1000:
+        return math.inf if exponent > 0 else -math.inf
+    return math.log10(abs(mantissa)) + exponent / BITS_PER_DIGIT if mantissa else -math.inf
 
 
 def earned_digits(ball: arb) -> int:

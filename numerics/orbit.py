@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from flint import arb
+from flint import arb, ctx
 
 from numerics.errors import OutOfReach
 from numerics.estimate import precision, widen
@@ -39,13 +39,23 @@ class System:
     continuous: bool
 
 
+def _with_whole_numbers_kept(table: Table) -> Table:
+    """floor(n/3) and floor(log2(n)) often meet a whole number exactly, and rounding must not put it on either side."""
+    slack = table["number"](2) ** (8 - ctx.prec)
+    return {
+        **table,
+        "floor": lambda x: table["floor"](table["settle"](x + abs(x) * slack)),
+        "ceiling": lambda x: table["ceiling"](table["settle"](x - abs(x) * slack)),
+    }
+
+
 class Track:
     """One run of a map at one precision. It keeps checkpoints, whose number grows like log(depth)."""
 
     def __init__(self, system: System, table: Table, digits: int) -> None:
         self.digits, self.ball = digits, table["ball"]
         with precision(digits):
-            table = system.extend(table)
+            table = _with_whole_numbers_kept(system.extend(table))
             self.depths = [system.first[0]]
             self.states: list[State] = [tuple(map(table["settle"], system.start.bind(table)()))]
             self.advance = system.rule.bind_loop(table)

@@ -44,6 +44,8 @@ class Domain:
     variables: tuple[sp.Symbol, ...] = ()
     conditions: tuple[Link, ...] = ()
     integers: frozenset[sp.Symbol] = frozenset()
+    # Each matrix's declaration as it was typed, for readers.
+    matrices: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,9 @@ def read_domain(table: Table, scope: Scope, recursion: Recursion | None) -> tupl
             raise shapes.error(f"'{name}' is declared twice. Rename one")
         build = shapes.one(name, partial(_read_matrix, name, scope=scope))
         scope = scope.with_names({name: build()}).with_functions({name: build})
-    return Domain(tuple(map(symbol, names)), tuple(conditions), frozenset(map(symbol, [*integers, *sizes]))), scope
+    whole = frozenset(map(symbol, [*integers, *sizes]))
+    declared = tuple(f"{name}: {shapes.text(name)}" for name in shapes.entries)
+    return Domain(tuple(map(symbol, names)), tuple(conditions), whole, declared), scope
 
 
 def read_relation(kind: str, text: str, scope: Scope) -> Chain:

@@ -6,8 +6,9 @@ import operator
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 
-from flint import arb, arb_mat, fmpq
+from flint import arb, arb_mat, ctx, fmpq
 
 from numerics.errors import OutOfReach
 from numerics.estimate import log10_size
@@ -63,10 +64,17 @@ def _rows(shapes: Sequence[Shape], depths: Sequence[int]) -> list[list[arb]]:
     return rows
 
 
+@lru_cache(maxsize=256)
+def _power_matrix(shapes: tuple[Shape, ...], depths: tuple[int, ...], _bits: int) -> arb_mat:
+    """Most trials are of the same few lattices at the same depths."""
+    return arb_mat(_rows(shapes, depths))
+
+
 def collocate(shapes: Sequence[Shape], depths: Sequence[int], value: Callable[[int], arb]) -> list[arb]:
-    rows = _rows(shapes, depths)
+    is_common = len(shapes) < 64 and all(isinstance(shape.power, Fraction) and not shape.growth for shape in shapes)
+    matrix = _power_matrix(tuple(shapes), tuple(depths), ctx.prec) if is_common else arb_mat(_rows(shapes, depths))
     try:
-        solution = arb_mat(rows).solve(arb_mat([[value(n).mid()] for n in depths]), algorithm="approx")
+        solution = matrix.solve(arb_mat([[value(n).mid()] for n in depths]), algorithm="approx")
     except ZeroDivisionError as error:
         raise OutOfReach("the terms cannot be told apart at these depths") from error
     return [entry.mid() for entry in solution.entries()]

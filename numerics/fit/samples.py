@@ -30,7 +30,7 @@ class Samples:
     ) -> None:
         self.stride, self.costly = stride, costly
         self.at, self.first, self.deepest, self.digits = cache(at), first, deepest, digits
-        self.horizon = cache(self._horizon)
+        self.horizon, self.grid = cache(self._horizon), cache(self._grid)
         self.lost_at: int | None = None
 
     def ladder(self, last: int) -> Iterator[int]:
@@ -120,6 +120,11 @@ class Samples:
                     return False
         return True
 
+    def _grid(self, per_octave: int, low: int, residue: int, period: int) -> list[int]:
+        rungs = (round(self.deepest * 2 ** (-k / per_octave)) for k in itertools.count())
+        aligned = {n - (n - residue) % period for n in itertools.takewhile(lambda n: n >= low, rungs)}
+        return sorted(n for n in aligned if n >= low)
+
     def refuse_hidden_waves(self) -> None:
         """For a function of a real variable, which like sin(pi*t) may do between whole numbers what they never show."""
         n, offset = max(self.first + 1, self.horizon(1) // 2), Fraction(610, 1597)
@@ -135,9 +140,7 @@ class Samples:
         """Distinct depths of one class in [low, high], evenly spread in log(n). Different fits share most of them."""
         low = max(low, self.first, 2)
         for per_octave in (8, 16, 32, 64, 128, 256, 1024):
-            rungs = (round(self.deepest * 2 ** (-k / per_octave)) for k in itertools.count())
-            grid = {n - (n - residue) % period for n in itertools.takewhile(lambda n: n >= low, rungs)}
-            inside = sorted(n for n in grid if low <= n <= high)
+            inside = [n for n in self.grid(per_octave, low, residue, period) if n <= high]
             if len(inside) >= count:
                 return [inside[round(i * (len(inside) - 1) / max(1, count - 1))] for i in range(count)]
         raise OutOfReach("the sequence is too short to fit")

@@ -75,32 +75,19 @@ def _scored(stretch: Stretch, lattice: Lattice, factors: tuple[Factor, Factor], 
         return _Trial(-math.inf, stretch)
 
 
-def _steadiest(trials: Iterable[_Trial], stretch: Stretch) -> _Trial:
-    """An earlier, plainer lattice wins a near tie."""
-    best = _Trial(-math.inf, stretch)
-    for trial in trials:
-        best = trial if trial.score > best.score + 0.5 else best
-    return best
-
-
 def _best(stretch: Stretch, lattices: Iterable[Lattice], factors: tuple[Factor, Factor]) -> _Trial:
-    terms, trials = _trial_terms(stretch), []
+    terms, best = _trial_terms(stretch), _Trial(-math.inf, stretch)
     for lattice in lattices:
-        trials.append(_scored(stretch, lattice, factors, terms))
-        # A plain lattice can be steady only because its logarithms are small, so it must do better.
-        if trials[-1].score > (_CONVINCING if lattice.log_rate > 0 and lattice.gap == 1 else 2 * _CONVINCING):
-            break
-    best = _steadiest(trials, stretch)
-    if 2 < best.score < _CONVINCING and terms == TRIAL_TERMS:
+        trial = _scored(stretch, lattice, factors, terms)
+        is_full = lattice.log_rate == lattice.gap
         # Large coefficients can hide the true lattice from a short trial. It alone gains much from more terms.
-        finalists = [t.lattice for t in trials if t.lattice and t.score > best.score - 2.5]
-        richest = [lattice for lattice in finalists if lattice.log_rate == lattice.gap][:3]
-        again = [
-            _scored(stretch, lattice, factors, 2 * terms)
-            for lattice in dict.fromkeys([*richest, best.lattice])
-            if lattice
-        ]
-        return _steadiest([best, *again], stretch)
+        if is_full and terms == TRIAL_TERMS and max(3, best.score - 2.5) < trial.score < _CONVINCING:
+            trial = max(trial, _scored(stretch, lattice, factors, 2 * terms), key=lambda each: each.score)
+        # An earlier, plainer lattice wins a near tie.
+        best = trial if trial.score > best.score + 0.5 else best
+        # A plain lattice can be steady only because its logarithms are small, so it must do better.
+        if trial.score > (_CONVINCING if is_full and lattice.gap == 1 else 2 * _CONVINCING):
+            break
     return best
 
 

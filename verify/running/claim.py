@@ -51,7 +51,7 @@ def _over_cases(
     claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], settings: Settings
 ) -> tuple[Finding, list[Finding]]:
     """The finding that decides, and those of the cases tried. One case that refutes is enough."""
-    findings = []
+    findings: list[Finding] = []
     for case in claim.cases:
         findings.append(
             _finding(
@@ -96,8 +96,9 @@ def _fits_every_case(claim: Claim, finding: Finding, settings: Settings) -> bool
 
 def _setup(claim: Claim, case: Case) -> tuple[Step, ...]:
     steps = [Step("Definition", f"{name} = {text}") for name, text in claim.definitions]
-    steps += [Step("Given", f"integer {name}") for name in getattr(claim.domain, "integers", ())]
-    steps += [Step("Given", condition.text) for condition in getattr(claim.domain, "conditions", ())]
+    steps += [Step("Given", f"integer {name}") for name in sorted(claim.domain.integers, key=str)]
+    steps += [Step("Given", declaration) for declaration in claim.domain.matrices]
+    steps += [Step("Given", condition.text) for condition in claim.domain.conditions]
     if (
         (recursion := case.recursion)
         and not recursion.index.name.startswith("_")

@@ -1,5 +1,6 @@
 """Judge claims in worker processes, so that one that runs too long, or dies, costs only its own verdict."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -40,8 +41,14 @@ def _end_with_parent() -> None:
 def _start_worker(shared: dict[str, Any]) -> None:
     # A handler in Python would wait for a long call into FLINT or GMP to return.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    # The workers are the parallelism: BLAS threads on top of them spin against each other, whenever it is loaded.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+    threadpool_limits(1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     _worker.update(shared)
+    # SymPy's tables are a million objects that never die, and every full collection would walk them all.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @contextmanager
@@ -79,9 +86,7 @@ def bounded(function: Callable[..., T], *arguments: Any, seconds: float = 60.0) 
 
 
 def _judge(position: int) -> Result:
-    # The workers are the parallelism: BLAS threads on top of them spin against each other.
-    with threadpool_limits(1):
-        return judge_claim(_worker["claims"][position], _worker["settings"])
+    return judge_claim(_worker["claims"][position], _worker["settings"])
 
 
 def _groups(claims: Sequence[Claim]) -> deque[list[int]]:

@@ -96,8 +96,8 @@ def test_parameters_are_swept_and_corrections_keep_them(claims, declaration):
 
 @pytest.mark.parametrize(("given", "verdict"), [("a > 1", "holds"), ("a >= 1", "refuted")])
 def test_a_range_is_tried_at_its_ends(claims, given, verdict):
-    text = f'[recursion.r]\nindex = "n"\ngiven = ["{given}"]\nstart = {{ n = 1, x = 1 }}\nstep.x = "(1 - a/(n + 20))*x + 1/n^2"\n'
-    assert verify.check(claims(f'{text}[claim.c]\nof = "r"\nasymptotic = "x = O(1/n)"'))["c"].verdict == verdict
+    text = SWEPT.format(f'given = ["{given}"]').replace("x - a*x^2", "(1 - a/(n + 20))*x + 1/(n + 1)^2")
+    assert verify.check(claims(text.replace("x ~ 1/n", "x = O(1/n)")), only="special")["special"].verdict == verdict
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,9 @@ def plan(context: Context, order: int, digits: int = 0) -> Plan:
     if digits:
         continuous = context.case.recursion.is_flow
         needed = (digits + 20 if continuous else digits * 3 // 2 + 30) + 2 * fine_digits(context.dynamics)
-        deeper = 1 if continuous and digits < 40 else 16 if continuous else 4 if digits < 100 else 32
+        deeper = (
+            1 if continuous and digits < 40 else 16 if continuous else 1 if digits < 25 else 4 if digits < 100 else 32
+        )
         orbit = replace(orbit, depth=orbit.depth * deeper, digits=max(orbit.digits, needed))
     # Solving for an order costs the balls some four digits.
     return Plan(order, orbit, max(orbit.digits, 100) + 4 * order + GUARD_DIGITS)
