@@ -22,7 +22,7 @@ from benchmarks.trust.problems import Expected, Known, Problem, n, problems, x
 from benchmarks.trust.systems import HARD, SUPPORTED
 from derivations.claims.loader import read_file
 from derivations.claims.tables import Table
-from derivations.errors import Abstain
+from derivations.errors import Abstain, InputError
 from derivations.formulas.parser import parse, symbol
 from derivations.formulas.printing import to_text
 from numerics.errors import OutOfReach
@@ -123,6 +123,8 @@ def jump_outcome(known: Known, timeout: float) -> Outcome:
         ).text[asked]  # fmt: skip
     except (Abstain, OutOfReach) as error:
         return Outcome("undecided", str(error))
+    except Exception as error:
+        return Outcome("conflict", repr(error))
     exact = _exact_deviation(known, depth)
     if not is_earned(printed, exact):
         return Outcome("overstated", f"{asked} = {printed} at depth {depth:.0e}, and is {exact.n(40)}")
@@ -130,10 +132,17 @@ def jump_outcome(known: Known, timeout: float) -> Outcome:
 
 
 def judged(batch: list[Problem], jobs: int, timeout: float) -> Iterator[tuple[Problem, dict[str, Outcome]]]:
-    files = [read_file(Table.from_text(problem.file, problem.regime), quantity_scope()) for problem in batch]
-    claims = [claim for file in files for claim in file.claims]
+    claims, refusals = [], {}
+    for problem in batch:
+        try:
+            claims += read_file(Table.from_text(problem.file, problem.regime), quantity_scope()).claims
+        except InputError as error:
+            refusals[problem.file] = Outcome("conflict", f"a sound file was refused: {error}")
     results = iter(judge_all(claims, Settings(), jobs=jobs, budget=timeout, progress=lambda *_: None))
     for problem in batch:
+        if problem.file in refusals:
+            yield problem, dict.fromkeys(problem.claims, refusals[problem.file])
+            continue
         found = {name: outcome(expected, next(results)) for name, expected in problem.claims.items()}
         yield problem, found | ({"jump": jump_outcome(problem.known, timeout)} if problem.jumps else {})
 

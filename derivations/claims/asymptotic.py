@@ -54,7 +54,7 @@ def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
     marks: dict[sp.Dummy, tuple[str, sp.Expr]] = {}
 
     def mark(name: str, bound: sp.Expr) -> sp.Dummy:
-        if not isinstance(bound, sp.Expr) or bound.is_zero or bound.has(*marks, sp.oo):
+        if not isinstance(bound, sp.Expr) or bound == 0 or bound.has(*marks, sp.oo):
             raise InputError(f"{name}(...) needs a plain, nonzero bound, such as {name}(1/n)")
         marks[dummy := sp.Dummy(real=True)] = (name, bound)
         return dummy
@@ -70,7 +70,7 @@ def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
     if relation != "=":
         if marks:
             raise InputError(f"'{relation}' takes no remainder. Write a = b + O(g)")
-        if relation == "~" and right.is_zero:
+        if relation == "~" and right == 0:
             raise InputError("nothing is equivalent to 0. Write a -> 0")
         remainder = Remainder("o", right if relation == "~" else sp.S.One)
         return Asymptotic(text, left, relation, right, (remainder,))
@@ -84,7 +84,7 @@ def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
         for m, (name, bound) in marks.items()
     )
     main = right.xreplace(at_zero)
-    if any(r.bound.is_zero or sp.Tuple(r.bound, main).has(sp.zoo, sp.nan, sp.oo, -sp.oo) for r in remainders):
+    if any(r.bound == 0 or sp.Tuple(r.bound, main).has(sp.zoo, sp.nan, sp.oo, -sp.oo) for r in remainders):
         raise InputError("the remainder must be a correction to the rest. Write it as a = b + O(g)")
     return Asymptotic(text, left, relation, main, remainders)
 

@@ -6,7 +6,7 @@ import random
 from collections.abc import Iterator
 from typing import Any
 
-from flint import fmpq
+from flint import fmpq, fmpz
 
 Point = tuple[fmpq, ...]
 
@@ -58,6 +58,14 @@ def boundaries(dimension: int, rungs: int = len(_LADDER)) -> Iterator[Point]:
         for axis in range(dimension):
             yield tuple(u if i == axis else other for i, other in enumerate(next(inside)))
         yield (u,) * dimension
+
+
+def far(dimension: int) -> Iterator[Point]:
+    """Points so near each face that a logarithm of a logarithm has moved."""
+    inside = generic(dimension, 5)
+    for step in (fmpq(1, fmpz(10) ** k + 1) for k in (10**3, 10**4, 10**5)):
+        for u, axis in itertools.product((step, 1 - step), range(dimension)):
+            yield tuple(u if i == axis else other for i, other in enumerate(next(inside)))
 
 
 def lines(dimension: int, count: int) -> Iterator[Point]:

@@ -11,10 +11,17 @@ def filled(rows: int, columns: int, entry: Callable[[int, int], arb | int]) -> a
     return arb_mat([[entry(i, j) for j in range(columns)] for i in range(rows)])
 
 
-def drawn(rows: int, columns: int, kind: str, seed: str) -> fmpq_mat:
-    """A random rational matrix that is symmetric, positive, orthogonal, diagonal or, with no `kind`, anything."""
+def drawn(rows: int, columns: int, kind: str, seed: str, *, uneven: bool = False) -> fmpq_mat:
+    """A random rational matrix that is symmetric, positive, orthogonal, diagonal or, with no `kind`, anything.
+
+    An `uneven` one has entries of very different sizes, so it is close to a sparse or a singular matrix.
+    """
     draw = random.Random(seed)
     plain = fmpq_mat(rows, columns, [draw.choice((-1, 1)) * draw.randint(1, 99) for _ in range(rows * columns)]) / 32
+    if uneven:
+        share = draw.choice((0.15, 0.3, 0.6))
+        sizes = [fmpq(1, 1 if draw.random() < share else 10 ** draw.choice((3, 6))) for _ in plain.entries()]
+        plain = fmpq_mat(rows, columns, [entry * size for entry, size in zip(plain.entries(), sizes, strict=True)])
     if not kind:
         return plain
 
@@ -24,7 +31,7 @@ def drawn(rows: int, columns: int, kind: str, seed: str) -> fmpq_mat:
     unit, skew = diagonal(lambda _: 1), plain - plain.transpose()
     return {
         "symmetric": lambda: plain + plain.transpose(),
-        "positive": lambda: plain * plain.transpose() + unit / 32,
+        "positive": lambda: plain * plain.transpose() + unit / (10**12 if uneven else 32),
         "diagonal": lambda: diagonal(lambda i: plain[i, i]),
         # Cayley's transform, and reflections so that the determinant takes both signs.
         "orthogonal": lambda: (unit - skew) * (unit + skew).inv() * diagonal(lambda _: draw.choice((-1, 1))),

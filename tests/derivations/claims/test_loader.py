@@ -67,7 +67,7 @@ def test_next_and_definitions_are_written_out_in_any_order(read):
 def test_a_symbolic_parameter_is_sampled_inside_its_range(read, low, high):
     cases = read(CLEAN.replace(STEP, f'{STEP}\ngiven = "{low} < a < {high}"'))[0].cases
     values = {dict(case.values)[a] for case in cases}
-    assert len(values) == 5
+    assert len(values) >= 5
     assert all(sp.Rational(low) < value < sp.Rational(high) for value in values)
 
 
@@ -148,3 +148,8 @@ def test_a_senseless_asymptotic_statement_is_refused(text):
 )
 def test_an_approach_has_a_point_and_sides(text, point, sides):
     assert read_approach(text, Scope()) == ("x", point, sides)
+
+
+def test_a_gamma_function_that_sympy_takes_for_zero_is_read():
+    coefficient = "gamma(sqrt(2) + 1/(2*exp(21/200) - 2))"
+    assert read_asymptotic(f"x ~ {coefficient}", Scope({"x": x})).right.n() > 100

@@ -68,6 +68,18 @@ def test_a_sum_that_is_still_growing_is_not_passed(judged):
     assert judged("inequality", "sum(1/(k*log(k)), k, 2, n) <= 4", "integer n;n >= 2").verdict != "holds"
 
 
+@pytest.mark.parametrize(
+    ("statement", "domain", "keys"),
+    [
+        ("log(log(x)) <= 12", "x > 3", ""),
+        ("1/log(1/x) >= 1e-5", "0 < x < 1/2", ""),
+        ("norm(A*B) >= 0.01*norm(A)*norm(B)", "", 'matrices = { A = "3 x 3", B = "3 x 3" }'),
+    ],
+)
+def test_a_failure_far_from_typical_values_is_found(judged, statement, domain, keys):
+    assert judged("inequality", statement, domain, keys).verdict == "refuted"
+
+
 def test_trial_functions_do_not_settle_an_inequality(judged):
     assert judged("inequality", "f(x) <= 1e9", "0 <= x <= 1", 'functions = ["f"]').verdict == "undecided"
 

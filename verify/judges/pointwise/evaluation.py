@@ -79,13 +79,13 @@ class Evaluator:
 
     def __init__(self, context: Context) -> None:
         self.context, self.work, self.deadline, self.estimated = context, 0, 0, False
-        self.seed = ""
+        self.seed, self.uneven = "", False
         self.drawn: dict[str, Any] = {}
         self._measured: dict[Any, arb] = {}
 
-    def begin(self, seed: str) -> None:
+    def begin(self, seed: str, *, uneven: bool = False) -> None:
         self.seed, self.drawn, self.deadline = seed, {}, self.work + _MOST_WORK_AT_A_POINT
-        self.estimated = False
+        self.estimated, self.uneven = False, uneven
 
     def spend(self, work: int) -> None:
         self.work += work
@@ -286,7 +286,8 @@ class Evaluator:
                 label = node.operands[0].name + "".join(f"({whole(index, 10**18)})" for index in given)
                 return arb_mat(
                     self.drawn.setdefault(
-                        label, matrices.drawn(rows, columns, node.operands[1].name, label + self.seed)
+                        label,
+                        matrices.drawn(rows, columns, node.operands[1].name, label + self.seed, uneven=self.uneven),
                     )
                 )
             if operation == "sum":

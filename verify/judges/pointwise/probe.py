@@ -93,7 +93,7 @@ class Probe:
         terms = [term for side in both if not isinstance(side, Matrix) for term in sp.Add.make_args(side)]
         self.tests = switches(both)
         self.sides = evaluator.compile((*self.chart.names, *self.moving), [left, right, *terms, *self.tests])
-        self.estimated = self.too_far = False
+        self.estimated = self.too_far = self.searching = False
         self.trouble, self.draws = "", 0
 
     def is_moderate(self, point: Point) -> bool:
@@ -118,7 +118,7 @@ class Probe:
 
     def at(self, point: Point, digits: int) -> Sample | None:
         self.draws += 1
-        self.evaluator.begin(str(self.draws))
+        self.evaluator.begin(str(self.draws), uneven=self.searching and self.draws % 3 > 0)
         with precision(digits):
             try:
                 if (values := self.chart.values(point)) is None:

@@ -75,6 +75,7 @@ class Survey(Probe):
         if self.failure or self.exhaustive:
             return
         work, d = _QUANTITY_SEARCH_WORK if self.measured else _SEARCH_WORK, self.dimension
+        self.searching = True
         if not self.dear and self.most >= 4 * self.digits:
             self._recheck()
         rounds = (
@@ -97,6 +98,13 @@ class Survey(Probe):
                 self._cross_switches()
                 if self.relation != "=":
                     self._descend()
+        if not (self.failure or self.dear or self.moving or any(axis.integer for axis in self.chart.axes)):
+            self._look_far()
+
+    def _look_far(self) -> None:
+        """These points are too far out to start a descent from, so only a failure is kept."""
+        found = (self.at(point, min(self.digits, self.most)) for point in cube.far(self.dimension))
+        self.failure = next((sample for sample in found if sample and sample.state is State.FAILS), None)
 
     def _cross_switches(self) -> None:
         """Seek out each branch of an abs, a max or the like that no point has taken so far."""

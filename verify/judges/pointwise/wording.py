@@ -21,7 +21,9 @@ _LARGEST_SHOWN_MATRIX = 16
 
 def short(expr: sp.Expr | None, longest: int = _LONGEST_FORMULA) -> str:
     """The formula, or nothing if it is too long to help."""
-    text = written(expr) if expr is not None and sp.count_ops(expr) < longest else ""
+    if expr is None or any(max(abs(r.p), r.q).bit_length() > 4 * longest for r in expr.atoms(sp.Rational)):
+        return ""
+    text = written(expr) if sp.count_ops(expr) < longest else ""
     return text if len(text) <= longest else ""
 
 
