@@ -19,6 +19,7 @@ GUARD_DIGITS = 12
 # A flow computes with this many digits more than it keeps, since a right-hand side near its zero cancels.
 _FLOW_NOISE_DIGITS = 24
 _REPLAYED_STEPS = 8
+_JUMPS = ("floor", "ceiling", "sign", "select")
 _MOST_EXPONENT_BITS = 3300
 
 State = tuple[Any, ...]
@@ -50,11 +51,18 @@ def _with_whole_numbers_kept(table: Table) -> Table:
 
 
 class Track:
-    """One run of a map at one precision. It keeps checkpoints, whose number grows like log(depth)."""
+    """One run of a map at one precision. It keeps checkpoints, whose number grows like log(depth).
 
-    def __init__(self, system: System, table: Table, digits: int) -> None:
-        self.digits, self.ball = digits, table["ball"]
+    A `restless` run is nudged by its own rounding now and then. Otherwise two runs can both round onto a fixed point,
+    and agree there although the true orbit is later thrown off it.
+    """
+
+    def __init__(self, system: System, table: Table, digits: int, *, restless: bool = False) -> None:
+        self.digits, self.ball, self.settle = digits, table["ball"], table["settle"]
+        # A nudge would tip a formula with jumps over a tie.
+        self.restless = restless and not any(i.operation in _JUMPS for i in system.rule.instructions)
         with precision(digits):
+            self.nudge = 1 + table["number"](2) ** (2 - ctx.prec)
             table = _with_whole_numbers_kept(system.extend(table))
             self.depths = [system.first[0]]
             self.states: list[State] = [tuple(map(table["settle"], system.start.bind(table)()))]
@@ -64,7 +72,8 @@ class Track:
         position = bisect.bisect_right(self.depths, depth) - 1
         with precision(self.digits):
             while (here := self.depths[position]) != depth:
-                stop = min(depth, here + max(16, abs(here) // 128))
+                stride = max(16, 1 << max(0, abs(here).bit_length() - 8))
+                stop = min(depth, here - here % stride + stride)
                 try:
                     state = self.advance(here, stop, *self.states[position])
                 except (ArithmeticError, ValueError):  # a pole or an overflow, where mpmath raises and FLINT gives NaN
@@ -73,6 +82,8 @@ class Track:
                     return (arb.nan(),) * len(state)
                 if any(abs(self.ball(value).mid().man_exp()[1]).bit_length() > _MOST_EXPONENT_BITS for value in state):
                     raise OutOfReach(f"by depth {stop} a value has an exponent of more than a thousand digits")
+                if self.restless and stop % stride == 0:
+                    state = tuple(self.settle(value * self.nudge) for value in state)
                 position += 1
                 self.depths.insert(position, stop)
                 self.states.insert(position, state)
@@ -94,8 +105,8 @@ class FlowTrack:
             return tuple(self.flow.at(depth))
 
 
-def track(system: System, table: Table, digits: int) -> Track | FlowTrack:
-    return (FlowTrack if system.continuous else Track)(system, table, digits)
+def track(system: System, table: Table, digits: int, *, restless: bool = False) -> Track | FlowTrack:
+    return FlowTrack(system, table, digits) if system.continuous else Track(system, table, digits, restless=restless)
 
 
 def _has_value(run: Track | FlowTrack, depth: int | Fraction) -> bool:
@@ -108,7 +119,8 @@ class Orbit:
     def __init__(self, system: System, table: Table, digits: int) -> None:
         self.system, self.table, self.digits = system, table, digits
         self.first = Fraction(*system.first)
-        self.rough, self.fine = track(system, table, digits), track(system, table, digits + GUARD_DIGITS)
+        self.rough = track(system, table, digits, restless=True)
+        self.fine = track(system, table, digits + GUARD_DIGITS)
         self._known: dict[int | Fraction, tuple[arb, ...]] = {}
 
     def at(self, depth: int | Fraction) -> tuple[arb, ...]:

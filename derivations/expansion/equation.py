@@ -61,11 +61,15 @@ class Equation:
 
 @dataclass(frozen=True)
 class Trail:
-    """A variable's values at a few late depths, deepest first, in one residue class. `stride` is the class's period."""
+    """A variable's values at a few late depths, deepest first, in one residue class.
+
+    `stride` is the class's period, and `early` is a depth a few steps after the start.
+    """
 
     depths: tuple[int, ...]
     stride: int
     value: Callable[[int], arb]
+    early: int
 
     def change(self, depth: int) -> arb:
         return self.value(depth + self.stride) - self.value(depth)

@@ -301,6 +301,12 @@ class Newton:
             self.series[0][head] + arb(0, sum((abs(shift[0][head]) for shift in shifts), arb(0)).abs_upper())
             for head in heads
         ]
+        # However small its constant, a mode that grows exponentially takes over. Only an exact solution is rid of it.
+        if values and values[0].contains(0) and heads[0].scale.growth and heads[0] > self.ring.one:
+            known = central[0]
+            is_exact = known.remainder is None and known.at(arb(trail.early)).overlaps(trail.value(trail.early))
+            if not is_exact:
+                raise OffOrbit("the orbit is near an unstable solution, and has not left it yet")
         series = [
             self._widened(i, known, [shift[i] for shift in shifts], values, negligible)
             for i, known in enumerate(central)

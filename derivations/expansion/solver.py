@@ -25,6 +25,7 @@ from derivations.series.scales import Ring
 from derivations.series.series import BeyondRemainder, Series
 
 _LARGEST_BLOCK = 4
+_EARLY_STEPS = 8
 
 
 @dataclass(frozen=True)
@@ -70,8 +71,7 @@ def expand(case: Case, probe: Probe, numbers: Numbers | None, order: int, digits
         try:
             return _follow(case, probe, period, Ring(Balls(numbers), order, cautious=False), arb(10) ** -digits)
         except Alternates:
-            if (period := 2 * period) > LONGEST_PERIOD:
-                raise
+            period *= 2
 
 
 def expand_exactly(model: Expansion, order: int, symbols: frozenset[sp.Symbol]) -> Expansion:
@@ -92,7 +92,7 @@ def _recursion(case: Case) -> Recursion:
 
 def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) -> Expansion:
     recursion = _recursion(case)
-    trails = partial(_trail, probe, period)
+    trails = partial(_trail, probe, period, int(sp.ceiling(recursion.first)))
     order = _driving_order(_composed(case, period))
     autonomous = not sp.Tuple(*recursion.rules).has(recursion.index)
     origin = _origin([trails(x, 0) for block in order for x in block], period) if autonomous else 0
@@ -114,10 +114,8 @@ def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) 
                 published.update(
                     zip(block, map(guess.back, solution.series) if guess.back else solution.series, strict=True)
                 )
-            except Alternates:
-                raise
             except Abstain as error:
-                failures += [error] * (guess is not None)
+                failures += [error] * (guess is not None or isinstance(error, Alternates))
                 continue
             expansion.seeds[block] = seed
             expansion.constants.update(solution.constants)
@@ -134,6 +132,8 @@ def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) 
 
 
 def _why_not(equations: list[Equation], failures: list[Abstain], limit: arb | None, probe: Probe) -> Abstain:
+    if equations[0].step * 2 <= LONGEST_PERIOD and any(isinstance(failure, Alternates) for failure in failures):
+        return Alternates()
     x = equations[0].unknown
     name = str(x) if len(equations) == 1 else f"({', '.join(str(equation.unknown) for equation in equations)})"
     if any(isinstance(failure, BeyondRemainder) for failure in failures):
@@ -241,15 +241,15 @@ def _driving_order(rules: Mapping[sp.Symbol, sp.Expr]) -> list[list[sp.Symbol]]:
     return [[x for x in rules if x in block] for block in blocks]
 
 
-def _trail(probe: Probe, period: int, x: sp.Symbol, origin: int) -> Trail:
+def _trail(probe: Probe, period: int, start: int, x: sp.Symbol, origin: int) -> Trail:
     """Depths fall by about a third each, and are counted from the origin."""
     first = max(probe.first(x), 1)
     lowest = first + -first % period
     steps = max(2, (probe.horizon(x) - lowest) // period)
     counts = sorted({round(steps * 0.65**k) for k in range(8)}, reverse=True)
-    return Trail(
-        tuple(lowest + period * count + origin for count in counts), period, lambda n: probe.value(x, n - origin)
-    )
+    depths = tuple(lowest + period * count + origin for count in counts)
+    early = max(start, 0) + _EARLY_STEPS
+    return Trail(depths, period, lambda n: probe.value(x, n - origin), early + -early % period + origin)
 
 
 def _origin(trails: list[Trail], period: int) -> int:

@@ -136,7 +136,9 @@ def _fit(value: Callable[[int], arb], last: int, stride: int, back: int, most: i
             continue  # a root that fits only the rounding errors
         previous, rate = rate, _agreed(rates[0] + arb(0, arb(10) ** -digits), rates[1])
         vague = _between(previous, rates[0]) if terms and rates[0] < previous else None
-        if not twin or not rate.rad() < (arb(1) / last if rate.contains(0) else abs(rate).min(1)) * 10.0**-trusted:
+        # Over less than one e-fold, any smooth curve passes for an exponential to a few digits.
+        needed = trusted if rate.contains(0) or abs(rate) * last > 1 else max(trusted, 5)
+        if not twin or not rate.rad() < (arb(1) / last if rate.contains(0) else abs(rate).min(1)) * 10.0**-needed:
             break
         a, b = next(polynomials)
         scales = [(-r * n).exp() for r, n in zip(rates, (last, last - back), strict=True)]

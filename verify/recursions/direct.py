@@ -27,7 +27,7 @@ _RERUN_BUDGET = 4e6
 
 
 def _rough_run(context: Context, depth: Depth, digits: int) -> list[mpmath.mpf] | None:
-    state = track(context.system(), ENGINES[context.engine], digits).at(depth)
+    state = track(context.system(), ENGINES[context.engine], digits, restless=True).at(depth)
     return [to_mpf(value) for value in state] if all(value.is_finite() for value in state) else None
 
 

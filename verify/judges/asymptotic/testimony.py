@@ -3,12 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import mul
 
 import sympy as sp
 from flint import arb
 
 from derivations.claims.asymptotic import Asymptotic, Remainder
 from derivations.errors import Abstain
+from derivations.expansion.equation import derivative_of
 from derivations.series.calculus import derivative, shift
 from derivations.series.series import BeyondRemainder
 from numerics.errors import OutOfReach
@@ -17,7 +20,7 @@ from numerics.fit.law import TRUSTED_DIGITS, Law
 from numerics.orbit import LeavesDomain
 from verify.judges.asymptotic import formal
 from verify.judges.asymptotic.effort import LEVELS, fine_digits
-from verify.judges.asymptotic.ruling import Ruling, residual_of
+from verify.judges.asymptotic.ruling import Ruling, View, residual_of
 from verify.judges.asymptotic.unknowns import rule_with_unknowns
 from verify.judges.asymptotic.witnesses import Subject, stand_in
 
@@ -132,10 +135,11 @@ def _attempts(
     statements, ways = subject.statements, []
     if subject.recursion.variables or subject.is_modelled:
         ways.append((statements, subject.observables))
-    if not any(s.left.has(*unknowns) or s.right.has(*subject.observables) for s in statements):
-        bounds = sp.Tuple(*(r.bound for s in statements for r in s.remainders))
+    orbit = [] if subject.is_approach else subject.observables
+    if not any(s.left.has(*unknowns) or s.right.has(*orbit) for s in statements):
+        rest = sp.Tuple(*(expr for s in statements for expr in s.expressions[1:]))
         whole = tuple(replace(s, left=stand_in(s.left)) for s in statements)
-        ways.append((whole, [*(s.left for s in statements), *filter(bounds.has, subject.observables)]))
+        ways.append((whole, [*(s.left for s in statements), *filter(rest.has, subject.observables)]))
     if not subject.expressions.has(*unknowns) and all(
         len(s.remainders) == 1 and not s.right.is_infinite for s in statements
     ):
@@ -160,7 +164,7 @@ def rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[L
     # The detail may act only through its square.
     if fine and 2 * fine + 5 > digits:
         raise Abstain(f"the recursion has detail at {fine} digits, so what the fit sees may be a transient")
-    contradiction = None
+    contradiction = unstable = None
     try:
         views = subject.fitted(subject.laws(level, recursion.variables))
         for view, following in zip(views, [*views[1:], views[0]], strict=True):
@@ -168,8 +172,27 @@ def rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[L
                 known = following(x)
                 change = derivative(known).cut(known.remainder) if recursion.continuous else shift(known, 1)
                 contradiction = contradiction or (x if view(step) - change else None)
+        unstable = next((x for x in recursion.variables if _is_repelled(subject, x, views)), None)
     except (Abstain, OutOfReach):
         if sp.Tuple(*recursion.rules).has(*_NOT_SMOOTH) or digits < 2 * TRUSTED_DIGITS:
             raise Abstain("the fitted law cannot be checked against the recursion, so it may be a transient") from None
     if contradiction is not None:
         raise Abstain(f"the law that {contradiction} follows so far does not solve its recursion, so it is a transient")
+    if unstable is not None:
+        raise Abstain(f"{unstable} is near a solution that repels it in the end, so what the fit sees is a transient")
+
+
+def _is_repelled(subject: Subject, x: sp.Symbol, views: Sequence[View]) -> bool:
+    """Whether a bounded law of a variable that feeds back on no other is unstable, and the orbit not exactly on it."""
+    recursion, ring = subject.recursion, views[0].ring
+    rules = dict(zip(recursion.variables, recursion.rules, strict=True))
+    if any(y != x and rules[x].has(y) and rules[y].has(x) for y in rules) or (views[0](x).size or ring.one) > ring.one:
+        return False
+    slopes = [view(derivative_of(rules[x], x)) for view in views]
+    product = reduce(mul, slopes)
+    excess = slopes[0] if recursion.continuous else product * product - 1
+    if not excess or excess.lead[0] < ring.one or excess.sign < 0:
+        return False
+    orbit, early = subject.context.orbit(subject.effort(0).digits), int(sp.ceiling(recursion.first)) + 8
+    now, later = (orbit.at(n)[recursion.variables.index(x)] for n in (early, early + len(views)))
+    return not now.overlaps(later)

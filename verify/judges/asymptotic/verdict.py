@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import sympy as sp
+from flint import arb
 
 from derivations.claims.asymptotic import Asymptotic
 from derivations.errors import Abstain, sentence
@@ -47,8 +48,10 @@ def _disagreement(subject: Subject, symbolic: Testimony, numeric: Testimony) -> 
             fitted = subject.fitted(numeric.laws)
             derived = subject.derived(formal.expansion(subject.context.dynamics, symbolic.plan), fitted[0].ring)
             for k in range(max(len(fitted), len(derived))):
-                for expr in numeric.laws:
-                    if gap := fitted[k % len(fitted)](stand_in(expr)) - derived[k % len(derived)](expr):
+                for expr, laws in numeric.laws.items():
+                    gap = fitted[k % len(fitted)](stand_in(expr)) - derived[k % len(derived)](expr)
+                    # A term off the fitted lattice counts as zero only to the fit's digits.
+                    if gap and abs(gap.lead[1]) > arb(10) ** -laws[k % len(laws)].digits:
                         return f"the fitted and the derived {expr} differ by {account.term_text(subject, gap)}"
         except Abstain:
             pass
