@@ -50,7 +50,6 @@ _NAMED: dict[str, Callable[..., sp.Expr]] = {
     "elu": _elu,
     "hardtanh": lambda x: sp.Max(-1, sp.Min(1, x)),
 }
-NAMES = tuple(_NAMED)
 
 
 def _two_slopes(left: sp.Expr, right: sp.Expr) -> sp.Expr:

@@ -6,8 +6,7 @@ from fractions import Fraction
 
 import sympy as sp
 
-from derivations.formulas.printing import to_text
-from derivations.series.evaluation import monomial_to_sympy, sum_text
+from derivations.series.evaluation import monomial_to_sympy
 from derivations.series.scales import Monomial
 from derivations.series.series import JUST_BELOW, Series, larger
 
@@ -39,10 +38,6 @@ def merged(classes: Sequence[Series], index: sp.Expr) -> tuple[list[sp.Expr], sp
     )
     shown = [ring.domain.to_sympy(c) * weight * monomial_to_sympy(m, index) for m, c, weight in terms]
     return shown, remainder and monomial_to_sympy(remainder, index)
-
-
-def statement_text(left: str | sp.Expr, classes: Sequence[Series], index: sp.Expr) -> str:
-    return f"{left if isinstance(left, str) else to_text(left)} = {sum_text(*merged(classes, index))}"
 
 
 def regime(series: Series, period: int) -> str:

@@ -54,7 +54,7 @@ def parse(text: str, scope: Scope | None = None) -> Any:
     >>> parse("0.5*π^2")
     pi**2/2
     """
-    source, tree = _syntax_tree(text)
+    source, tree = syntax_tree(text)
     try:
         with bounded_reading():
             return _Reader(source).read(tree, scope or Scope(), 0)
@@ -84,13 +84,18 @@ def is_real_and_finite(expr: sp.Expr) -> bool:
 
 def names_in(text: str) -> list[str]:
     """The names that a formula uses as values, in order of appearance."""
-    tree = _syntax_tree(text)[1]
+    tree = syntax_tree(text)[1]
     called = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
     found = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in called]
     return list(dict.fromkeys(node.id.removesuffix(_MARK) for node in sorted(found, key=lambda n: n.col_offset)))
 
 
-def _syntax_tree(text: str) -> tuple[str, ast.expr]:
+def source_of(source: str, node: ast.expr) -> str:
+    """The text of a node of `syntax_tree`."""
+    return source[node.col_offset : node.end_col_offset].replace("**", "^").replace(_MARK, "")
+
+
+def syntax_tree(text: str) -> tuple[str, ast.expr]:
     source = _KEYWORD.sub(rf"\1{_MARK}", normalise(text)).replace("^", "**")
     if not source:
         raise InputError("it is empty")
@@ -120,7 +125,7 @@ class _Reader:
         self.source, self.gauge = source, Gauge()
 
     def text(self, node: ast.expr) -> str:
-        return self.source[node.col_offset : node.end_col_offset].replace("**", "^").replace(_MARK, "")
+        return source_of(self.source, node)
 
     def read(self, node: ast.expr, scope: Scope, depth: int) -> Any:
         if depth > limits.FORMULA_NESTING:

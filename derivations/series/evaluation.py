@@ -110,7 +110,3 @@ def sum_text(terms: list[sp.Expr], remainder: sp.Expr | None = None) -> str:
     return (
         "".join(f" - {t[1:]}" if i and t.startswith("-") else f" + {t}" if i else t for i, t in enumerate(texts)) or "0"
     )
-
-
-def series_text(series: Series, index: sp.Expr) -> str:
-    return sum_text(terms_to_sympy(series, index), series.remainder and monomial_to_sympy(series.remainder, index))

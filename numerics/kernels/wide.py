@@ -75,10 +75,6 @@ class Wide:
         mantissa, shift = split(scale)
         return _shifted(self.mantissa / (mantissa or 1), self.exponent - shift)
 
-    def by_rows(self) -> np.ndarray:
-        """Each row in units of its own largest entry."""
-        return _shifted(self.mantissa, self.exponent - self.exponent.max(axis=-1, keepdims=True))
-
     def log10(self) -> np.ndarray:
         with np.errstate(divide="ignore"):
             return np.log10(np.abs(self.mantissa)) + self.exponent * np.log10(2)

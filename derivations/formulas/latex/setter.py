@@ -22,7 +22,7 @@ from derivations.formulas.latex.boxes import (
 )  # fmt: skip
 from derivations.formulas.latex.calls import call, power_of_call
 from derivations.formulas.latex.names import name_box
-from derivations.formulas.parser import _Reader
+from derivations.formulas.parser import source_of
 
 RELATIONS = {
     "=": "=", "==": "=", "~": r"\sim", "->": r"\to", "<=": r"\le", ">=": r"\ge", "<": "<", ">": ">", "!=": r"\ne",
@@ -64,7 +64,7 @@ class Setter:
         return replace(self, slashes=True)
 
     def text(self, node: ast.expr) -> str:
-        return _Reader(self.source).text(node)
+        return source_of(self.source, node)
 
     def set(self, node: ast.expr) -> Box:
         match node:

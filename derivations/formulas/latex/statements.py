@@ -8,7 +8,7 @@ from derivations.errors import InputError
 from derivations.formulas.latex.boxes import BREAK, INNER_BREAK, Binding, Box, at_least, row, sign, width_of
 from derivations.formulas.latex.setter import RELATIONS, Setter, relation
 from derivations.formulas.latex.text import escape
-from derivations.formulas.parser import _syntax_tree
+from derivations.formulas.parser import syntax_tree
 from derivations.formulas.spelling import plain
 
 _WORDS = {
@@ -46,7 +46,7 @@ def _statement(text: str, notation: Mapping[str, str], inline: bool) -> Box:
         if not joint and parts[1:2] == ["integer"]:
             continue
         one_sided = re.fullmatch(r"(.+?)\^?([-+])", side) if joint == "->" else None
-        source, tree = _syntax_tree(one_sided[1] if one_sided else side)
+        source, tree = syntax_tree(one_sided[1] if one_sided else side)
         box = Setter(source, notation, inline).set(tree)
         boxes += [at_least(Binding.ATOM, box), sign(f"^{{{one_sided[2]}}}")] if one_sided else [box]
     return row(Binding.RELATION, *boxes)

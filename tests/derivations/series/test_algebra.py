@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from derivations.formulas.parser import Scope, parse, symbol
 from derivations.series.balls import Balls
 from derivations.series.calculus import exp, log, power, shift
-from derivations.series.evaluation import Evaluator, series_text
+from derivations.series.evaluation import Evaluator, sum_text, terms_to_sympy
 from derivations.series.exact import Symbolic
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import BeyondRemainder, Series, monomial_at
@@ -87,7 +87,9 @@ def test_asking_past_the_remainder_raises():
 
 
 def test_exact_coefficients_stay_exact_at_a_branch_point():
-    assert series_text(expanded("acos(1 - 1/n)", order=1), n).startswith("sqrt(2)/sqrt(n) + sqrt(2)/(12*n^(3/2))")
+    assert sum_text(terms_to_sympy(expanded("acos(1 - 1/n)", order=1), n)).startswith(
+        "sqrt(2)/sqrt(n) + sqrt(2)/(12*n^(3/2))"
+    )
 
 
 def test_a_poorly_known_coefficient_ends_the_series():

@@ -46,6 +46,8 @@ def known_digits(value: arb) -> int:
 def symbolic_testimony(subject: Subject, unknowns: Sequence[sp.Symbol], fine: int) -> Testimony:
     """At the lowest order that decides, and then at whatever order gives the unknowns their digits."""
     context, wanted = subject.context, 0 if subject.is_modelled else subject.context.digits
+    # Where nothing is subtracted, nothing can cancel by accident.
+    enough = _VERDICT_DIGITS if any(residual_of(s).has(sp.Add) for s in subject.statements) else TRUSTED_DIGITS
     best, order, digits, margin = Testimony(), formal.FIRST_ORDER, 0, 0
     while True:
         try:
@@ -65,7 +67,7 @@ def symbolic_testimony(subject: Subject, unknowns: Sequence[sp.Symbol], fine: in
             break
         # A verdict too needs digits, more than the statement's finest detail, if a constant of the orbit decides it.
         needs = [
-            (ruling.digits, _VERDICT_DIGITS + fine),
+            (ruling.digits, enough + fine),
             *((known_digits(v), wanted) for v in ruling.unknowns.values()),
         ]
         earned, needed = min(needs, key=lambda need: need[0] - need[1])
