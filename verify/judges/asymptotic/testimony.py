@@ -173,7 +173,11 @@ def rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[L
             for x, step in zip(recursion.variables, recursion.rules, strict=True):
                 known = following(x)
                 change = derivative(known).cut(known.remainder) if recursion.continuous else shift(known, 1)
-                contradiction = contradiction or (x if view(step) - change else None)
+                residual = view(step) - change
+                contradiction = contradiction or (x if residual else None)
+                # A step that is known only up to O(1), as floor(log2(n)) is, confirms nothing smaller.
+                if residual.remainder and view.prepared(step).has(sp.floor, sp.ceiling, sp.Mod):
+                    raise BeyondRemainder("the step jumps")
         unstable = next((x for x in recursion.variables if _is_repelled(subject, x, views)), None)
     except (Abstain, OutOfReach):
         if sp.Tuple(*recursion.rules).has(*_NOT_SMOOTH) or digits < 2 * TRUSTED_DIGITS:
