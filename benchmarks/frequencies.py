@@ -1,6 +1,6 @@
 """The circle's spectrum beside the usual way to get it, a Gram matrix on quantiles. Both run on one BLAS thread.
 
-python benchmarks/frequencies.py
+python -m benchmarks.frequencies
 """
 
 import statistics

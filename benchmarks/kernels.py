@@ -1,8 +1,8 @@
 """Time kernels on data, side by side with Neural Tangents, and check the package's other figures for speed and memory.
 
-    python benchmarks/kernels.py [--peer PYTHON] [--only peer|own]
+    python -m benchmarks.kernels [--peer PYTHON] [--only peer|own]
 
-PYTHON has neural-tangents 0.6.5 and jax 0.4.23. Times are the best of a few warm runs. It takes about three minutes.
+PYTHON has neural-tangents 0.6.5 and jax 0.4.23. Times are the best of a few warm runs.
 """
 
 import argparse

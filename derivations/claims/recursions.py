@@ -121,6 +121,10 @@ def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
     """`given` declares parameters by their range. They stay symbols in expansions, and are sampled for orbits."""
     if "given" not in table:
         return setting
+    if any(text.split()[:1] == ["integer"] for text in table.texts("given")):
+        raise table.error(
+            "a recursion's range is of real numbers. List whole ones, as in parameters.k = [2, 3]", "given"
+        )
     known = {"pi", "e", "oo", *setting.scope.names}
     names = list(dict.fromkeys(name for found in table.each("given", names_in) for name in found if name not in known))
     setting = setting.declare(table, "given", names)

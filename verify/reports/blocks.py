@@ -1,5 +1,6 @@
 """Labelled paragraphs of words, formulas and links, which any format can set."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -37,8 +38,12 @@ def formulas(texts: Iterable[str], between: str = ", ") -> list[Span | Link]:
     return joined((Span(text, True) for text in texts), between)
 
 
+_LONG_DECIMAL = re.compile(r"(\.0*\d{6})\d{20,}")
+
+
 def assignments(parameters: Mapping[str, str]) -> list[Span | Link]:
-    return formulas(f"{name} = {value}" for name, value in parameters.items())
+    """A network's constants come with all their digits, of which a reader needs a few."""
+    return formulas(f"{name} = " + _LONG_DECIMAL.sub(r"\1", value) for name, value in parameters.items())
 
 
 def own_words(text: str) -> list[Span]:

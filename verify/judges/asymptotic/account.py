@@ -46,10 +46,11 @@ def term_text(subject: Subject, series: Series) -> str:
     )
 
 
-def _law_text(subject: Subject, expr: sp.Expr, classes: list[Series]) -> str:
+def _law_text(subject: Subject, expr: sp.Expr | str, classes: list[Series]) -> str:
     terms, remainder = merged([head(series, _SHOWN_TERMS) for series in classes], subject.recursion.index)
     own = [in_own_variable(subject, term) for term in terms]
-    return f"{to_text(expr)} = {sum_text(own, None if remainder is None else in_own_variable(subject, remainder))}"
+    left = expr if isinstance(expr, str) else to_text(expr)
+    return f"{left} = {sum_text(own, None if remainder is None else in_own_variable(subject, remainder))}"
 
 
 def support(derived: bool, modelled: bool, digits: int | None) -> str:
@@ -117,7 +118,7 @@ def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterato
             try:
                 yield Step(
                     "So the left side is" if solved else "Expanding the left side gives",
-                    _law_text(subject, statement.left, [view(statement.left) for view in views]),
+                    _law_text(subject, statement.left_text, [view(statement.left) for view in views]),
                 )
             except Abstain:
                 continue
