@@ -21,6 +21,8 @@ from derivations.series.balls import Balls, Numbers
 _MOST_ATOMS = 23
 # Monomials in one coefficient. Past this it is too long to read, and slow to compute with.
 _MOST_MONOMIALS = 5000
+# Cancelling a fraction costs at least the product of its two lengths. This bounds the sum of those.
+_MOST_WORK = 1_000_000
 # Operations in the equation of a fixed point. SymPy is slow on longer ones, and nobody would read them.
 _LONGEST_EQUATION = 40
 
@@ -35,12 +37,18 @@ class Exact:
     def __init__(self, domain: "Symbolic", top: Any, bottom: Any, ball: Any) -> None:
         for relation in domain.relations:
             top %= relation
+        if len(bottom) > 1:
+            domain.work += len(top) * len(bottom)
+            if len(top) * len(bottom) > _MOST_WORK // 100 or domain.work > _MOST_WORK:
+                raise Abstain("the exact coefficients grow too long")
         if not bottom.is_one():
             bottom = reduce(mod, domain.relations, bottom)
             for position in domain.square_roots:
                 if not (part := bottom.derivative(position)).is_zero():  # clear the root from the denominator
                     conjugate = bottom - 2 * part * domain.context.gen(position)
                     top, bottom = (reduce(mod, domain.relations, poly * conjugate) for poly in (top, bottom))
+            if bottom.is_zero():
+                raise Abstain("a coefficient is divided by zero")
             common = top.gcd(bottom) * bottom.leading_coefficient()
             top, bottom = top / common, bottom / common
         if len(top) > _MOST_MONOMIALS:
@@ -79,6 +87,7 @@ class Symbolic:
         self.balls = Balls(numbers)
         self.context = fmpq_mpoly_ctx.get(("a", _MOST_ATOMS + 1), "lex")
         self.atoms: dict[sp.Expr, Exact] = {}
+        self.work = 0
         self.relations: list[Any] = []
         self.square_roots: list[int] = []
         # Fixed points with no closed form: the symbol, its value, and the expression that vanishes there.
