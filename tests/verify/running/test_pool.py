@@ -72,7 +72,9 @@ def test_bounded_work_returns_raises_or_is_given_up():
 )
 def test_a_stopped_run_leaves_no_process_and_no_file(tmp_path, stop, work, code):
     (tmp_path / "f.toml").write_text(FILE)
-    command = [sys.executable, "-c", STUCK.format(work=work), "check", "f.toml", "--report", "out"]
+    # A shell's background job inherits an ignored SIGINT, which a terminal's does not.
+    script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n" + STUCK.format(work=work)
+    command = [sys.executable, "-c", script, "check", "f.toml", "--report", "out"]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
         assert run.stderr.readline() == "judging\n"
         run.send_signal(stop)
