@@ -19,7 +19,7 @@ from numerics.circle.experiments.descent import angles_between
 from numerics.circle.experiments.shapes import quantiles
 from numerics.circle.kernels import Kernel
 from numerics.circle.spectrum import spectrum
-from numerics.circle.threads import one_thread
+from numerics.threads import one_thread
 
 HEIGHTS = tuple(map(Fraction, (1, 2, 4)))
 POINTS = 1467

@@ -19,21 +19,30 @@ import verify
 
 SIZE = 1000
 RANDOM = np.random.default_rng(0)
-INPUTS = {"vectors": (64,), "8 positions": (8, 3), "4 positions": (4, 3)}
-RELU, ERF, GELU = (
+INPUTS = {
+    "64 features": (64,),
+    "3072 features": (3072,),
+    "3 features": (3,),
+    "8 positions": (8, 3),
+    "2x2": (2, 2, 3),
+}
+RELU, ERF, GELU, SIN = (
     {"activation": a, "sigma_w2": w, "sigma_b2": b}
-    for a, w, b in (("relu", 2, 0.1), ("erf", 1.5, 0.2), ("gelu", 2, 0.1))
+    for a, w, b in (("relu", 2, 0.1), ("erf", 1.5, 0.2), ("gelu", 2, 0.1), ("sin", 1.5, 0.2))
 )
 CHAOTIC, HE = {**ERF, "sigma_w2": 4}, {**RELU, "sigma_b2": 0}
 
 # (inputs, equal norms, network, depths, the speed-up that we aim for)
 CASES = [
-    *(("vectors", False, network, (10, 100), 2) for network in (RELU, ERF, GELU, CHAOTIC)),
-    ("vectors", False, RELU, (1000,), 2),
+    *(("64 features", False, network, (10, 30, 100), 2) for network in (RELU, ERF, GELU, SIN, CHAOTIC)),
+    *(("64 features", False, network, (10,), 2) for network in ({**RELU, "sigma_w2": 1}, {**RELU, "residual": 1})),
+    *(("3072 features", False, network, (10,), 2) for network in (RELU, ERF)),
+    *(("3 features", False, network, (10, 100), 2) for network in (RELU, CHAOTIC)),
+    ("64 features", False, RELU, (1000,), 2),
     *(("8 positions", False, {**network, "conv": 3, "readout": "flatten"}, (10,), 2) for network in (RELU, ERF)),
-    *(("4 positions", False, {**network, "conv": 3, "readout": "pool"}, (10,), 2) for network in (RELU, ERF)),
-    *(("vectors", True, network, (1000,), 50) for network in (RELU, ERF, CHAOTIC)),
-    ("vectors", False, HE, (1000,), 50),
+    *(("2x2", False, {**network, "conv": 3, "readout": "pool"}, (10,), 2) for network in (RELU, ERF)),
+    *(("64 features", True, network, (1000,), 50) for network in (RELU, ERF, CHAOTIC)),
+    ("64 features", False, HE, (1000,), 50),
 ]
 
 LARGE = """

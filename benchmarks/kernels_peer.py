@@ -14,12 +14,24 @@ jax.config.update("jax_enable_x64", True)
 
 from neural_tangents import stax  # noqa: E402  the precision has to be set first
 
+ACTIVATIONS = {
+    "relu": stax.Relu(),
+    "leaky_relu": stax.LeakyRelu(0.01),
+    "abs": stax.Abs(),
+    "erf": stax.Erf(),
+    "gelu": stax.Gelu(),
+    "sin": stax.Sin(),
+}
 
-def kernel_function(activation, sigma_w2, sigma_b2, depth, conv=None, readout=None):
-    phi = {"relu": stax.Relu, "erf": stax.Erf, "gelu": stax.Gelu}[activation]()
-    dense = stax.Dense(1, sigma_w2**0.5, sigma_b2**0.5)
-    if conv:
-        layer = stax.Conv(1, (conv,), padding="CIRCULAR", W_std=sigma_w2**0.5, b_std=sigma_b2**0.5)
+
+def kernel_function(axes, activation, sigma_w2, sigma_b2, depth, conv=None, readout=None, residual=None):
+    phi, dense = ACTIVATIONS[activation], stax.Dense(1, sigma_w2**0.5, sigma_b2**0.5)
+    if residual:
+        branch = stax.serial(phi, stax.Dense(1, (residual * sigma_w2) ** 0.5, (residual * sigma_b2) ** 0.5))
+        block = stax.serial(stax.FanOut(2), stax.parallel(branch, stax.Identity()), stax.FanInSum())
+        network = stax.serial(dense, stax.repeat(block, depth))
+    elif conv:
+        layer = stax.Conv(1, (conv,) * axes, padding="CIRCULAR", W_std=sigma_w2**0.5, b_std=sigma_b2**0.5)
         # A convolution reverses the kernel's axes, and `repeat` needs a block that leaves them as they were.
         block = stax.serial(layer, phi, layer, phi)
         last = stax.GlobalAvgPool() if readout == "pool" else stax.Flatten()
@@ -31,8 +43,8 @@ def kernel_function(activation, sigma_w2, sigma_b2, depth, conv=None, readout=No
 
 for line in sys.stdin:
     case = json.loads(line)
-    x, function, times = np.load(case["x"]), kernel_function(**case["network"]), []
-    function = function.lower(x).compile()
+    x, times = np.load(case["x"]), []
+    function = kernel_function(x.ndim - 2, **case["network"]).lower(x).compile()
     for _ in range(case["repeats"] + (case["repeats"] > 1)):
         wall, cpu = time.perf_counter(), time.process_time()
         result = jax.block_until_ready(function(x))

@@ -60,9 +60,10 @@ def _two_slopes(left: sp.Expr, right: sp.Expr) -> sp.Expr:
 
 
 def _gelu_dual() -> sp.Expr:
-    both = (1 + Q1) * (1 + Q2)
-    root = sp.sqrt(both - Q12**2)
-    return Q12 / 4 + (Q12 * sp.atan(Q12 / root) + (Q12**2 / root + Q1 * Q2 * root) / both) / (2 * sp.pi)
+    scale = sp.sqrt((1 + Q1) * (1 + Q2))
+    z = Q12 / scale
+    root = sp.sqrt(1 - z**2)
+    return (Q12 * (sp.pi / 2 + sp.asin(z)) + (z**2 / root + Q1 * Q2 * root) / scale) / (2 * sp.pi)
 
 
 _SMOOTH_DUALS = {

@@ -1,11 +1,8 @@
 """Run a `Program` on float64 arrays."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
-from typing import Any
 
 import numpy as np
 from scipy import special
@@ -33,8 +30,6 @@ NUMPY: Table = {
     "select": lambda test, positive, otherwise: np.where(test > 0, positive, otherwise),
 }
 
-_OPERATORS = {"add": np.add, "sub": np.subtract, "mul": np.multiply, "div": np.divide, "neg": np.negative}
-
 
 def only(program: Program, output: int) -> Program:
     """The program for one of its outputs. Instructions after it are cut, and those it does not need do nothing."""
@@ -46,35 +41,3 @@ def only(program: Program, output: int) -> Program:
         if register in needed and instruction.operation != "rational":
             needed.update(instruction.operands)
     return replace(program, instructions=tuple(reversed(kept)), outputs=(last,))
-
-
-def in_place(program: Program) -> Callable[..., list[np.ndarray]]:
-    """As `program.bind(NUMPY)`, for a last argument that is a large array and others that broadcast against it.
-
-    Each result overwrites an operand that is no longer needed, which keeps the work inside the processor's cache.
-    """
-    first = program.arguments
-    last_use = {
-        r: i for i, step in enumerate(program.instructions) if step.operation != "rational" for r in step.operands
-    }
-    large = {first - 1}
-    steps: list[tuple[Callable[..., Any], tuple[int, ...], int | None]] = []
-    for i, instruction in enumerate(program.instructions):
-        function = _OPERATORS.get(instruction.operation) or NUMPY[instruction.operation]
-        if instruction.operation == "rational":
-            steps.append((partial(np.float64, function(*instruction.operands)), (), None))
-            continue
-        spent = [r for r in instruction.operands if r in large and r >= first and last_use[r] == i]
-        spent = [r for r in spent if r not in program.outputs and isinstance(function, np.ufunc)]
-        steps.append((function, instruction.operands, spent[0] if spent else None))
-        if large.intersection(instruction.operands):
-            large.add(first + i)
-
-    def run(*arguments: np.ndarray) -> list[np.ndarray]:
-        registers = list(arguments)
-        for function, operands, target in steps:
-            values = [registers[r] for r in operands]
-            registers.append(function(*values) if target is None else function(*values, out=registers[target]))
-        return [registers[r] for r in program.outputs]
-
-    return run

@@ -1,6 +1,6 @@
 """Lower SymPy expressions to a `Program`, the only form in which the numeric side sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import sympy as sp
@@ -16,9 +16,19 @@ _RENAMED = {"Abs": "abs", "Min": "min", "Max": "max", "LambertW": "lambertw"}
 _LARGEST_UNROLLED_POWER = 16
 
 
-def lower(arguments: Sequence[sp.Symbol], outputs: Sequence[sp.Expr], constants: Sequence[sp.Symbol] = ()) -> Program:
-    """Common subexpressions are computed once. An undefined function becomes a call to the table under its name."""
+def lower(
+    arguments: Sequence[sp.Symbol],
+    outputs: Sequence[sp.Expr],
+    constants: Sequence[sp.Symbol] = (),
+    where: Mapping[sp.Symbol, sp.Expr] | None = None,
+) -> Program:
+    """Common subexpressions are computed once. An undefined function becomes a call to the table under its name.
+
+    `where` names parts that SymPy would otherwise merge with their surroundings.
+    """
     builder = _Builder([*arguments, *constants])
+    for name, part in (where or {}).items():
+        builder.registers[name] = builder.register(part)
     results = tuple(builder.register(sp.S(output)) for output in outputs)
     return Program(len(arguments), len(constants), tuple(builder.instructions), results)
 

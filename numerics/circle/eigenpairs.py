@@ -3,8 +3,8 @@
 import numpy as np
 
 from numerics.circle.galerkin import Galerkin
-from numerics.circle.threads import one_thread
 from numerics.errors import OutOfReach
+from numerics.threads import one_thread
 
 # `eigh` mixes two vectors by eps lambda_max / gap, which moves their Rayleigh quotients by (eps lambda_max)^2 / gap.
 # With eigenvalues above _PLAIN_RANGE lambda_max and relative gaps above _CLOSE, that is below eps lambda.

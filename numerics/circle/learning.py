@@ -18,8 +18,8 @@ from numerics.circle.galerkin import Galerkin
 from numerics.circle.kernels import Kernel
 from numerics.circle.legendre import gauss
 from numerics.circle.mesh import mesh
-from numerics.circle.threads import one_thread
 from numerics.errors import DataError
+from numerics.threads import one_thread
 
 HIGHEST_FREQUENCY = 400
 _MOST_STEPS, _SLOWEST_RATE = 10**200, 1e-20

@@ -13,8 +13,8 @@ from numerics.circle.eigenpairs import clusters, leading_pairs
 from numerics.circle.galerkin import Galerkin
 from numerics.circle.kernels import Kernel
 from numerics.circle.mesh import Cell, mesh
-from numerics.circle.threads import one_thread
 from numerics.errors import DataError, OutOfReach
+from numerics.threads import one_thread
 
 MOST_EIGENVALUES = 1000
 

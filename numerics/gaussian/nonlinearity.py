@@ -9,8 +9,9 @@ from numerics.program import Program
 class Nonlinearity:
     """`pieces[i]` maps x to (phi, phi') between kinks i - 1 and i.
 
-    `closed` maps (q1, q2, q12) to the duals of phi and of phi', where they have a closed form. If phi(s*x) = s*phi(x)
-    for s > 0, `gaps` is the same closed form in y = 1 - c: it maps y to one minus the correlation of phi, and of phi'.
+    `closed` maps (q1, q2, q12) to the duals of phi and of phi', where they have a closed form. `diagonal` is the same
+    at q1 = q2 = q12, and does not cancel there. If phi(s*x) = s*phi(x) for s > 0, `gaps` is the same in y = 1 - c: it
+    maps y to one minus the correlation of phi, and of phi'.
     `parity` is 1 for an even function, -1 for an odd one, and otherwise 0.
     """
 
@@ -18,6 +19,7 @@ class Nonlinearity:
     kinks: Program
     pieces: tuple[Program, ...]
     closed: Program | None
+    diagonal: Program | None
     gaps: Program | None
     parity: int
 

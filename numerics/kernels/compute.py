@@ -9,9 +9,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from numerics import threads
 from numerics.errors import DataError, OutOfReach
 from numerics.estimate import log10_size, precision
-from numerics.kernels import bigfloat, propagate, threads
+from numerics.kernels import bigfloat, propagate
 from numerics.kernels.answers import Extremes, Predicted, Singular, digits_of
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
@@ -64,7 +65,7 @@ class Problem:
         inputs, grams, digits, reason = self.inputs(depth), None, 0, None
         try:
             grams = next(self.grams(inputs, [depth], precise=False))
-            digits = digits_of(max(gram.entry_error() for gram in grams))
+            digits = entry_digits(grams)
         except OutOfReach as error:
             reason = error
         matrices, budget = [gram.dense(inputs) for gram in grams or ()], _budget(digits)
@@ -129,6 +130,11 @@ class Problem:
             )
         advice = ". Deep networks keep more digits with normalised inputs" * (not self.network.normalize)
         raise self._refusal(reason or f"the predictions cannot be told from zero{advice}")
+
+
+def entry_digits(grams: Sequence[Gram]) -> int:
+    """The estimate is that of a typical entry, and a close pair of inputs can be a digit worse."""
+    return digits_of(10 * max(gram.entry_error() for gram in grams))
 
 
 def digits_hidden(gram: Gram) -> float:

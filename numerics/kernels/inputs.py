@@ -1,16 +1,20 @@
 """Inputs with their duplicates merged. Equal inputs sit on an unstable fixed point, so must stay exactly equal."""
 
 import math
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from numerics import threads
 from numerics.errors import DataError
 from numerics.network import Network
 
 # Variances, and products of two, must stay well inside float64.
 _SMALLEST, _LARGEST = 1e-40, 1e40
+_BLOCK, _SAMPLED = 2**17, 32
 
 
 def rows_named(rows: np.ndarray, train: int) -> str:
@@ -21,6 +25,26 @@ def rows_named(rows: np.ndarray, train: int) -> str:
         return f"{kind} {numbers[0]} (counting from 1)"
     last = numbers[-1] if len(numbers) <= 8 else f"{len(numbers) - 8} more"
     return f"{kind}s {', '.join(numbers[: min(8, len(numbers) - 1)])} and {last} (counting from 1)"
+
+
+def _by_rows(rows: np.ndarray, measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    """In blocks, so that no array the size of the data is made on the way."""
+    step = max(1, _BLOCK // rows.shape[1])
+    return np.concatenate(threads.mapped(lambda top: measure(rows[top : top + step]), range(0, len(rows), step)))
+
+
+def _sums_of_squares(rows: np.ndarray) -> np.ndarray:
+    return _by_rows(rows, lambda block: np.square(block).sum(axis=1))
+
+
+def _first_alike(rows: np.ndarray) -> np.ndarray:
+    """For each row, its number among the distinct rows. Only rows that agree in a few columns are compared in all."""
+    # Adding zero turns -0.0 into 0.0.
+    samples = [row.tobytes() for row in rows[:, :: max(1, rows.shape[1] // _SAMPLED)] + 0.0]
+    counts = Counter(samples)
+    keys = (key if counts[key] == 1 else (rows[i] + 0.0).tobytes() for i, key in enumerate(samples))
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault(key, len(seen)) for key in keys])
 
 
 @dataclass(frozen=True)
@@ -40,7 +64,7 @@ class Inputs:
     @classmethod
     def of(cls, network: Network, x: np.ndarray, train: int, shallowest: int) -> "Inputs":
         rows = x.reshape(len(x), -1)
-        largest, unbiased = np.abs(rows).max(axis=1), network.sigma_b2().is_zero()
+        largest, unbiased = _by_rows(rows, lambda block: np.abs(block).max(axis=1)), network.sigma_b2().is_zero()
         if (network.normalize or (network.layer_norm and unbiased)) and not largest.all():
             raise DataError(
                 f"{rows_named(np.flatnonzero(largest == 0), train)}: an input of zeros cannot be normalised"
@@ -56,12 +80,11 @@ class Inputs:
         parity, flips = network.nonlinearity.parity * unbiased, np.ones(len(x))
         if parity < 0 or (parity > 0 and shallowest > 0 and not network.residual):
             flips = np.where(rows[np.arange(len(x)), (rows != 0).argmax(axis=1)] < 0, -1.0, 1.0)
-        rows = rows * flips[:, None] + 0.0  # adding zero turns -0.0 into 0.0
-        seen: dict[bytes, int] = {}
-        which = np.array([seen.setdefault(row.tobytes(), len(seen)) for row in rows])
-        distinct = rows[np.unique(which, return_index=True)[1]]
+            rows = rows * flips[:, None]
+        which = _first_alike(rows)
+        distinct = rows if which[-1] == len(rows) - 1 else rows[np.unique(which, return_index=True)[1]]
         if network.normalize:
-            distinct /= np.sqrt(np.square(distinct).mean(axis=1, keepdims=True))
+            distinct /= np.sqrt(_sums_of_squares(distinct) / distinct.shape[1])[:, None]
         sign = flips if parity < 0 else np.ones(len(x))
         return cls(x, train, distinct.reshape(-1, *x.shape[1:]), which, sign, network.normalize)
 
@@ -78,6 +101,11 @@ class Inputs:
         """The distinct inputs, shaped (position, input, channel)."""
         flat = self.distinct.reshape(len(self.distinct), math.prod(self.grid), -1)
         return np.ascontiguousarray(flat.transpose(1, 0, 2))
+
+    @cached_property
+    def squares(self) -> np.ndarray:
+        """The squared norms of the `pixels`."""
+        return _sums_of_squares(self.pixels.reshape(-1, self.pixels.shape[-1])).reshape(self.pixels.shape[:2])
 
     @cached_property
     def norm_offsets(self) -> np.ndarray:
@@ -97,5 +125,4 @@ class Inputs:
     @cached_property
     def equal_norms(self) -> bool:
         """Whether every position of every input has exactly the same norm, and not only to within rounding."""
-        squares = np.square(self.pixels).sum(axis=-1)
-        return bool(np.ptp(squares) <= 1e-14 * squares.max()) and not self.norm_offsets.any()
+        return bool(np.ptp(self.squares) <= 1e-14 * self.squares.max()) and not self.norm_offsets.any()

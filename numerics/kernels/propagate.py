@@ -9,7 +9,7 @@ from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs
 from numerics.kernels.layers.diagonal import Diagonal
 from numerics.kernels.layers.entries import Entries
-from numerics.kernels.layers.readout import read_out
+from numerics.kernels.layers.readout import blank, read_out
 from numerics.kernels.layers.tiles import Tile, tiling
 from numerics.kernels.tail import handover
 from numerics.network import Network
@@ -46,15 +46,14 @@ def grams(
     A depth past the limits is refused at once, or, with `partly`, after those within them have been given.
     """
     positions = math.prod(inputs.grid)
-    each_pair = positions ** (1 + network.pools)
     parts: list[list[Tile]] = [[]]
     held = count = 0
-    for tile in tiling(len(inputs.distinct), inputs.columns, each_pair, network.pools):
+    for tile in tiling(len(inputs.distinct), inputs.columns, positions, network.pools):
         if positions > 1 and held >= _PART:
             parts.append([])
             held = 0
         parts[-1].append(tile)
-        held, count = held + tile.pairs * each_pair, count + tile.pairs * each_pair
+        held, count = held + tile.size, count + tile.size
         if count > MOST_WORK / 100:
             raise DataError(
                 f"each layer would have more than the limit of {MOST_WORK // 100:.0e} entries. Use fewer inputs"
@@ -105,7 +104,7 @@ def _whole(
                         raise
                     tail = None
             elif reached == depth:
-                found = read_out(entries, 0), read_out(entries, 1)
+                found = read_out(entries, 0, blank(entries.inputs)), read_out(entries, 1, blank(entries.inputs))
             elif reached >= allowed or (tried and depth > allowed):
                 raise _too_deep(allowed)
             else:
@@ -134,11 +133,9 @@ def _in_parts(
                 if progress:
                     progress(done * depths[-1] + entries.diagonal.depth, len(parts) * depths[-1], "layers of each part")
             for kernel in (0, 1):
-                gram = read_out(entries, kernel)
+                gram = read_out(entries, kernel, found[depth, kernel].rest if done else blank(inputs))
                 whole = found.setdefault((depth, kernel), gram)
-                if whole is not gram:
-                    whole.rest += gram.rest
-                    whole.noise, whole.extent = max(whole.noise, gram.noise), max(whole.extent, gram.extent)
+                whole.noise, whole.extent = max(whole.noise, gram.noise), max(whole.extent, gram.extent)
         for tile in tiles:
             del tile.nngp, tile.ntk
     return ((found.pop((depth, 0)), found.pop((depth, 1))) for depth in depths)

@@ -17,10 +17,10 @@ from flint import arb
 from scipy import linalg
 from scipy.sparse.linalg import LinearOperator, eigsh
 
+from numerics import threads
 from numerics.errors import DataError
 from numerics.estimate import widen
 from numerics.gaussian.array_quadrature import EPSILON
-from numerics.kernels import threads
 from numerics.kernels.answers import Extremes, Predicted, Singular
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named

@@ -13,7 +13,7 @@ from numerics.gaussian import surface
 from numerics.gaussian.dual import Dual
 from numerics.gaussian.hermite import PositiveSeries
 from numerics.gaussian.quadrature import Sampler, pair_average
-from verify.networks.meanfield import lowered
+from verify.networks.nonlinearity import lowered
 
 
 def close(a, b, tolerance):

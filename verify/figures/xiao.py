@@ -17,7 +17,7 @@ from numerics.normalised.matrices import NNGP, NTK
 from verify.context import Context
 from verify.frequency.plots import curve
 from verify.networks import normalised
-from verify.networks.meanfield import lowered
+from verify.networks.nonlinearity import lowered
 from verify.networks.options import mean_field
 from verify.quantities.deep_kernels import dropout_kappa, ntk_prediction
 from verify.results import Curve, Plot

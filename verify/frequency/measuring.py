@@ -15,8 +15,8 @@ from numerics.circle.kernels import DEEPEST, Kernel
 from numerics.circle.resolving import resolved
 from numerics.circle.spectrum import MOST_EIGENVALUES, Spectrum, spectrum
 from numerics.circle.sphere import HIGHEST_DIMENSION, MOST_DEGREES, sphere_eigenvalues
-from numerics.circle.threads import one_thread
 from numerics.errors import DataError
+from numerics.threads import one_thread
 
 Number = int | arb
 Heights = tuple[Fraction, ...]

@@ -14,8 +14,8 @@ from numerics.circle.experiments.hemispheres import Hemispheres
 from numerics.circle.experiments.shallow_network import steps_by_region
 from numerics.circle.experiments.shapes import quantiles
 from numerics.circle.learning import LearningTime, learning_times, steps_for_one_mode
-from numerics.circle.threads import one_thread
 from numerics.errors import DataError, OutOfReach
+from numerics.threads import one_thread
 from verify.frequency.measuring import Heights, Number, between, harmonic, heights_of, kernel_of, piece_of, whole
 
 HIGHEST_TRAINED = 48

@@ -2,82 +2,27 @@
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
 import sympy as sp
 from flint import arb, ctx
 
-from derivations.activations import Q1, Q2, Q12, Activation, X
+from derivations.activations import Activation
 from derivations.errors import Abstain, InputError, suggestion
 from numerics.estimate import precision
 from numerics.gaussian import fixed_points
 from numerics.gaussian.dual import Dual
 from numerics.gaussian.nonlinearity import Nonlinearity
-from numerics.program import Program
 from numerics.tables import FLINT
 from verify.lowering import lower
+from verify.networks.nonlinearity import lowered
 
 CONSTANTS = ("sigma_w2", "sigma_b2", "q_star", "c_star", "chi_1", "chi_c", "chi_12", "chi_13", "chi_c2", "chi_c3")
 
 # Quadrature and series lose about 30 bits, and a first derivative next to c = 1 some 15 more.
 _GUARD_BITS = 48
 _PHASE_DIGITS = 30
-
-
-@cache
-def lowered(activation: Activation) -> Nonlinearity:
-    """The activation in the form that the numeric side takes."""
-    closed = activation.dual(Q1, Q2, Q12)
-    return Nonlinearity(
-        name=activation.name,
-        kinks=lower([], activation.kinks),
-        pieces=tuple(lower([X], [piece, piece.diff(X)]) for piece in activation.pieces),
-        closed=None
-        if closed is None
-        else lower([Q1, Q2, Q12], [_without_overflow(f) for f in (closed, _slope(closed))]),
-        gaps=_in_gaps(closed) if activation.slopes else None,
-        parity=activation.parity,
-    )
-
-
-def _in_gaps(closed: sp.Expr) -> Program:
-    """The arc-cosine kernel and its derivative in y = 1 - c, with the 1 cancelled exactly and not by rounding."""
-    y, sine, angle = sp.symbols("y sine angle", real=True)
-    value = closed.subs({Q1: 1, Q2: 1})
-    gaps = []
-    for dual, leading in ((value, y), (_slope(value), 0)):
-        by_angle = dual.subs({sp.acos(Q12): angle, sp.sqrt(1 - Q12**2): sine}).subs(Q12, 1 - y)
-        gaps.append(leading + sp.factor_terms(sp.expand(1 - by_angle / dual.subs(Q12, 1) - leading)))
-    root = sp.sqrt(y * (2 - y))
-    return lower([y], [gap.xreplace({sine: root, angle: sp.atan2(root, 1 - y, evaluate=False)}) for gap in gaps])
-
-
-def _slope(closed: sp.Expr) -> sp.Expr:
-    """The derivative in q12, with its terms gathered by powers of the square root in them.
-
-    That makes it short, and cancels two terms of the arc-cosine kernel that are infinite at c = 1.
-    """
-    slope = closed.diff(Q12)
-    if closed.has(sp.acos):
-        return sp.expand_mul(slope)
-    if not closed.has(sp.atan):
-        return slope
-    (angle,) = closed.atoms(sp.atan)
-    (square,) = {power.base for power in angle.atoms(sp.Pow) if not power.exp.is_Integer}
-    root, fixed = sp.Dummy(positive=True), square.subs(Q12, 0)
-    outside = slope.subs(angle, 0) - slope.subs(Q12, 0)
-    even = (outside.subs(square, root**2) / Q12).expand().subs(Q12**2, (fixed - root**2) / -square.coeff(Q12**2))
-    gathered = sp.collect(sp.expand(sp.cancel(even * root)), root, sp.factor).subs(root, sp.sqrt(square))
-    return slope.subs(Q12, 0) + slope.subs(angle, root).diff(root) * angle + Q12 / sp.sqrt(square) * gathered
-
-
-def _without_overflow(dual: sp.Expr) -> sp.Expr:
-    """exp(-q) sinh(q12) is small where its second factor overflows. tanh keeps its relative accuracy at zero."""
-    if not dual.has(sp.sinh, sp.cosh):
-        return dual
-    with_cosh = dual.replace(sp.sinh, lambda x: sp.tanh(x) * sp.cosh(x))
-    return sp.powsimp(sp.expand_mul(with_cosh.replace(sp.cosh, lambda x: (sp.exp(x) + sp.exp(-x)) / 2), deep=False))
 
 
 def ball(number: sp.Expr) -> arb:

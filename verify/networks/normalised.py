@@ -20,7 +20,7 @@ from numerics.normalised import matrices
 from numerics.normalised.bands import FILTER_WIDTH
 from numerics.orbit import GUARD_DIGITS
 from verify.context import Context
-from verify.networks.meanfield import lowered
+from verify.networks.nonlinearity import lowered
 from verify.networks.options import whole
 
 Number = int | arb

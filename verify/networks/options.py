@@ -20,13 +20,15 @@ MOST_FILTER = 99
 # Products of a few variances must stay well inside float64.
 _VARIANCES = (sp.Rational(1, 10**30), sp.Integer(10**30))
 
+_parsed = lru_cache(maxsize=256)(parse_scalar)
+
 
 def exact(name: str, value: Number) -> sp.Expr:
     """A float stands for the decimal that it prints as, so 0.1 is 1/10."""
     if isinstance(value, sp.Expr) and value.is_number and not value.has(sp.Float):
         return value
     try:
-        return parse_scalar(str(value))
+        return _parsed(str(value))
     except InputError as error:
         raise InputError(f"{name} is '{value}': {error}") from error
 

@@ -8,19 +8,18 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from numerics.arrays import NUMPY, in_place
+from numerics.arrays import NUMPY
 from numerics.errors import OutOfReach
 from numerics.gaussian.array_quadrature import EPSILON, array_quadrature
 from numerics.gaussian.nonlinearity import Nonlinearity
 from numerics.kernels.inputs import Inputs
-from numerics.kernels.layers.tiles import Tile, shifts
+from numerics.kernels.layers.terms import Term, distance, outer, total
+from numerics.kernels.layers.tiles import shifts
 from numerics.network import Network
 
 # Outside these variances an activation that has slopes at zero, or at infinity, is homogeneous to the last bit.
 _TINY, _HUGE = 1e-36, 1e36
 _NEGLIGIBLE_BIAS = 1e-22
-# Above this variance a closed form cancels at correlation 1.
-_CLOSED_VARIANCE = 30
 
 
 class Moments:
@@ -28,15 +27,17 @@ class Moments:
 
     def __init__(self, nonlinearity: Nonlinearity) -> None:
         self.quadrature = array_quadrature(nonlinearity)
-        self.closed = in_place(nonlinearity.closed) if nonlinearity.closed else None
-        self.gaps = in_place(nonlinearity.gaps) if nonlinearity.gaps else None
-        self.gain = nonlinearity.closed.bind(NUMPY)(1.0, 1.0, 1.0)[1] if nonlinearity.closed and self.gaps else None
+        self.closed, self.diagonal, self.gaps = (
+            program.bind(NUMPY) if program else None
+            for program in (nonlinearity.closed, nonlinearity.diagonal, nonlinearity.gaps)
+        )
+        self.gain = self.diagonal(1.0)[1] if self.diagonal and self.gaps else None
 
     def __call__(self, q: np.ndarray, quickly: bool = True) -> Sequence[np.ndarray]:
         if self.gain:
             return self.gain * q, np.full_like(q, self.gain)
-        if quickly and self.closed and q.max() < _CLOSED_VARIANCE:
-            return [np.broadcast_to(part, q.shape) for part in self.closed(q, q, q)]
+        if quickly and self.diagonal:
+            return self.diagonal(q)
         return tuple(self.quadrature.moments(np.sqrt(q).ravel()).reshape(2, *q.shape))
 
 
@@ -96,16 +97,12 @@ class Mixture:
         """Take the features from a mixture whose inputs differ by 1/factor times as much."""
         self.features = [(feature - feature[:, :1]) * factor for feature in probe.features]
 
-    def gap(self, tile: Tile, *gaps: np.ndarray) -> np.ndarray:
+    def gap(self, *gaps: Term) -> Term:
         """Parts after the last of `gaps` are constants, with no gap."""
         if len(self.parts) == 1:
             return gaps[0]
-        total = tile.distance(self.features)
-        for share, gap in zip(self.shares, gaps, strict=False):
-            term = tile.outer(share)
-            term *= gap
-            total = np.add(total, term, out=term)
-        return np.asarray(total)
+        mixed = total([gap * outer(share) for share, gap in zip(self.shares, gaps, strict=False)])
+        return total([distance(self.features), mixed])
 
 
 @dataclass(frozen=True)
@@ -137,7 +134,7 @@ class Diagonal:
     def __init__(self, network: Network, inputs: Inputs) -> None:
         self.block, self.shifts = Block(network), shifts(network, inputs.grid)
         self._inputs = inputs
-        squares = np.square(inputs.pixels).mean(axis=-1)
+        squares = inputs.squares / inputs.pixels.shape[-1]
         if network.normalize and len(squares) == 1:
             squares = np.ones_like(squares)
         signal, bias = float(network.sigma_w2()) * squares, float(network.sigma_b2())

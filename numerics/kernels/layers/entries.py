@@ -9,9 +9,11 @@ import numpy as np
 from numerics.errors import OutOfReach
 from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.inputs import Inputs
-from numerics.kernels.layers import laws, offsets, steps
+from numerics.kernels.layers import foresight, laws, offsets, steps
 from numerics.kernels.layers.diagonal import Diagonal, Layer, ratio
 from numerics.kernels.layers.first import Directions
+from numerics.kernels.layers.queue import Queue
+from numerics.kernels.layers.terms import Term, outer
 from numerics.kernels.layers.tiles import Tile, each, shifted
 from numerics.network import Network
 
@@ -19,8 +21,9 @@ from numerics.network import Network
 COLLAPSED = 0.04
 # Far below rounding, gaps evolve linearly, so they may be multiplied by 2^_LIFT before they underflow.
 _TINY_GAP, _LIFT = 1e-100, 200
-_LOOK_AHEAD = 300
 _OFFSET_LAYERS = 200
+# Plain entries may lose three digits to a gap that starts this small and grows.
+_CLOSE = 1e-3
 _SHARP_VARIANCE, _MODERATE_VARIANCE = 10, 150
 
 
@@ -42,28 +45,45 @@ class Entries:
         choices: list[bool] | None = None,
     ) -> None:
         self._choices, self._chosen = [] if choices is None else choices, 0
-        self.network, self.inputs, self.tiles, self.precise = network, inputs, tiles, precise
+        self.network, self.inputs, self.precise = network, inputs, precise
+        self._queue = Queue(tiles)
         self.diagonal = Diagonal(network, inputs)
         self.block, self.positions = self.diagonal.block, len(self.diagonal.q)
-        self.count = sum(tile.pairs for tile in tiles) * self.positions ** (1 + network.pools)
+        self.count = sum(tile.size for tile in tiles)
         self.shrink, self.noise = [0, 0], [2 * EPSILON, 2 * EPSILON]
         self.gaps = [False, False]
         # The smallest gap of the first layer, and the nearest that one comes to 2, where an error may grow from either.
         self.closest = self.opposed = 1.0
-        if self.block.moments.closed and not self.block.moments.gaps:
-            each(tiles, self._start_plain)
-            if self._choose(precise and self._moderate and self.typical(0) < COLLAPSED):
-                self._start_gaps()
-            elif self._amplifies(deepest):
-                self._measure_edges()
-                if self._choose(self._moderate and self.closest < 1e-3):
-                    self._start_gaps()
-        else:
-            self._start_gaps()
+        self._measured = False
+        self._safe_distance: float | None = None
+        self._start(deepest)
         self._began_as_gaps = self.gaps[0]
         self.offsets: offsets.Offsets | None = None
         self._follows_offsets = precise and self.positions == 1 and not self.diagonal.alike
         self._begin_offsets()
+
+    def _start(self, deepest: int) -> None:
+        """In plain entries, which take half the passes, wherever they keep the digits."""
+        if self.block.moments.closed and not self.block.moments.gaps:
+            each(self.tiles, self._start_plain)
+            if self._choose(self.precise and self._moderate and self.typical(0) < COLLAPSED):
+                self._start_gaps()
+            elif foresight.amplifies(self.diagonal, deepest, 20 if self.precise else 1 / _CLOSE):
+                self._measure_edges()
+                if self._choose(self._moderate and self.closest < _CLOSE):
+                    self._start_gaps()
+            return
+        self._start_gaps()
+        if not self.precise:
+            self._safe_distance = foresight.safe_distance(self.diagonal, deepest, self.closest, self.opposed)
+        if self._safe_distance:
+            # In the first layer the NTK equals the NNGP.
+            self._queue.add(lambda _, ntk: (np.positive(ntk), ntk))
+            self.gaps[0] = False
+
+    @property
+    def tiles(self) -> Sequence[Tile]:
+        return self._queue.tiles()
 
     def _begin_offsets(self) -> None:
         diagonal = self.diagonal
@@ -107,41 +127,35 @@ class Entries:
         return self.block.weight / step, self.block.bias / step
 
     def _start_gaps(self) -> None:
-        directions, root = Directions(self.inputs.pixels), np.sqrt(self.diagonal.q)
+        directions, root = Directions(self.inputs), np.sqrt(self.diagonal.q)
 
         def start(tile: Tile) -> None:
-            tile.nngp = self.diagonal.first.gap(tile, directions.gap(tile))
-            tile.ntk = tile.nngp.copy() if self.precise else (1 - tile.nngp) * tile.outer(root)
+            tile.nngp = directions.gap(tile)
+            tile.ntk = np.empty_like(tile.nngp)
+
+        def first_layer(y: Term, _: Term) -> Sequence[Term]:
+            gap = self.diagonal.first.gap(y).applied()
+            return gap, np.positive(gap) if self.precise else (1 - gap) * outer(root)
 
         each(self.tiles, start)
+        self._queue.add(first_layer)
         self.gaps = [True, self.precise]
         self._measure_edges()
-
-    def _amplifies(self, deepest: int) -> bool:
-        """Whether small gaps will grow. The variances tell that without the entries, and the largest tells enough."""
-        ahead = self.diagonal.copy()
-        ahead.q = ahead.p = np.array([[ahead.q.min(), ahead.q.max()]])
-        ahead.shifts, before = [], 1.0
-        while ahead.depth < min(deepest, _LOOK_AHEAD) and ahead.gain < 30:
-            before = ahead.gain
-            ahead.advance()
-            if ahead.gain == 1 and ahead.depth > 20 and not ahead.spread:
-                break
-        return ahead.gain >= 30 or (deepest - ahead.depth) * math.log(ahead.gain / before) > 3
 
     def _measure_edges(self) -> None:
         def edges(tile: Tile) -> tuple[float, float]:
             y = self.gap(tile, 0)
             for sources in self.diagonal.shifts:  # it is patches that meet the activation, and not pixels
                 y = np.mean([shifted(y, source) for source in sources], axis=0)
-            y[tile.diagonal(self.positions)] = 1
+            y[tile.diagonal] = 1
             low, high = y.min(), y.max()
             # A gap of exactly 0 or 2 has no error.
             if self.gaps[0] and (low == 0 or high == 2):
                 low, high = y[y > 0].min(initial=1), y[y < 2].max(initial=1)
-            y[tile.diagonal(self.positions)] = 0
+            y[tile.diagonal] = 0
             return low, 2 - high
 
+        self._measured = True
         self.closest, self.opposed = np.maximum(np.min(each(self.tiles, edges), axis=0), 1e-300)
 
     def roots(self, kernel: int) -> np.ndarray:
@@ -152,17 +166,23 @@ class Entries:
         if self.gaps[kernel]:
             return entries
         root = self.roots(kernel)
-        gap = 1 - entries * tile.outer(ratio(np.ones_like(root), root))
+        inverse = ratio(-np.ones_like(root), root)
+        gap = tile.left(-inverse) * tile.right(inverse)
+        gap *= entries
+        gap += 1
         return gap if root.all() else gap * tile.outer(root > 0)
 
     def typical(self, kernel: int) -> float:
         """The mean gap, from a sample of the entries."""
+        return self._mean_gap(kernel, self.tiles[:: -max(1, len(self.tiles) // 3)])
+
+    def _mean_gap(self, kernel: int, tiles: Sequence[Tile]) -> float:
         total = count = 0.0
-        for tile in self.tiles[:: -max(1, len(self.tiles) // 3)]:
-            part = tile if len(self.tiles) == 1 else _last_rows(tile)
+        for tile in tiles:
+            part = tile if self.count == tile.size else _last_rows(tile)
             with np.errstate(all="ignore"):
                 gaps = np.abs(self.gap(part, kernel))
-            gaps[part.diagonal(self.positions)] = np.nan
+            gaps[part.diagonal] = np.nan
             total, count = total + np.nansum(gaps), count + np.isfinite(gaps).sum()
         return total / count if count else 1.0
 
@@ -171,7 +191,7 @@ class Entries:
             for kernel in (1, 0):
                 if self.gaps[kernel] and not self._moderate:
                     self._convert(kernel)
-            if self.closest == self.opposed == 1:
+            if not self._measured:
                 self._measure_edges()
         if self.precise:
             self._choose_forms()
@@ -184,7 +204,7 @@ class Entries:
         self.offsets = self.offsets and self.offsets.advanced(self.block, layer, p)
         self._begin_offsets()
         if layer.filters:
-            each(self.tiles, partial(steps.convolve, layer, self.gaps))
+            self._queue.add(partial(steps.convolve, layer, self.gaps))
         errors = self._step_gaps(layer, before, probe) if self.gaps[0] else self._step_plain(layer)
         self.noise = [math.hypot(*pair) for pair in zip(self.noise, errors, strict=True)]
 
@@ -203,7 +223,7 @@ class Entries:
             gap = self.gap(tile, kernel)
             new = (1 - gap) * tile.outer(root) if self.gaps[kernel] else np.clip(gap, 0, 2)
             if not self.gaps[kernel]:
-                new[tile.diagonal(self.positions)] = 0
+                new[tile.diagonal] = 0
             setattr(tile, "ntk" if kernel else "nngp", new)
 
         each(self.tiles, convert)
@@ -214,17 +234,24 @@ class Entries:
         """Returns the errors that it makes."""
         # At a large variance the activation looks like a kink, whose slope is sensitive to the correlation.
         largest, sharpness, steepness = float(layer.q.max()), 1.0, 1.0
-        if largest > _SHARP_VARIANCE:
-            sharpness = math.sqrt(min(largest, 1 / max(min(self.typical(0), self.closest, self.opposed), 1e-300)))
+        if self._safe_distance:
+            # The error of an angle stays, so its effects add up in step.
+            steepness = 4 * math.sqrt(self.diagonal.depth / self._safe_distance)
+        elif largest > _SHARP_VARIANCE:
+            nearest = min(self._mean_gap(0, [self._queue.sample()]), self.closest, self.opposed)
+            sharpness = math.sqrt(min(largest, 1 / max(nearest, 1e-300)))
             steepness = sharpness * min(sharpness, float(ratio(layer.q * layer.slope, layer.value).max())) ** 2
-        each(self.tiles, partial(steps.with_entries, self.block, layer))
+        self._queue.add(partial(steps.with_entries, self.block, layer))
         error = (2 + sharpness) * EPSILON + self.diagonal.evened
-        return [error, error + self.noise[0] * steepness * (self.ntk_size() if self.diagonal.depth > 10 else 1)]
+        size = self.ntk_size() if self.diagonal.depth > 10 else self.diagonal.depth
+        return [error, error + self.noise[0] * steepness * size]
 
     def _step_gaps(self, layer: Layer, spread: float, probe: tuple[Layer, float] | None) -> list[float]:
         """Returns the errors that it makes."""
         if self.block.moments.gaps and not self.precise:
-            law, error, typical = laws.closed(self.block), 2 * EPSILON, 1.0
+            # The closed form's error in a gap y is about sqrt(y) roundings, which no entry shows.
+            law: laws.Law = self.block.moments.gaps
+            error, typical = 2 * EPSILON, 1.0
         else:
             widest = float(np.max(each(self.tiles, lambda tile: tile.nngp.max())))
             if not math.isfinite(widest):
@@ -235,7 +262,7 @@ class Entries:
         if self.diagonal.depth == 1 and self.block.bias < 1e-12:
             # A gap that should be 2 must be so exactly, or a kink would magnify its rounding.
             each(self.tiles, lambda tile: np.copyto(tile.nngp, 2, where=tile.nngp > 2 - 8 * EPSILON))
-        each(self.tiles, partial(steps.with_gaps, self.block, layer, law, self.gaps[1]))
+        self._queue.add(partial(steps.with_gaps, self.block, layer, law, self.gaps[1]))
         # A difference of variances feeds its square into the gap, and is known only to within a rounding.
         fed = (EPSILON * min(spread, math.sqrt(typical)) + self.diagonal.evened**2) / typical
         if probe:
@@ -245,10 +272,10 @@ class Entries:
 
     def ntk_size(self) -> float:
         """The size of an NTK entry, in units of the variances."""
-        tile = _last_rows(self.tiles[-1])
+        tile = _last_rows(self._queue.sample())
         with np.errstate(all="ignore"):
             sizes = np.abs(tile.ntk) * tile.outer(ratio(np.ones_like(self.diagonal.q), self.roots(0)))
-        sizes[tile.diagonal(self.positions)] = 0
+        sizes[tile.diagonal] = 0
         return max(1.0, float(sizes.mean()))
 
     def _law(self, layer: Layer, widest: float, probe: tuple[Layer, float] | None) -> tuple[laws.Law, float]:
@@ -272,16 +299,22 @@ class Entries:
         """The relative error from the closest and the most opposed inputs, once gaps have grown by `gain`."""
         nonlinearity = self.network.nonlinearity
         # A gap y starts with an error of sqrt(y) roundings, so the worst pair is the one that has just grown to 1.
-        error = min(gain, 1 / self.closest) ** (0.5 if self._began_as_gaps else 1)
+        near, far = (min(gain, 1 / edge) if self._measured else gain for edge in (self.closest, self.opposed))
+        error = near**0.5 if self._began_as_gaps else _regrown(near)
         if nonlinearity.parity:
-            error += min(gain, 1 / self.opposed)
+            error += _regrown(far)
         if self.block.moments.quadrature.slope_jumps and self.opposed > 8 * EPSILON:
             error += self.opposed**-0.5
         return EPSILON * error
 
 
+def _regrown(gain: float) -> float:
+    """A plain entry takes a new rounding in each of the layers in which its error grows."""
+    return gain * (1 + math.log(max(gain, 1)))
+
+
 def _last_rows(tile: Tile) -> Tile:
     height = min(2, tile.rows.stop - tile.rows.start)
-    part = Tile(slice(tile.rows.stop - height, tile.rows.stop), tile.columns, tile.pools)
+    part = Tile(slice(tile.rows.stop - height, tile.rows.stop), tile.columns, tile.pools, tile.positions)
     part.nngp, part.ntk = tile.nngp[..., -height:, :], tile.ntk[..., -height:, :]
     return part

@@ -1,7 +1,8 @@
-"""What the activation does to gaps in one layer. A law maps a tile's gaps to those of phi and of phi'."""
+"""What the activation does to gaps in one layer. A law maps the gaps to those of phi and of phi'."""
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from numerics.errors import OutOfReach
 from numerics.gaussian import surface
 from numerics.gaussian.array_quadrature import EPSILON, MEHLER_CORRELATION, ArrayQuadrature
 from numerics.kernels.layers.diagonal import Block, Layer, ratio
+from numerics.kernels.layers.terms import Term, called, distance, outer, total
 from numerics.kernels.layers.tiles import Tile
 
-Law = Callable[[Tile, np.ndarray], Sequence[np.ndarray]]
+Law = Callable[[Term], Sequence[Term]]
 
 _NARROW_FROM_INPUTS = 150
 # A quadrature in the plane takes about a millisecond.
@@ -20,17 +22,6 @@ _FIT_FROM_ENTRIES = 1500
 _MOST_QUADRATURES = 30_000
 # Below this gap, differences of phi are mostly rounding, and the leading power of the gap is the better guide.
 _SMALLEST_GAP = 1e-18
-
-
-def closed(block: Block) -> Law:
-    """For a homogeneous activation. Its error in a gap y is about sqrt(y) roundings, which no entry shows."""
-
-    def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
-        assert block.moments.gaps
-        value, slope = block.moments.gaps(y)
-        return value, slope if np.ndim(slope) else np.full_like(y, slope)
-
-    return law
 
 
 def fitted(
@@ -52,10 +43,13 @@ def fitted(
     fit = fit.narrowed(r, widest) if r.size > _NARROW_FROM_INPUTS else fit
     curves, basis = fit.curves(r.max()), None if equal else fit.basis(r)
 
-    def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
-        slope, mean = fit.along(curves, y) if basis is None else fit.between(*tile.factors(basis), y)
-        apart, slope_apart = map(tile.distance, features)
-        return apart + (1 - slope_apart - mean) * y * tile.outer(factor), slope_apart + slope
+    def on_tile(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
+        return fit.along(curves, y) if basis is None else fit.between(*tile.factors(basis), y)
+
+    def law(y: Term) -> Sequence[Term]:
+        slope, mean = called(on_tile, 2, y)
+        apart, slope_apart = map(distance, features)
+        return total([apart, (1 - slope_apart - mean) * y * outer(factor)]), total([slope_apart, slope])
 
     return law, 8 * EPSILON * max(1, fit.sharpness)
 
@@ -81,16 +75,17 @@ def integrated(quadrature: ArrayQuadrature, layer: Layer, low: float, high: floa
 
     grid = _Grid(direct, r, low, high) if entries > _FIT_FROM_ENTRIES else None
 
-    def law(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
+    def on_tile(tile: Tile, y: np.ndarray) -> Sequence[np.ndarray]:
         gaps, pending = np.zeros((2, *y.shape)), np.ones(y.shape, dtype=bool)
         if grid:
             gaps, pending = grid(tile, y), y < grid.low
-        pending[tile.diagonal(len(r))] = False
+        pending[tile.diagonal] = False
         sides = (np.broadcast_to(side(r), y.shape)[pending] for side in (tile.left, tile.right))
         gaps[:, pending] = direct(y[pending], *sides)
         return tuple(gaps)
 
-    return law, (_Grid.TOLERANCE if grid else 1e-14) + EPSILON / math.sqrt(max(high, _SMALLEST_GAP))
+    error = (_Grid.TOLERANCE if grid else 1e-14) + EPSILON / math.sqrt(max(high, _SMALLEST_GAP))
+    return partial(called, on_tile, 2), error
 
 
 class _Grid:

@@ -11,6 +11,8 @@ from numerics.kernels.gram import Gram, Unevenness
 from numerics.kernels.inputs import Inputs
 from numerics.kernels.layers.diagonal import ratio
 from numerics.kernels.layers.entries import Entries
+from numerics.kernels.layers.plans import Plan
+from numerics.kernels.layers.terms import Term, distance, outer, total
 from numerics.kernels.layers.tiles import Tile, each
 from numerics.kernels.wide import Wide
 from numerics.network import Network, exactly
@@ -47,17 +49,17 @@ def add_offsets(gram: Gram, network: Network, error: float, square: Wide, own: W
     gram.own_noise = min(gram.own_noise, error * float(own.size() / gram.own.size())) if own.size() > 0 else 0
 
 
-def read_out(entries: Entries, kernel: int) -> Gram:
-    """The NNGP (0) or the NTK (1). Its matrix is zero outside the entries' tiles."""
+def read_out(entries: Entries, kernel: int, rest: np.ndarray) -> Gram:
+    """The NNGP (0) or the NTK (1). The entries' tiles are written into `rest`, which becomes its matrix."""
     diagonal, network, positions = entries.diagonal, entries.network, entries.positions
     own = diagonal.p if kernel else diagonal.q
     unit, lift = arb(2) ** diagonal.exponent, arb(2) ** (kernel * diagonal.lift)
-    rest = np.zeros((own.shape[1], entries.inputs.columns))
     noise = entries.noise[kernel] + entries.edge_error(diagonal.gain)
     if entries.gaps[kernel] and entries.precise:
         roots = entries.roots(kernel)
         root = roots.mean(axis=0) if network.pools else np.sqrt(own.mean(axis=0))
-        extent = np.max(each(entries.tiles, partial(_store_gaps, rest, kernel, ratio(roots, root))))
+        weighted = Plan(partial(_weighted, ratio(roots, root), network.pools), reads=1) if positions > 1 else None
+        extent = np.max(each(entries.tiles, partial(_store_gaps, rest, kernel, weighted)))
         common, scale, extra = arb(1), arb(2) ** -entries.shrink[kernel], Wide.of(np.zeros_like(root))
         noise *= entries.typical(kernel)
     else:
@@ -98,17 +100,17 @@ def _store_plain(rest: np.ndarray, kernel: int, of: Entries, inverse: np.ndarray
     if of.gaps[kernel]:
         entries = (1 - entries) * tile.outer(of.roots(kernel))
     # The tile's own diagonal is of no use: it drifts, and may have overflowed.
-    entries[tile.diagonal(len(entries))] = 0
+    entries[tile.diagonal] = 0
     mean = over_positions(entries)
     return tile.store(rest, mean * np.outer(inverse[tile.rows], inverse[tile.columns]) if of.precise else mean)
 
 
-def _store_gaps(rest: np.ndarray, kernel: int, shares: np.ndarray, tile: Tile) -> float:
+def _weighted(shares: np.ndarray, pools: bool, gaps: Term) -> list[Term]:
     """Flattening is a `Mixture` of the positions. Pooling is a weighted mean, since it sums before it squares."""
+    return [total([gaps * outer(shares), 0 if pools else distance([shares]) / 2])]
+
+
+def _store_gaps(rest: np.ndarray, kernel: int, weighted: Plan | None, tile: Tile) -> float:
     gaps = tile.ntk if kernel else tile.nngp
-    gaps[tile.diagonal(len(gaps))] = 0
-    if len(gaps) > 1:
-        gaps = gaps * tile.outer(shares)
-        if not tile.pools:
-            gaps += tile.distance([shares]) / 2
-    return tile.store(rest, -over_positions(gaps))
+    gaps[tile.diagonal] = 0
+    return tile.store(rest, -over_positions(weighted.on(tile, gaps)[0] if weighted else gaps))

@@ -1,19 +1,24 @@
 """Cut the lower triangle of a kernel into tiles that fit the cache, and work on them in threads."""
 
+import heapq
 import math
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import TypeVar
 
 import numpy as np
 
-from numerics.kernels import threads
+from numerics import threads
 from numerics.network import Network
 
-# Long enough that threads seldom wait for the interpreter's lock, and short enough for the cache.
-_ENTRIES = 2**16
+_ENTRIES = 2**17
 _MOST_ENTRIES = 2**21
-_MOST_ROWS = 72
+# A tall tile wastes more of its square on the diagonal, and a low one is slow to mirror.
+_LEAST_ROWS, _MOST_ROWS = 32, 100
+# Two threads lose some microseconds to the interpreter's lock in every pass, so a pass has to be much longer than that.
+_BUNDLED = 300_000
 
 Result = TypeVar("Result")
 
@@ -25,6 +30,7 @@ class Tile:
     rows: slice
     columns: slice
     pools: bool
+    positions: int
     nngp: np.ndarray = field(init=False)
     ntk: np.ndarray = field(init=False)
 
@@ -43,24 +49,21 @@ class Tile:
         left, right = vectors[:, self.rows], vectors[:, self.columns].swapaxes(1, 2)
         return (left[:, None], right[None]) if self.pools else (left, right)
 
-    def distance(self, features: Sequence[np.ndarray] | np.ndarray) -> np.ndarray | float:
-        """The squared distance between the rows' and columns' features, from differences, so it is exact at zero."""
-        total: np.ndarray | float = 0.0
-        for i, feature in enumerate(features):
-            term = self.left(feature) - self.right(feature)
-            np.square(term, out=term)
-            total = np.add(total, term, out=term) if i else term
-        return total
-
-    def diagonal(self, positions: int) -> tuple[np.ndarray, ...]:
+    @cached_property
+    def diagonal(self) -> tuple[np.ndarray, ...]:
         """The index of the entries between a position of an input and itself."""
         both = np.arange(max(self.rows.start, self.columns.start), min(self.rows.stop, self.columns.stop))
-        place = np.arange(positions)[:, None]
+        place = np.arange(self.positions)[:, None]
         return (*[place] * (1 + self.pools), both - self.rows.start, both - self.columns.start)
 
-    @property
-    def pairs(self) -> int:
-        return (self.rows.stop - self.rows.start) * (self.columns.stop - self.columns.start)
+    @cached_property
+    def shape(self) -> tuple[int, ...]:
+        sides = (side.stop - side.start for side in (self.rows, self.columns))
+        return (*[self.positions] * (1 + self.pools), *sides)
+
+    @cached_property
+    def size(self) -> int:
+        return math.prod(self.shape)
 
     def store(self, matrix: np.ndarray, entries: np.ndarray) -> float:
         """Write the entries and their mirror images into a matrix of all by training inputs. Returns their size."""
@@ -71,20 +74,32 @@ class Tile:
             matrix[first : first + below, top : self.rows.stop] = entries[:mirrored, :below].T
             if self.columns.stop > top:
                 square = matrix[top : self.columns.stop, top : self.columns.stop]
-                square[:] = np.tril(square) + np.tril(square, -1).T
+                np.copyto(square, square.T.copy(), where=_above(len(square)))
         return float(np.maximum(entries.max(), -entries.min()))
 
 
-def tiling(count: int, train: int, each_pair: int, pools: bool) -> Iterator[Tile]:
-    """Tiles that cover the lower triangle, in the first `train` columns. Those on the diagonal hold a whole square."""
+@lru_cache(maxsize=32)
+def _above(size: int) -> np.ndarray:
+    return ~np.tri(size, dtype=bool)
+
+
+def tiling(count: int, train: int, positions: int, pools: bool) -> Iterator[Tile]:
+    """Tiles that cover the lower triangle, in the first `train` columns. Those on the diagonal hold a whole square.
+
+    Where there are many, the last is only two rows high, and serves as a cheap sample.
+    """
+    each_pair = positions ** (1 + pools)
     pairs = max(1, min(max(_ENTRIES // each_pair, 128), _MOST_ENTRIES // each_pair))
-    top = 0
+    top, sample = 0, count - 2 if count * train > 2 * pairs else 0
     while top < count:
         height = max(1, min(_MOST_ROWS if train > 256 else pairs, math.isqrt(pairs), pairs // max(min(top, train), 1)))
-        bottom = min(top + height, train if top < train else count)
-        width, right = max(height, 5 * pairs // (4 * height)), min(bottom, train)
+        height = max(height, min(_LEAST_ROWS, math.isqrt(pairs)))
+        bottom = min(top + height, *(end for end in (train, sample, count) if end > top))
+        right = min(bottom, train)
+        pieces = math.ceil(right / max(height, 3 * pairs // (2 * height)))
+        width = max(height, math.ceil(right / pieces))
         while right > 0:
-            yield Tile(slice(top, bottom), slice(max(0, right - width), right), pools)
+            yield Tile(slice(top, bottom), slice(max(0, right - width), right), pools, positions)
             right -= width
         top = bottom
 
@@ -97,15 +112,31 @@ def shifts(network: Network, grid: tuple[int, ...]) -> list[np.ndarray]:
     ]
 
 
-def shifted(entries: np.ndarray, source: np.ndarray) -> np.ndarray:
-    return entries[source[:, None], source] if entries.ndim == 4 else entries[source]
+def shifted(entries: np.ndarray, source: np.ndarray, out: np.ndarray | None = None) -> np.ndarray:
+    index = source[:, None] * len(source) + source if entries.ndim == 4 else source
+    return entries.reshape(-1, *entries.shape[-2:]).take(index, axis=0, out=out, mode="clip")
+
+
+def bundles(tiles: Sequence[Tile]) -> list[list[Tile]]:
+    """Groups of about equal size, as many for each thread."""
+    entries, workers = sum(tile.size for tile in tiles), threads.count()
+    count = workers * math.ceil(entries / (workers * _BUNDLED)) if entries > _ENTRIES else 1
+    heap: list[tuple[int, int, list[Tile]]] = [(0, k, []) for k in range(min(count, len(tiles)))]
+    for tile in sorted(tiles, key=lambda tile: -tile.size):
+        size, k, group = heap[0]
+        heapq.heapreplace(heap, (size + tile.size, k, [*group, tile]))
+    return [group for _, _, group in heap]
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Entries on the diagonal may overflow. They are replaced, and the others are checked, at the readout."""
+    with np.errstate(all="ignore"):
+        np.setbufsize(128)  # NumPy would copy short rows into its buffer before it broadcast them
+        yield
 
 
 def each(tiles: Sequence[Tile], work: Callable[[Tile], Result]) -> list[Result]:
-    def quietly(tile: Tile) -> Result:
-        # Entries on the diagonal may overflow. They are replaced, and the others are checked, at the readout.
-        with np.errstate(all="ignore"):
-            np.setbufsize(128)  # NumPy would copy short rows into its buffer before it broadcast them
-            return work(tile)
-
-    return threads.mapped(quietly, tiles[::-1])[::-1]  # the widest first
+    """The results come in no particular order."""
+    found = threads.mapped(quietly()(lambda group: [work(tile) for tile in group]), bundles(tiles))
+    return [result for results in found for result in results]

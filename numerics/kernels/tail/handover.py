@@ -33,7 +33,7 @@ def ready(entries: Entries) -> bool:
 
 def _mixed(entries: Entries, tile: Tile) -> bool:
     for kernel, values in enumerate((tile.nngp, tile.ntk)):
-        values[tile.diagonal(entries.positions)] = 0
+        values[tile.diagonal] = 0
         size = np.abs(values).max() if entries.gaps[kernel] else entries.diagonal.q.max()
         allowed = _MIXED * entries.noise[kernel] * size
         if any(
@@ -84,7 +84,7 @@ class Tail:
         def extremes(tile: Tile) -> tuple[float, float]:
             y = entries.gap(tile, 0)
             counts = np.broadcast_to(np.outer(self.live[tile.rows], self.live[tile.columns]), y.shape).copy()
-            counts[tile.diagonal(entries.positions)] = False
+            counts[tile.diagonal] = False
             return y.min(where=counts, initial=2), y.max(where=counts, initial=0)
 
         lows, highs = zip(*each(entries.tiles, extremes), strict=True)
@@ -103,7 +103,8 @@ class Tail:
         if not self.from_diagonal:
             return tile.outer(root) * (1 - tile.ntk)
         halves = self.offsets[None] / 2
-        return tile.left(halves) + tile.right(halves) - tile.distance([root]) / 2 - tile.outer(root) * tile.ntk
+        apart = np.square(tile.left(root) - tile.right(root)) / 2
+        return tile.left(halves) + tile.right(halves) - apart - tile.outer(root) * tile.ntk
 
     def grams(self, depth: int) -> tuple[Gram, Gram]:
         entries, table = self.entries, self.table
@@ -118,7 +119,7 @@ class Tail:
         def fill(tile: Tile) -> list[float]:
             nngp, ntk, factor = table.evaluate(functions, entries.gap(tile, 0))
             ntk += factor * self._start(tile)
-            nngp[tile.diagonal(entries.positions)] = ntk[tile.diagonal(entries.positions)] = 0
+            nngp[tile.diagonal] = ntk[tile.diagonal] = 0
             return [
                 tile.store(rest, readout.over_positions(part)) for rest, part in zip(rests, (nngp, ntk), strict=True)
             ]

@@ -11,9 +11,9 @@ from numerics.circle.density import piecewise_constant, region_at
 from numerics.circle.kernels import Kernel
 from numerics.circle.spectrum import spectrum
 from numerics.circle.sphere import multiplicity, sphere_eigenvalues
-from numerics.circle.threads import one_thread
 from numerics.errors import DataError, OutOfReach
 from numerics.estimate import precision
+from numerics.threads import one_thread
 
 
 def edges_of(widths, start=Fraction(-1, 2)):

@@ -1,6 +1,6 @@
 import pytest
 
-from numerics.circle.threads import one_thread
+from numerics.threads import one_thread
 
 
 @pytest.fixture(autouse=True)

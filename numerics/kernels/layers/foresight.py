@@ -1,0 +1,43 @@
+"""What the layers will do to small gaps. The variances tell that before any entry is taken through them."""
+
+import math
+
+import numpy as np
+
+from numerics.kernels.layers.diagonal import Diagonal
+
+_LOOK_AHEAD = 300
+# At a kink, plain entries this far apart lose two digits of the NTK, and more with each further layer.
+_APART, _SHALLOW = 1e-5, 32
+
+
+def amplifies(diagonal: Diagonal, deepest: int, much: float) -> bool:
+    """Whether small gaps will grow that `much`. The smallest and the largest variance tell enough."""
+    ahead = diagonal.copy()
+    ahead.q = ahead.p = np.array([[ahead.q.min(), ahead.q.max()]])
+    ahead.shifts, before = [], 1.0
+    while ahead.depth < min(deepest, _LOOK_AHEAD) and ahead.gain < much:
+        before = ahead.gain
+        ahead.advance()
+        if ahead.gain == 1 and ahead.depth > 20 and not ahead.spread:
+            break
+    return ahead.gain * math.exp(min(100, (deepest - ahead.depth) * math.log(ahead.gain / before))) >= much
+
+
+def safe_distance(diagonal: Diagonal, deepest: int, closest: float, opposed: float) -> float | None:
+    """For a homogeneous activation, a bound below the gaps in all layers, if it lets plain entries stand for them.
+
+    Its dual is convex, so it leaves the smallest gap at an end of their range. A bias then shrinks a gap by no more
+    than its share of the smallest variance. Variances that meet would call for a table, which takes gaps.
+    """
+    block, q, nearest = diagonal.block, float(diagonal.q.min()), min(closest, opposed)
+    law, gain = block.moments.gaps, block.moments.gain
+    if not (law and gain) or diagonal.shifts or deepest > _SHALLOW or diagonal.spread < _APART:
+        return None
+    for _ in range(deepest):
+        signal = (block.skip + block.weight * gain) * q
+        q = signal + block.bias
+        nearest = min(nearest, *law(np.array([nearest, 2 - opposed]))[0]) * signal / q
+        if not nearest > _APART:
+            return None
+    return nearest

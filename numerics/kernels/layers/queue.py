@@ -1,0 +1,49 @@
+"""Put off the layers until the tiles are looked at, so that each goes through several while it is in the cache."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from numerics import threads
+from numerics.kernels.layers.plans import Bundle, Plan
+from numerics.kernels.layers.terms import Term
+from numerics.kernels.layers.tiles import Tile, bundles, quietly
+
+# Few enough that progress is shown, and Ctrl-C is answered, in good time.
+_MOST_WAITING = 16
+
+
+class Queue:
+    def __init__(self, tiles: Sequence[Tile]) -> None:
+        self._tiles = tiles
+        self._waiting: list[Plan] = []
+        self._sampled = 0
+
+    def add(self, step: Callable[[Term, Term], Sequence[Term]]) -> None:
+        """`step` maps the NNGP and the NTK to their next values."""
+        self._waiting.append(Plan(step))
+        if len(self._waiting) == _MOST_WAITING:
+            self.tiles()
+
+    def sample(self) -> Tile:
+        """The last tile, up to date. The others go on waiting."""
+        if self._sampled < len(self._waiting):
+            _through(self._waiting[self._sampled :], self._tiles[-1:])
+            self._sampled = len(self._waiting)
+        return self._tiles[-1]
+
+    def tiles(self) -> Sequence[Tile]:
+        if self._waiting:
+            self.sample()
+            threads.mapped(partial(_through, self._waiting), bundles(self._tiles[:-1]))
+            self._waiting, self._sampled = [], 0
+        return self._tiles
+
+
+@quietly()
+def _through(plans: Sequence[Plan], tiles: Sequence[Tile]) -> None:
+    bundle = Bundle(tiles, max(plan.arrays for plan in plans))
+    kernels = [bundle.joined([tile.nngp for tile in tiles]), bundle.joined([tile.ntk for tile in tiles])]
+    for plan in plans:
+        kernels = plan.run(bundle, *kernels)
+    for k, tile in enumerate(tiles, 1):
+        tile.nngp[...], tile.ntk[...] = (parts[k] for parts in kernels)

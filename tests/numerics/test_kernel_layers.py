@@ -1,0 +1,74 @@
+"""Formulas carried out on tiles, against the same formulas on whole arrays and the recursion in big floats."""
+
+import numpy as np
+import pytest
+
+import verify
+from numerics import threads
+from numerics.estimate import precision
+from numerics.kernels import plain
+from numerics.kernels.compute import Problem, entry_digits, working
+from numerics.kernels.layers import terms, tiles
+from numerics.kernels.layers.plans import Plan
+from numerics.kernels.wide import Wide
+from verify.networks.options import network
+
+FORMULAS = [
+    lambda a, b, u, v: (a * u * v / (2 * b * v), 3 * a - 5 * b),
+    lambda a, b, u, v: (u * v / np.sqrt(a) + 1, -(a * u) * (a * u) - v),
+    lambda a, b, u, v: (np.exp(u - v) * b, np.arctan(2 * (b + 1) - 4) / (1 + u * u) + 2 * b),
+    lambda a, b, u, v: (u + v, 1 - 0.0 * a),
+]
+
+
+@pytest.mark.parametrize("formula", FORMULAS)
+@pytest.mark.parametrize("pools", [False, True])
+def test_a_plan_gives_what_its_formula_says(formula, pools):
+    random, tile = np.random.default_rng(0), tiles.Tile(slice(3, 7), slice(1, 6), pools, 2)
+    (a, b), (u, v) = random.uniform(1, 2, (2, *tile.shape)), random.uniform(1, 2, (2, 2, 7))
+    found = Plan(lambda a, b: formula(a, b, terms.left(u), terms.right(v))).on(tile, a, b)
+    for result, wanted in zip(found, formula(a, b, tile.left(u), tile.right(v)), strict=True):
+        np.testing.assert_allclose(result, np.broadcast_to(wanted, tile.shape), rtol=1e-13, atol=1e-14)
+
+
+@pytest.mark.parametrize(("count", "train"), [(1, 1), (700, 700), (700, 699), (1203, 41), (2500, 2400)])
+@pytest.mark.parametrize("positions", [1, 9])
+def test_tiles_fill_the_matrix(count, train, positions):
+    half, matrix = np.random.default_rng(0).normal(size=(count, count)), np.full((count, train), np.nan)
+    whole = half + half.T
+    for tile in tiles.tiling(count, train, positions, False):
+        tile.store(matrix, whole[tile.rows, tile.columns])
+    assert (matrix == whole[:, :train]).all()
+
+
+@pytest.mark.parametrize("activation", ["relu", "erf", "gelu", "sin"])
+@pytest.mark.parametrize("depth", [3, 40])
+def test_an_entry_does_not_depend_on_the_other_inputs(activation, depth):
+    x, some = np.random.default_rng(0).normal(size=(600, 20)), [0, 150, 151, 400, 598, 599]
+    many, few = (verify.kernel(v, activation=activation, sigma_w2=2, sigma_b2=0.1, depth=depth) for v in (x, x[some]))
+    np.testing.assert_allclose(many.ntk[np.ix_(some, some)], few.ntk, atol=1e-11 * few.ntk.max(), rtol=0)
+
+
+@pytest.mark.parametrize("activation", ["relu", "abs", "leaky_relu(-0.5)", "erf", "gelu", "sin(2*x)"])
+@pytest.mark.parametrize("apart", [0.1, 0.02, 1e-4, -0.02, -1e-4])
+def test_the_digits_stated_hold_for_close_and_opposed_inputs(activation, apart):
+    random, net = np.random.default_rng(3), network(activation=activation, sigma_w2=3, sigma_b2=0.05)
+    x = random.normal(size=(6, 4))
+    x[1] = np.sign(apart) * x[0] + apart * random.normal(size=4)
+    for depth in (2, 10, 30):
+        with working():
+            problem = Problem(net, x, len(x))
+            inputs = problem.inputs(depth)
+            grams = next(problem.grams(inputs, [depth], precise=False))
+            digits, found = entry_digits(grams), [gram.dense(inputs) for gram in grams]
+        with precision(60):
+            wanted = [Wide.of_balls(kernel).array() for kernel in next(iter(plain.kernels(net, x, [depth], len(x))))]
+        assert digits >= 8
+        assert all(np.abs(a - b).max() <= 10.0**-digits * b.max() for a, b in zip(found, wanted, strict=True))
+
+
+def test_an_error_in_one_thread_reaches_the_caller():
+    with threads.taken_from_blas():
+        assert threads.mapped(lambda k: k * k, range(50)) == [k * k for k in range(50)]
+        with pytest.raises(ZeroDivisionError):
+            threads.mapped(lambda k: 1 / (k - 7), range(50))
