@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 
 import mpmath
 from flint import arb, ctx
@@ -11,11 +12,25 @@ from flint import arb, ctx
 BITS_PER_DIGIT = math.log2(10)
 
 
+def bits_for(digits: int) -> int:
+    return math.ceil(digits * BITS_PER_DIGIT)
+
+
+@cache
+def tenth_power(digits: int) -> arb:
+    """10^-digits, well enough for an error bound."""
+    with ctx.workprec(64):
+        return arb(10) ** -digits
+
+
 @contextmanager
 def precision(digits: int) -> Iterator[None]:
     """Work at `digits` in both FLINT and mpmath, and give the caller's precision back on every way out."""
-    bits = math.ceil(digits * BITS_PER_DIGIT)
+    bits = bits_for(digits)
     before = ctx.prec, mpmath.mp.prec
+    if before == (bits, bits):  # setting mpmath's is slow
+        yield
+        return
     ctx.prec = mpmath.mp.prec = bits
     try:
         yield

@@ -10,7 +10,7 @@ from typing import Any
 from flint import arb, ctx
 
 from numerics.errors import OutOfReach
-from numerics.estimate import precision, widen
+from numerics.estimate import bits_for, precision, tenth_power, widen
 from numerics.flow import Flow
 from numerics.program import Program, Table
 
@@ -168,6 +168,6 @@ class Orbit:
 
 def confirmed(fine: tuple[arb, ...], rough: tuple[arb, ...], digits: int) -> tuple[arb, ...]:
     """The finer values, with their distance from the rougher ones, and the rougher rounding, as the error."""
-    with precision(digits + GUARD_DIGITS):
-        rounding = arb(10) ** -digits
+    with ctx.workprec(bits_for(digits + GUARD_DIGITS)):
+        rounding = tenth_power(digits)
         return tuple(widen(x, abs(x - y) + abs(x) * rounding) for x, y in zip(fine, rough, strict=True))

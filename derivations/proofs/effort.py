@@ -1,10 +1,13 @@
-"""Bound the work of a SymPy computation by counting its calls, which does not depend on the machine or its load."""
+"""Bound the work of a SymPy computation by counting its calls, so that a slow or busy machine proves no less."""
 
 import inspect
+import signal
 import sys
+import threading
 import time
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -19,6 +22,8 @@ T = TypeVar("T")
 BRIEF, LONG = 250_000, 1_500_000
 # A few calls can be slow, as on huge integers, so the processor time is bounded too, generously.
 _SLOWEST_RATE = 400_000
+# Counting takes more time than the work does. Most attempts are over within this head start, in seconds for each call.
+_HEAD_START = 2e-7
 
 # The ways in which SymPy says that it cannot do something.
 _GIVING_UP = (
@@ -47,8 +52,28 @@ def _can_stop(frame: FrameType) -> bool:
     )
 
 
+@contextmanager
+def _after(seconds: float, begin: Callable[[], None]) -> Iterator[None]:
+    """Calls `begin` after that much processor time, or at once where the timer is taken or cannot reach this thread."""
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread() or _timer_is_taken():
+        begin()
+        yield
+        return
+    before = signal.signal(signal.SIGVTALRM, lambda *_: begin())
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
+def _timer_is_taken() -> bool:
+    return signal.getsignal(signal.SIGVTALRM) is not signal.SIG_DFL
+
+
 def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None:
-    """The function's result, or None if it gives up or takes more than `calls` calls."""
+    """The function's result, or None if it gives up or takes more than `calls` calls after a head start."""
 
     def count(frame: FrameType, event: str, argument: Any) -> None:
         nonlocal calls
@@ -60,8 +85,8 @@ def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None
 
     before, deadline = sys.gettrace(), time.thread_time() + calls / _SLOWEST_RATE
     try:
-        sys.settrace(count)
-        return function(*arguments)
+        with _after(calls * _HEAD_START, lambda: sys.settrace(count)):
+            return function(*arguments)
     except (_Spent, *_GIVING_UP):
         return None
     finally:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from flint import acb, acb_mat, arb, arb_mat
+from flint import acb, acb_mat, acb_poly, arb, arb_mat, ctx
 
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, log10_size, widen
@@ -55,10 +55,17 @@ def _recurrence(value: Callable[[int], arb], last: int, stride: int, most: int, 
     if found is None:
         raise OutOfReach("the values obey no linear recurrence")
     depths, mids, weights, is_exact = found
-    size = len(weights)
-    companion = acb_mat([[int(j == i + 1) for j in range(size)] for i in range(size - 1)] + [weights])
-    roots = sorted((root.mid() for root in companion.eig(algorithm="approx")), key=lambda root: -abs(root).mid())
+    roots = sorted((root.mid() for root in _roots(weights)), key=lambda root: -abs(root).mid())
     return _Recurrence(depths, mids, roots, is_exact)
+
+
+def _roots(weights: list[arb]) -> list[acb]:
+    try:
+        return acb_poly([*(-w for w in weights), 1]).roots(tol=arb(2) ** -ctx.prec, maxprec=3 * ctx.prec)
+    except ValueError:  # roots that coincide cannot be isolated, but the slower QR algorithm does not mind them
+        size = len(weights)
+        companion = acb_mat([[int(j == i + 1) for j in range(size)] for i in range(size - 1)] + [weights])
+        return companion.eig(algorithm="approx")
 
 
 def _clusters(first: list[acb], second: list[acb]) -> Iterator[tuple[list[acb], list[acb]]]:

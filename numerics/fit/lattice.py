@@ -47,32 +47,38 @@ def number(value: Fraction | arb) -> arb:
     return arb(fmpq(value.numerator, value.denominator)) if isinstance(value, Fraction) else value
 
 
-def _rows(shapes: Sequence[Shape], depths: Sequence[int]) -> list[list[arb]]:
-    """Each shape at each depth. Neighbours that differ only in the logarithm share the rest."""
-    exponents, layout = [], []
-    for before, shape in itertools.pairwise([None, *shapes]):
-        assert shape is not None
-        if before is None or before.growth is not shape.growth or before.power is not shape.power:
-            exponents.append((number(shape.power).mid(), [(number(s), k, c.mid()) for s, k, c in shape.growth]))
-        layout.append((len(exponents) - 1, shape.log))
-    rows, degree = [], max(shape.log for shape in shapes)
-    for n in depths:
-        log = arb(n).log()
-        logs = [*itertools.accumulate([log] * degree, operator.mul, initial=arb(1))]
-        sizes = [sum((c * (s * log).exp() * log**k for s, k, c in growth), r * log).exp() for r, growth in exponents]
-        rows.append([sizes[i] * logs[j] for i, j in layout])
-    return rows
+@lru_cache(maxsize=64)
+def _logs(depths: tuple[int, ...], _bits: int) -> list[arb]:
+    return [arb(n).log() for n in depths]
 
 
-@lru_cache(maxsize=256)
-def _power_matrix(shapes: tuple[Shape, ...], depths: tuple[int, ...], _bits: int) -> arb_mat:
-    """Most trials are of the same few lattices at the same depths."""
-    return arb_mat(_rows(shapes, depths))
+@lru_cache(maxsize=4096)
+def _powers(top: int, bottom: int, log: int, depths: tuple[int, ...], bits: int) -> list[arb]:
+    """n^(top/bottom) * log(n)^log. Most trials are of the same few shapes at the same depths."""
+    if log:
+        return [*map(operator.mul, _powers(top, bottom, log - 1, depths, bits), _logs(depths, bits))]
+    if bottom == 1:
+        return [arb(n) ** top for n in depths]
+    return [(logarithm * top / bottom).exp() for logarithm in _logs(depths, bits)]
+
+
+def _column(shape: Shape, depths: tuple[int, ...]) -> list[arb]:
+    if isinstance(shape.power, Fraction) and not shape.growth:
+        return _powers(shape.power.numerator, shape.power.denominator, shape.log, depths, ctx.prec)
+    power, growth = number(shape.power).mid(), [(number(s), k, c.mid()) for s, k, c in shape.growth]
+    return [
+        sum((c * arb(n) ** s * log**k for s, k, c in growth), power * log).exp() * log**shape.log
+        for n, log in zip(depths, _logs(depths, ctx.prec), strict=True)
+    ]
+
+
+def _sizes(shapes: Sequence[Shape], depth: int) -> list[arb]:
+    return [_column(shape, (depth,))[0] for shape in shapes]
 
 
 def collocate(shapes: Sequence[Shape], depths: Sequence[int], value: Callable[[int], arb]) -> list[arb]:
-    is_common = len(shapes) < 64 and all(isinstance(shape.power, Fraction) and not shape.growth for shape in shapes)
-    matrix = _power_matrix(tuple(shapes), tuple(depths), ctx.prec) if is_common else arb_mat(_rows(shapes, depths))
+    nodes = tuple(depths)
+    matrix = arb_mat([_column(shape, nodes) for shape in shapes]).transpose()
     try:
         solution = matrix.solve(arb_mat([[value(n).mid()] for n in depths]), algorithm="approx")
     except ZeroDivisionError as error:
@@ -112,14 +118,14 @@ def fit_twice(
     better, worse = collocate(more[:-1], deep, stretch.samples.at), collocate(fewer[:-1], shallow, stretch.samples.at)
     # The values' own error matters even where the two fits happen to agree.
     noise = stretch.samples.at(deep[-1]).rad()
-    (sizes,) = _rows(more, deep[-1:])
+    sizes = _sizes(more, deep[-1])
     return more, [agreed(a + arb(0, noise / size), b) for a, b, size in zip(better, worse, sizes, strict=False)]
 
 
 def stability(stretch: Stretch, shapes: list[Shape], coefficients: list[arb]) -> float:
     """Digits to which the first terms are steady, measured against how far the sequence moves."""
     movement = abs(stretch.change(stretch.last)) * (1 if shapes[-1].growth else stretch.last)
-    (sizes,) = _rows(shapes[:3], [stretch.last])
+    sizes = _sizes(shapes[:3], stretch.last)
     return min(log10_size(movement) - log10_size(c.rad() * size) for c, size in zip(coefficients, sizes, strict=False))
 
 

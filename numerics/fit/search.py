@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 from flint import arb
@@ -16,6 +16,7 @@ ZERO, THIRD, HALF, ONE = Fraction(0), Fraction(1, 3), Fraction(1, 2), Fraction(1
 _NO_FACTOR: tuple[Factor, Factor] = (((), None), ((), None))
 # No wrong lattice keeps its leading coefficients steady to this many digits in a trial.
 _CONVINCING = 14
+_LONG_TRIAL_TERMS = 56
 # Each logarithm in the leading term tilts the measured slope by about 1/log(n).
 _TILTS = (0, 0.12, 0.25)
 
@@ -26,6 +27,8 @@ class _Trial:
     stretch: Stretch
     lattice: Lattice | None = None
     factors: tuple[Factor, Factor] = _NO_FACTOR
+    terms: int = 0
+    fit: tuple[list[Shape], list[arb]] = field(default_factory=lambda: ([], []))
 
 
 def _tops(slope: float) -> list[Fraction]:
@@ -70,19 +73,21 @@ def _trial_terms(stretch: Stretch) -> int:
 
 def _scored(stretch: Stretch, lattice: Lattice, factors: tuple[Factor, Factor], terms: int) -> _Trial:
     try:
-        return _Trial(stability(stretch, *fit_twice(stretch, lattice, terms, factors)), stretch, lattice, factors)
+        fit = fit_twice(stretch, lattice, terms, factors)
+        return _Trial(stability(stretch, *fit), stretch, lattice, factors, terms, fit)
     except OutOfReach:
         return _Trial(-math.inf, stretch)
 
 
 def _best(stretch: Stretch, lattices: Iterable[Lattice], factors: tuple[Factor, Factor]) -> _Trial:
     terms, best = _trial_terms(stretch), _Trial(-math.inf, stretch)
+    longer = min(_LONG_TRIAL_TERMS, _room(stretch))
     for lattice in lattices:
         trial = _scored(stretch, lattice, factors, terms)
         is_full = lattice.log_rate == lattice.gap
         # Large coefficients can hide the true lattice from a short trial. It alone gains much from more terms.
-        if is_full and terms == TRIAL_TERMS and max(3, best.score - 2.5) < trial.score < _CONVINCING:
-            trial = max(trial, _scored(stretch, lattice, factors, 2 * terms), key=lambda each: each.score)
+        if is_full and terms > 0.9 * TRIAL_TERMS and max(3, best.score - 2.5) < trial.score < _CONVINCING:
+            trial = max(trial, _scored(stretch, lattice, factors, longer), key=lambda each: each.score)
         # An earlier, plainer lattice wins a near tie.
         best = trial if trial.score > best.score + 0.5 else best
         # A plain lattice can be steady only because its logarithms are small, so it must do better.
@@ -142,21 +147,18 @@ def fit_lattice(whole: Stretch, terms: int) -> Law:
     if lattice is None or found.score < (2 if max(lattice.top.denominator, lattice.gap.denominator) <= 2 else 5):
         raise OutOfReach("no lattice of powers and logarithms fits the values")
     count = min(terms if lattice.log_rate > 0 or lattice.gap < 1 else terms // 2, _room(stretch))
-    fits = []
+    fits: list[_Trial] = []
     # Noise in the values grows with the number of terms, so fewer terms can give more digits.
     while count >= 3:
-        try:
-            shapes, coefficients = fit_twice(stretch, lattice, count, found.factors)
-        except OutOfReach:
-            count = count * 3 // 4
-            continue
-        fits.append((stability(stretch, shapes, coefficients), shapes, coefficients))
-        is_noisy = stretch.narrow or fits[-1][0] + 0.9 * count > stretch.samples.digits or fits[-1][0] < found.score
-        if not is_noisy or (len(fits) > 1 and found.score < fits[-2][0] > fits[-1][0]):
-            break
+        trial = found if count == found.terms else _scored(stretch, lattice, found.factors, count)
+        if trial.lattice:
+            fits.append(trial)
+            is_noisy = stretch.narrow or trial.score + 0.9 * count > stretch.samples.digits or trial.score < found.score
+            if not is_noisy or (len(fits) > 1 and found.score <= fits[-2].score > trial.score):
+                break
         count = count * 3 // 4
     if not fits:
         raise OutOfReach("the sequence is too short to fit")
-    _, shapes, coefficients = max(fits, key=lambda fit: fit[0])
+    shapes, coefficients = max(fits, key=lambda each: each.score).fit
     method = f"collocation of {len(shapes) - 1} terms ({lattice}) at depths up to {stretch.last}"
     return trusted_law(stretch, shapes, coefficients, method)

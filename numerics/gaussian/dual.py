@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from flint import arb, arb_poly, ctx
@@ -18,6 +18,7 @@ from numerics.tables import FLINT
 # With a kink the Hermite coefficients fall only like a power, so the series serves only while c^n falls fast.
 _KINKED_TERMS = 1000
 _PRICE_TERMS = 48
+_CELLS_IN_AN_OCTAVE = 8
 
 
 def _clamped_acos(c: arb) -> arb:
@@ -178,24 +179,31 @@ class _SeriesDerivative:
 
     def __init__(self, expansion: Expansion, k: int) -> None:
         self.expansion, self.k, self.q = expansion, k, expansion.q
-        self._cuts: dict[int, tuple[PositiveSeries, int, arb]] = {}
+        self._method, self._cut = cache(self._method_in_cell), cache(self._mehler_cut)
 
     def __call__(self, q12: arb) -> arb:
-        if abs(q12) > self.q or not q12.is_finite():
+        gap = self.q - abs(q12)
+        if gap < 0 or not gap.is_finite():
             return arb("nan")
-        expansion, k, c = self.expansion, self.k, q12 / self.q
-        size = abs(float(c))
-        if k < 2 and q12.mid() == self.q.mid():
+        if self.k < 2 and q12.mid() == self.q.mid():
             return self._at_one
-        if expansion.nonlinearity.smooth and float(c) > 0.99 and (value := self._by_price(q12 - self.q)) is not None:
-            return value
+        cell = math.ceil(_CELLS_IN_AN_OCTAVE * math.log2(max(float(gap.abs_upper() / self.q), 1e-300)))
+        return self._method(cell, q12 > 0)(q12)
+
+    def _method_in_cell(self, cell: int, positive: bool) -> Callable[[arb], arb]:
+        """One that serves every correlation whose distance from 1 or -1 lies in this cell. Orbits come back to it."""
+        expansion, k, q = self.expansion, self.k, self.q
+        near, far = (2 ** (edge / _CELLS_IN_AN_OCTAVE) for edge in (cell - 1, cell))
+        if expansion.nonlinearity.smooth and positive and far < 0.01 and (method := self._by_price(q * far)):
+            return method
+        size = max(1 - near, 0)
         if expansion.serves(size, k):
-            return self._by_mehler(c, size)
+            return self._by_mehler(size)
         if k > 1:
             raise OutOfReach(
-                f"derivative {k} of the dual of {expansion.nonlinearity.name} is out of reach at c = {size}"
+                f"derivative {k} of the dual of {expansion.nonlinearity.name} is out of reach at c = {size:.6g}"
             )
-        return pair_average(expansion.dual.sampler, self.q, self.q, c)[k]
+        return lambda q12: pair_average(expansion.dual.sampler, q, q, q12 / q)[k]
 
     @cached_property
     def _at_one(self) -> arb:
@@ -211,27 +219,31 @@ class _SeriesDerivative:
         steps = (sizes[0] - self.expansion.bits * math.log10(2) - sizes[1:]) / np.arange(1, len(terms))
         return arb_poly(terms), np.maximum.accumulate(steps)
 
-    def _by_price(self, step: arb) -> arb | None:
+    def _by_price(self, longest: arb) -> Callable[[arb], arb] | None:
         series, steps = self._price
-        count = int(steps.searchsorted(log10_size(step.abs_upper()))) + 1
+        count = int(steps.searchsorted(log10_size(longest))) + 1
         if count > len(steps):
             return None
         # T is absolutely monotone, so the first omitted term bounds the error even where the series diverges.
-        return widen(series.truncate(count)(step), series[count] * step.abs_upper() ** count)
+        cut = series.truncate(count) + widen(arb(0), series[count] * longest**count)
+        return lambda q12: cut(q12 - self.q)
 
-    def _by_mehler(self, c: arb, size: float) -> arb:
-        expansion, k = self.expansion, self.k
-        stride = 2 if expansion.nonlinearity.parity else 1
+    def _mehler_cut(self, count: int) -> Callable[[arb], arb]:
+        """The k-th derivative in the correlation, from that many coefficients."""
+        parity, k = self.expansion.nonlinearity.parity, self.k
+        terms = [a * a * math.perm(n, k) for n, a in enumerate(self.expansion.hermite.first(count))][k:]
+        if not parity:
+            return PositiveSeries(terms)
+        odd = (k + (parity < 0)) % 2
+        series = PositiveSeries(terms[odd::2])
+        return (lambda c: series(c * c) * c) if odd else (lambda c: series(c * c))
+
+    def _by_mehler(self, size: float) -> Callable[[arb], arb]:
+        expansion, k, q = self.expansion, self.k, self.q
         count = expansion.terms(size, k)
         # Lengths are rounded up to a few values, so that few polynomials are built.
         count = min(math.ceil(1.25 ** math.ceil(math.log(count + k + 2, 1.25))), expansion._counted)
-        if count not in self._cuts:
-            squares = [a * a for a in expansion.hermite.first(count)]
-            terms = [square * math.perm(n, k) for n, square in enumerate(squares)][k:]
-            odd = (k + (expansion.nonlinearity.parity < 0)) % 2 if stride == 2 else 0
-            self._cuts[count] = PositiveSeries(terms[odd::stride]), odd, self.q**-k
-        series, odd, unit = self._cuts[count]
-        value = series(c * c if stride == 2 else c) * (c if odd else 1)
         amplified = min(arb(2 * count) ** k, math.factorial(k) / arb(max(1 - size, 1e-30)) ** k)
-        noise = arb(2) ** (SLACK_BITS + 2 - expansion.bits) + self.q.rad() / self.q * 16
-        return widen(value, expansion.hermite.power * noise * amplified) * unit
+        noise = arb(2) ** (SLACK_BITS + 2 - expansion.bits) + q.rad() / q * 16
+        series, error, unit = self._cut(count), widen(arb(0), expansion.hermite.power * noise * amplified), q**-k
+        return lambda q12: (series(q12 / q) + error) * unit

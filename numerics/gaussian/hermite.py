@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb, arb_poly, ctx
 
 from numerics.errors import OutOfReach
-from numerics.gaussian.quadrature import SLACK_BITS, Rule, Sampler, folded, reach, rules
+from numerics.gaussian.quadrature import SLACK_BITS, Rule, Sampler, coarsest, finer, folded, reach, rule_for, shortfall
 
 # The work is the number of terms times the number of nodes, and both grow with the variance and the digits.
 MOST_TERMS = 60_000
@@ -34,34 +34,43 @@ class HermiteSeries:
         rule, root = self._rule(sampler, q, highest), q.sqrt()
         # He_n(z)/sqrt(n!) can reach exp(z^2/4), and multiplies the rounding of the first terms by as much.
         self.point = 2 * self.bits + 64 - _size_bits(power) // 2
-        self.node_bits = self.bits + 16
-        self.nodes = np.array([_fixed(z, self.node_bits) for z, _ in rule], dtype=object)
-        self.now = np.array([_fixed(w * sampler(root * z)[0], self.point) for z, w in rule], dtype=object)
+        self.node_bits = self.bits + 32
+        # An even or odd function has every other coefficient, and the recurrence can step over the rest.
+        self.degree, self.stride = int(self.parity < 0), 2 if self.parity else 1
+        self.nodes = np.array([_fixed(z, self.node_bits) ** self.stride for z, _ in rule], dtype=object)
+        self.nodes >>= self.node_bits * (self.stride - 1)
+        samples = (w * sampler(root * z)[0] * z**self.degree for z, w in rule)
+        self.now = np.array([_fixed(sample, self.point) for sample in samples], dtype=object)
         self.before = np.zeros_like(self.now)
         self.unit = arb(2) ** -self.point
 
     def _rule(self, sampler: Sampler, q: arb, highest: int) -> Rule:
         """The coarsest rule that gets E[phi^2] right, and integrates He_highest times a smooth function too."""
         root, tolerance = q.sqrt(), arb(2) ** (SLACK_BITS - self.bits)
-        for rule in rules(sampler, q, reach(2 * self.bits)):
+        per_unit, shortfalls = coarsest(sampler, q), []
+        while whole := rule_for(sampler, q, reach(2 * self.bits), per_unit):
+            rule = folded(whole) if self.parity else whole
             error = sum((weight * _square(sampler(root * z)[0]) for z, weight in rule), -self.power)
             gap = max(float(b - a) for (a, _), (b, _) in pairwise(rule))
-            if (
-                not abs(error) > self.power * tolerance
-                and gap * (2 * math.sqrt(highest) + reach(self.bits)) < 2 * math.pi
-            ):
+            if abs(error) > self.power * tolerance:
+                shortfalls.append((per_unit, shortfall(error, self.power * tolerance)))
+            elif gap * (2 * math.sqrt(highest) + reach(self.bits)) < 2 * math.pi:
                 # The rule aliases He_n once its wavenumber sqrt(n) passes the Nyquist limit.
                 self.resolved = min(MOST_TERMS, int((math.pi / gap) ** 2) if sampler.nonlinearity.smooth else highest)
-                return folded(rule) if self.parity else rule
+                return rule
+            per_unit = finer(per_unit, shortfalls)
         raise OutOfReach(f"the Hermite series of {self.name} converges too slowly at variance {float(q):.3g}")
 
     def first(self, count: int) -> list[arb]:
         with ctx.workprec(self.bits):
-            for n in range(len(self.coefficients), count):
-                absent = self.parity == (1 if n % 2 else -1)
-                self.coefficients.append(arb(0) if absent else (int(self.now.sum()) * self.unit).mid())
-                self.before, self.now = self.now, (self.nodes * self.now >> self.node_bits) - n * self.before
-                self.unit /= arb(n + 1).sqrt()
+            while len(self.coefficients) < count:
+                n = self.degree
+                self.coefficients += [arb(0)] * (n - len(self.coefficients)) + [(int(self.now.sum()) * self.unit).mid()]
+                # He(n+1) = z He(n) - n He(n-1), and He(n+2) = (z^2 - 2n - 1) He(n) - n(n-1) He(n-2).
+                factors = self.nodes if self.stride == 1 else self.nodes - (2 * n + 1 << self.node_bits)
+                later = (factors * self.now >> self.node_bits) - math.perm(n, self.stride) * self.before
+                self.before, self.now, self.degree = self.now, later, n + self.stride
+                self.unit /= arb(math.perm(self.degree, self.stride)).sqrt()
                 surplus = -_size_bits(self.unit) - self.point
                 if surplus > 60:
                     self.before, self.now = self.before >> surplus, self.now >> surplus

@@ -5,18 +5,20 @@ A rule is refined until two in a row agree, and their difference joins the radiu
 
 import math
 from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from flint import arb, ctx
+from flint import arb, arb_mat, ctx
 
 from numerics.errors import OutOfReach
-from numerics.estimate import widen
+from numerics.estimate import BITS_PER_DIGIT, log10_size, widen
 from numerics.gaussian.nonlinearity import Nonlinearity
 from numerics.tables import FLINT
 
 Rule = list[tuple[arb, arb]]
+# Some averages, and the sizes against which their errors are judged.
+Sums = tuple[list[arb], list[arb]]
 
 # Sums of thousands of terms lose about this many bits.
 SLACK_BITS = 24
@@ -24,6 +26,8 @@ SLACK_BITS = 24
 _UNIFORM_VARIANCE = 25
 _MOST_NODES = 40_000
 _MOST_ORDER = 400
+# How much finer each rule is than the last. Even the least step adds an eighth to the digits.
+_LEAST_STEP, _USUAL_STEP, _MOST_STEP = 1.125, 1.4, 3
 
 
 class Sampler:
@@ -44,12 +48,14 @@ def reach(bits: float) -> float:
 
 
 def density(z: arb) -> arb:
-    return (-z * z / 2).exp() / (2 * arb.pi()).sqrt()
+    return (-z * z / 2).exp() * (2 * arb.pi()).rsqrt()
 
 
-def _uniform(per_unit: int, limit: float) -> Rule:
+@lru_cache(maxsize=16)
+def _uniform(per_unit: int, limit: float, bits: int) -> Rule:
     last = math.ceil(limit * per_unit)
-    half = [(z, density(z) / per_unit) for z in (arb(j) / per_unit for j in range(last + 1))]
+    peak = density(arb(0)) / per_unit
+    half = [(z, (z * z * -0.5).exp() * peak) for z in (arb(j) / per_unit for j in range(last + 1))]
     return [(-z, weight) for z, weight in reversed(half[1:])] + half
 
 
@@ -80,20 +86,40 @@ def _split(base: Rule, cuts: Sequence[arb], limit: float) -> Rule:
     return rule
 
 
-def rules(sampler: Sampler, q: arb, limit: float) -> Iterator[Rule]:
-    """Ever finer rules for E[f(z)], z standard normal, where f has the kinks of phi(sqrt(q) z)."""
-    uniform = not sampler.kinks and q < _UNIFORM_VARIANCE
-    per_unit = math.ceil(math.sqrt(ctx.prec) / 4) if uniform else ctx.prec // 8
-    while True:
-        if uniform:
-            rule = _uniform(per_unit, limit)
-        else:
-            cuts = [arb(0), *(kink / q.sqrt() for kink in sampler.kinks)]
-            rule = _split(_tanh_sinh(per_unit, ctx.prec - 8), cuts, limit)
-        if len(rule) > _MOST_NODES:
-            return
-        yield rule
-        per_unit = math.ceil(1.4 * per_unit)
+def _is_uniform(sampler: Sampler, q: arb) -> bool:
+    return not sampler.kinks and q < _UNIFORM_VARIANCE
+
+
+def coarsest(sampler: Sampler, q: arb) -> int:
+    return math.ceil(math.sqrt(ctx.prec) / 4) if _is_uniform(sampler, q) else ctx.prec // 8
+
+
+def rule_for(sampler: Sampler, q: arb, limit: float, per_unit: int) -> Rule | None:
+    """For E[f(z)], z standard normal, where f has the kinks of phi(sqrt(q) z). None if it has too many nodes."""
+    if _is_uniform(sampler, q):
+        rule = _uniform(per_unit, limit, ctx.prec)
+    else:
+        cuts = [arb(0), *(kink / q.sqrt() for kink in sampler.kinks)]
+        rule = _split(_tanh_sinh(per_unit, ctx.prec - 8), cuts, limit)
+    return rule if len(rule) <= _MOST_NODES else None
+
+
+def finer(fineness: int, shortfalls: Sequence[tuple[int, float]]) -> int:
+    """The fineness to try after this one, given the bits by which some rules fell short.
+
+    Once a rule gets some bits right, they grow about linearly with its fineness, which tells how fine the last must be.
+    """
+    if len(shortfalls) < 2:
+        return math.ceil(_USUAL_STEP * fineness)
+    (coarse, more), (fine, fewer) = shortfalls[-2:]
+    if not fewer + 1 < more or fewer > 0.8 * ctx.prec:
+        return math.ceil(_USUAL_STEP * fineness)
+    enough = fine + (fewer + 4) * (fine - coarse) / (more - fewer)
+    return math.ceil(min(max(enough, _LEAST_STEP * fineness), _MOST_STEP * fineness))
+
+
+def shortfall(error: arb, allowed: arb) -> float:
+    return BITS_PER_DIGIT * (log10_size(error) - log10_size(allowed))
 
 
 def folded(rule: Rule) -> Rule:
@@ -101,21 +127,30 @@ def folded(rule: Rule) -> Rule:
     return [(z, weight if z.is_zero() else 2 * weight) for z, weight in rule if z.mid() >= 0]
 
 
-def settled(sums: Iterator[tuple[list[arb], list[arb]]], name: str) -> list[arb]:
-    """The first values that repeat those before them. Each comes with the size against which it is judged."""
-    before: list[arb] | None = None
-    for values, sizes in sums:
-        if not all(value.is_finite() for value in values):
-            break
-        if before is not None:
-            changes = [(new - old).mid() for new, old in zip(values, before, strict=True)]
+def settled(sums: Callable[[int], Sums | None], fineness: int, name: str) -> list[arb]:
+    """The first values that repeat those of the rule before. `sums` gives None for a rule that is too fine."""
+    before: tuple[int, list[arb]] | None = None
+    shortfalls: list[tuple[int, float]] = []
+    while True:
+        found = sums(fineness)
+        if found is None and before and fineness > (modest := math.ceil(_LEAST_STEP * before[0])):
+            fineness = (fineness + modest) // 2
+            continue
+        if found is None or not all(value.is_finite() for value in found[0]):
+            raise OutOfReach(
+                f"the Gaussian averages of {name} do not converge: it has a pole, or grows or turns too fast"
+            )
+        values, sizes = found
+        if before:
+            changes = [(new - old).mid() for new, old in zip(values, before[1], strict=True)]
             allowed = [
                 size * arb(2) ** (SLACK_BITS - ctx.prec) + 2 * v.rad() for size, v in zip(sizes, values, strict=True)
             ]
-            if not any(abs(change) > most for change, most in zip(changes, allowed, strict=True)):
+            misses = [shortfall(*pair) for pair in zip(changes, allowed, strict=True) if abs(pair[0]) > pair[1]]
+            if not misses:
                 return [widen(value, change) for value, change in zip(values, changes, strict=True)]
-        before = values
-    raise OutOfReach(f"the Gaussian averages of {name} do not converge: it has a pole, or grows or turns too fast")
+            shortfalls.append((before[0], max(misses)))
+        before, fineness = (fineness, values), finer(fineness, shortfalls)
 
 
 def average(sampler: Sampler, q: arb, integrand: Callable[[arb], Sequence[arb]], even: bool = False) -> list[arb]:
@@ -127,13 +162,15 @@ def average(sampler: Sampler, q: arb, integrand: Callable[[arb], Sequence[arb]],
             break
         limit *= 1.5
 
-    def sums() -> Iterator[tuple[list[arb], list[arb]]]:
-        for whole in rules(sampler, q, limit):
-            rule = folded(whole) if even else whole
-            columns = list(zip(*([weight * value for value in integrand(root * z)] for z, weight in rule), strict=True))
-            yield [sum(column, arb(0)) for column in columns], [sum(map(abs, column), arb(0)) for column in columns]
+    def sums(per_unit: int) -> Sums | None:
+        if (whole := rule_for(sampler, q, limit, per_unit)) is None:
+            return None
+        nodes, weights = zip(*(folded(whole) if even else whole), strict=True)
+        rows = [integrand(root * z) for z in nodes]
+        values = (arb_mat([weights]) * arb_mat(rows)).entries()
+        return values, (arb_mat([weights]) * arb_mat([[*map(abs, row)] for row in rows])).entries()
 
-    return settled(sums(), sampler.nonlinearity.name)
+    return settled(sums, coarsest(sampler, q), sampler.nonlinearity.name)
 
 
 def pair_average(sampler: Sampler, q1: arb, q2: arb, c: arb) -> list[arb]:
@@ -149,22 +186,21 @@ def pair_average(sampler: Sampler, q1: arb, q2: arb, c: arb) -> list[arb]:
     crossings = [(a - b) / (2 * narrow) for a in first for b in second]
     limit = reach(ctx.prec)
 
-    def sums() -> Iterator[tuple[list[arb], list[arb]]]:
-        order = ctx.prec // 4 + 8
-        while order <= _MOST_ORDER:
-            base = _legendre(order, ctx.prec)
-            value = slope = size = slope_size = arb(0)
-            outer = [(arb(0), arb(1))] if narrow.is_zero() else _split(base, [arb(0), *crossings], limit)
-            for z, outer_weight in outer:
-                d = narrow * z
-                cuts = [arb(0), *((a - d) / wide for a in first), *((b + d) / wide for b in second)]
-                for w, inner_weight in _split(base, cuts, limit):
-                    (f, df), (g, dg) = sampler(r1 * (wide * w + d)), sampler(r2 * (wide * w - d))
-                    weight = outer_weight * inner_weight
-                    term, slope_term = weight * f * g, weight * df * dg
-                    value, slope = value + term, slope + slope_term
-                    size, slope_size = size + abs(term), slope_size + abs(slope_term)
-            yield [value, slope], [size, slope_size]
-            order = math.ceil(1.3 * order)
+    def sums(order: int) -> Sums | None:
+        if order > _MOST_ORDER:
+            return None
+        base = _legendre(order, ctx.prec)
+        value = slope = size = slope_size = arb(0)
+        outer = [(arb(0), arb(1))] if narrow.is_zero() else _split(base, [arb(0), *crossings], limit)
+        for z, outer_weight in outer:
+            d = narrow * z
+            cuts = [arb(0), *((a - d) / wide for a in first), *((b + d) / wide for b in second)]
+            for w, inner_weight in _split(base, cuts, limit):
+                (f, df), (g, dg) = sampler(r1 * (wide * w + d)), sampler(r2 * (wide * w - d))
+                weight = outer_weight * inner_weight
+                term, slope_term = weight * f * g, weight * df * dg
+                value, slope = value + term, slope + slope_term
+                size, slope_size = size + abs(term), slope_size + abs(slope_term)
+        return [value, slope], [size, slope_size]
 
-    return settled(sums(), sampler.nonlinearity.name)
+    return settled(sums, ctx.prec // 4 + 8, sampler.nonlinearity.name)

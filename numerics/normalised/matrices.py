@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from flint import acb_mat, arb, arb_mat
+from flint import acb_mat, arb, arb_mat, ctx
 
 from numerics.estimate import precision, widen
 from numerics.normalised.bands import Band, Layer, convolved
@@ -63,9 +63,9 @@ class _Run:
         """Of the NNGP and the NTK along a band."""
         # All images have the same diagonal, and an image with itself has the same band at opposite shifts.
         place = (a, b, shift) if a != b else (a, a, min(shift, self.pixels - shift)) if shift else (0, 0, 0)
-        with precision(self.digits):
-            state = self.band(*place).at(depth)
-            return tuple((sum(band, arb(0)) / len(band)).mid() for band in state)
+        band = self.band(*place)
+        with ctx.workprec(band.bits):
+            return tuple(own[0] if len(own) == 1 else (sum(own, arb(0)) / len(own)).mid() for own in band.at(depth))
 
 
 class Kernels:

@@ -14,7 +14,7 @@ from derivations.series.calculus import exp
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import Series
 from numerics.errors import OutOfReach
-from numerics.estimate import precision
+from numerics.estimate import precision, tenth_power
 from numerics.fit.blind import blind_fit, period_of
 from numerics.fit.law import Law, Shape
 from numerics.fit.samples import Samples
@@ -64,7 +64,7 @@ def samples(context: Context, expr: sp.Expr, depth: int, digits: int) -> Samples
     def at(n: int | Fraction) -> arb:
         with precision(digits + GUARD_DIGITS):
             value = function(arb(n.numerator) / n.denominator, *(context.orbit(digits).at(n) if variables else ()))[0]
-            return value + value * arb(0, arb(10) ** -digits)
+            return value + value * arb(0, tenth_power(digits))
 
     first = start = max(int(sp.ceiling(recursion.first)), (turning_depth(context) if variables else 0) or -(10**9))
     # A formula may have no value at the first few depths, as 1/log(n) has none at 1.
