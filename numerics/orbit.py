@@ -9,6 +9,7 @@ from typing import Any
 
 from flint import arb, ctx
 
+from numerics.checkpoints import Checkpoints, stride_at
 from numerics.errors import OutOfReach
 from numerics.estimate import bits_for, precision, tenth_power, widen
 from numerics.flow import Flow
@@ -51,7 +52,7 @@ def _with_whole_numbers_kept(table: Table) -> Table:
 
 
 class Track:
-    """One run of a map at one precision. It keeps checkpoints, whose number grows like log(depth).
+    """One run of a map at one precision.
 
     A `restless` run is nudged by its own rounding now and then. Otherwise two runs can both round onto a fixed point,
     and agree there although the true orbit is later thrown off it.
@@ -64,30 +65,26 @@ class Track:
         with precision(digits):
             self.nudge = 1 + table["number"](2) ** (2 - ctx.prec)
             table = _with_whole_numbers_kept(system.extend(table))
-            self.depths = [system.first[0]]
-            self.states: list[State] = [tuple(map(table["settle"], system.start.bind(table)()))]
+            start = tuple(map(table["settle"], system.start.bind(table)()))
             self.advance = system.rule.bind_loop(table)
+        self._run, self._size = Checkpoints[State](system.first[0], start, self._advanced), len(start)
 
     def at(self, depth: Any) -> tuple[arb, ...]:
-        position = bisect.bisect_right(self.depths, depth) - 1
         with precision(self.digits):
-            while (here := self.depths[position]) != depth:
-                stride = max(16, 1 << max(0, abs(here).bit_length() - 8))
-                stop = min(depth, here - here % stride + stride)
-                try:
-                    state = self.advance(here, stop, *self.states[position])
-                except (ArithmeticError, ValueError):  # a pole or an overflow, where mpmath raises and FLINT gives NaN
-                    return (arb.nan(),) * len(self.states[0])
-                if not all(self.ball(value).is_finite() for value in state):
-                    return (arb.nan(),) * len(state)
-                if any(abs(self.ball(value).mid().man_exp()[1]).bit_length() > _MOST_EXPONENT_BITS for value in state):
-                    raise OutOfReach(f"by depth {stop} a value has an exponent of more than a thousand digits")
-                if self.restless and stop % stride == 0:
-                    state = tuple(self.settle(value * self.nudge) for value in state)
-                position += 1
-                self.depths.insert(position, stop)
-                self.states.insert(position, state)
-            return tuple(map(self.ball, self.states[position]))
+            try:
+                return tuple(map(self.ball, self._run.at(depth)))
+            except (ArithmeticError, ValueError):  # a pole or an overflow, where mpmath raises and FLINT gives NaN
+                return (arb.nan(),) * self._size
+
+    def _advanced(self, first: int, last: int, state: State) -> State:
+        state = self.advance(first, last, *state)
+        if not all(self.ball(value).is_finite() for value in state):
+            raise ArithmeticError
+        if any(abs(self.ball(value).mid().man_exp()[1]).bit_length() > _MOST_EXPONENT_BITS for value in state):
+            raise OutOfReach(f"by depth {last} a value has an exponent of more than a thousand digits")
+        if self.restless and last % stride_at(first) == 0:
+            return tuple(self.settle(value * self.nudge) for value in state)
+        return state
 
 
 class FlowTrack:

@@ -58,9 +58,7 @@ class Context:
 
     def concrete(self, expr: sp.Basic) -> Any:
         """With measured names, the parameters' values and T's closed form written in."""
-        expr = sp.S(expr).xreplace(dict(self.case.recursion.measured) if self.case.recursion else {})
-        expr = expr.xreplace(dict(self.case.values))
-        return self.case.network.with_closed_form(expr) if self.case.network else expr
+        return _concrete(self.case, sp.S(expr))
 
     def quantities(self, *exprs: sp.Basic) -> list[Quantity]:
         names = {call.name for expr in exprs for call in self.concrete(expr).atoms(AppliedUndef)}
@@ -130,6 +128,12 @@ class Context:
             return function if table is FLINT else lambda *arguments: to_mpf(function(*map(arb, arguments)))
 
         return {**table, **{name: on_table(on_balls(name)) for name in names}}
+
+
+@lru_cache(maxsize=4096)
+def _concrete(case: Case, expr: sp.Basic) -> Any:
+    expr = expr.xreplace(dict(case.recursion.measured) if case.recursion else {}).xreplace(dict(case.values))
+    return case.network.with_closed_form(expr) if case.network else expr
 
 
 def _whole_if_exact(ball: arb) -> int | arb:

@@ -1,5 +1,7 @@
 """Make a formula ready to expand: its parameters, its T, and its terms that alternate with the index."""
 
+from functools import lru_cache
+
 import sympy as sp
 
 from derivations.claims.model import Case
@@ -10,6 +12,7 @@ LONGEST_PERIOD = 12
 _PERIODIC = (sp.sin, sp.cos, sp.Mod, sp.floor, sp.ceiling)
 
 
+@lru_cache(maxsize=4096)
 def in_residue_class(expr: sp.Expr, index: sp.Symbol, residue: int, period: int) -> sp.Expr:
     """With (-1)^n, cos(pi*n) and the like replaced by their values at n = residue (mod period)."""
     k = sp.Dummy(integer=True, positive=True)
@@ -29,6 +32,7 @@ def in_residue_class(expr: sp.Expr, index: sp.Symbol, residue: int, period: int)
     return expr.replace(lambda e: isinstance(e, _PERIODIC) and e.free_symbols == {index}, settled)
 
 
+@lru_cache(maxsize=4096)
 def period_of(exprs: sp.Basic, index: sp.Symbol) -> int:
     """The shortest period that settles every term such as (-1)^n that any period settles."""
 
@@ -46,6 +50,7 @@ def parameter_series(case: Case, ring: Ring) -> Evaluator:
     return Evaluator(ring, {name: plain(name if name in kept else generic(case, value)) for name, value in case.values})
 
 
+@lru_cache(maxsize=4096)
 def generic(case: Case, expr: sp.Expr) -> sp.Expr:
     """With T written out unless it is smooth, and the sign of each b^n that parameters make negative set apart."""
     values = dict(case.values)

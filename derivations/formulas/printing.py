@@ -1,6 +1,7 @@
 """Print expressions as text that the parser reads back."""
 
 import re
+from functools import lru_cache
 
 import sympy as sp
 from mpmath.libmp import prec_to_dps, to_str
@@ -21,6 +22,7 @@ class _Text(StrPrinter):
         return "euler_gamma"
 
 
+@lru_cache(maxsize=4096)
 def to_text(expr: sp.Basic) -> str:
     text = _Text().doprint(expr).replace("**", "^")
     return re.sub(rf"\b({'|'.join(_SPELLINGS)})\(", lambda match: f"{_SPELLINGS[match[1]]}(", text)

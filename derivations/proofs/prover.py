@@ -6,6 +6,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from derivations.formulas.matrices import Matrix, Reading
+from derivations.network import Dual
 from derivations.proofs import calculus
 from derivations.proofs.effort import BRIEF, LONG, attempt
 from derivations.proofs.entries import by_entries
@@ -157,7 +158,9 @@ def _by_induction(goal: Condition, facts: Facts) -> Proof | None:
 def _at_length(goal: Condition, facts: Facts) -> Proof | None:
     if goal.relation != "=" or goal.expr.has(Matrix, *calculus.OPERATORS):
         return None
-    if (method := positive(goal.expr, False, facts, DEEP)) and positive(-goal.expr, False, facts, DEEP):
+    # No sign of T is known, and the search for one would go through all its derivatives.
+    method = None if goal.expr.has(Dual) else positive(goal.expr, False, facts, DEEP)
+    if method and positive(-goal.expr, False, facts, DEEP):
         return [Line(f"Neither side exceeds the other, by {method}.")]
     return (
         [Line("SymPy simplifies the difference of the two sides to 0.")]

@@ -1,13 +1,17 @@
 """Powers, exp and log of a series, its derivative, and its shift n -> n + h."""
 
 import itertools
-from collections.abc import Callable, Iterator
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
 from derivations.errors import Abstain
 from derivations.series.scales import Growth, Monomial, Ring, Scale
-from derivations.series.series import BeyondRemainder, Block, Series, larger
+from derivations.series.series import BeyondRemainder, Block, Series, add_into, larger
+
+Shares = Callable[[list[Any], Any, Any, Any], list[Any]]
 
 # A very slow scale such as n^-0.01 would need hundreds of terms for each order.
 _TERMS_PER_ORDER = 6
@@ -46,28 +50,46 @@ def _is_power_series(small: Series) -> bool:
     return bool(small) and small.log_degree() >= 0 and all(not s.growth and s.size < 0 for s in small.blocks)
 
 
-def _by_recurrence(small: Series, own: Any, lagged: Any) -> Series:
-    """y = 1 + ... with r_s y_s = sum of (own * r_u - lagged * r_v) small_u y_v over u * v = s, r being the power of n.
+def _scale_by_scale(small: Series, stop: Monomial, start: Sequence[int], shares: Shares) -> list[Series]:
+    """The series y that begin with `start` and have r_s y_s = the sum over u * v = s of shares(y_v, small_u, r_u, r_v).
 
-    This is y' (1 + lagged * small) = own * y * small', read scale by scale: it gives (1 + small)^own or exp(small) for
-    the work of one product, where Taylor's formula takes one for each order.
+    Here r is the power of n. A linear differential equation in y reads so, and then takes the work of one product,
+    where Taylor's formula takes one for each order.
     """
     ring, domain = small.ring, small.ring.domain
-    stop = larger(cutoff(small.lead[0]), small.remainder)
-    assert stop is not None
-    terms = [(scale, domain.pack(block), own * scale.power) for scale, block in small.blocks.items()]
-    sums = {ring.one.scale: domain.pack({0: domain.number(1)})}
-    blocks = {}
+    terms = [(scale, domain.pack(block)) for scale, block in small.blocks.items()]
+    sums = {ring.one.scale: [domain.pack({0: domain.number(value)}) for value in start]}
+    found = {}
     while sums:
         scale = max(sums)
-        value = sums.pop(scale) if scale is ring.one.scale else sums.pop(scale) * (domain.number(1) / scale.power)
-        blocks[scale], drag = domain.unpack(value), lagged * scale.power
-        for step, term, push in terms:
+        unit = domain.number(1) if scale is ring.one.scale else domain.number(1) / scale.power
+        found[scale] = values = [total * unit for total in sums.pop(scale)]
+        for step, term in terms:
             if (target := scale * step) < stop.scale:
                 break
-            share = value * term * (push - drag)
-            sums[target] = sums[target] + share if target in sums else share
-    return Series(ring, blocks, stop)
+            more = shares(values, term, step.power, scale.power)
+            sums[target] = [*map(operator.add, sums[target], more)] if target in sums else more
+    return [Series(ring, {s: domain.unpack(y[k]) for s, y in found.items()}, stop) for k in range(len(start))]
+
+
+def _by_recurrence(small: Series, own: Any, lagged: Any) -> Series:
+    """(1 + small)^own or exp(small), from y' (1 + lagged * small) = own * y * small'."""
+    stop = larger(cutoff(small.lead[0]), small.remainder)
+    assert stop is not None
+    return _scale_by_scale(small, stop, [1], lambda y, term, u, v: [y[0] * term * (own * u - lagged * v)])[0]
+
+
+def wave(cycle: Sequence[Any], small: Series) -> Series:
+    """f(a + small), for a function whose derivatives at a repeat `cycle`, and whose second derivative is -f."""
+    domain = small.ring.domain
+    if not _is_power_series(small):
+        return taylor((cycle[k % 4] / domain.number(math.factorial(k)) for k in itertools.count()), small)
+    size = small.lead[0]
+    stop = larger(cutoff(size), small.remainder and small.remainder.times(size))
+    assert stop is not None
+    cosine, sine = _scale_by_scale(small, stop, [1, 0], lambda y, term, u, _: [y[1] * term * -u, y[0] * term * u])
+    parts = zip((cosine, sine.cut(small.remainder)), cycle, strict=False)
+    return Series.sum(small.ring, [part.scaled(weight) for part, weight in parts if not domain.is_zero(weight)])
 
 
 def factored(series: Series) -> tuple[Monomial, Any, Series]:
@@ -198,10 +220,10 @@ def by_growth(series: Series) -> list[tuple[Monomial, Series]]:
     return groups
 
 
-def _plain_derivative(series: Series, factor: Any) -> dict[Scale, Block]:
+def _plain_derivative(ring: Ring, plain: dict[Scale, Block], factor: Any) -> dict[Scale, Block]:
     """Of a series with no exponential factor, times `factor`."""
-    ring, blocks = series.ring, {}
-    for scale, block in series.blocks.items():
+    blocks = {}
+    for scale, block in plain.items():
         slope = scale.power * factor
         result = {j: c * slope for j, c in block.items()}
         for j, c in block.items():
@@ -216,7 +238,7 @@ def derivative(series: Series) -> Series:
     """Of the known terms."""
     ring, parts = series.ring, []
     for factor, plain in by_growth(series):
-        part = Series(ring, _plain_derivative(plain, ring.domain.number(1)))
+        part = Series(ring, _plain_derivative(ring, plain.blocks, ring.domain.number(1)))
         if factor.scale.growth:
             part = (part + plain * derivative(log_of_scale(factor.scale))).scaled(1, factor)
         parts.append(part)
@@ -261,7 +283,16 @@ def _plain_shift(series: Series, step: int, stop: Monomial | None) -> Series:
     """By Taylor's formula, which ends for a polynomial."""
     ring, end = series.ring, _plain_horizon(series)
     end = end and larger(stop, end.times(ring.inverse_n))
-    parts = [series]
-    while parts[-1]:
-        parts.append(Series(ring, _plain_derivative(parts[-1], ring.domain.number(Fraction(step, len(parts)))), end))
-    return Series.sum(ring, parts)
+    total = {scale: dict(block) for scale, block in series.blocks.items()}
+    blocks, is_zero = series.blocks, ring.domain.is_zero
+    for k in itertools.count(1):
+        derived = _plain_derivative(ring, blocks, ring.domain.number(Fraction(step, k)))
+        blocks = {
+            scale: kept
+            for scale, block in derived.items()
+            if not (end and scale < end.scale) and (kept := {j: c for j, c in block.items() if not is_zero(c)})
+        }
+        if not blocks:
+            break
+        add_into(total, blocks)
+    return Series(ring, total, larger(series.remainder, end if series else None))

@@ -11,7 +11,7 @@ from flint import arb_series, ctx
 
 from derivations.errors import Abstain
 from derivations.series.balls import Balls
-from derivations.series.calculus import exp, integrated, log, power, split, taylor
+from derivations.series.calculus import exp, integrated, log, power, split, taylor, wave
 from derivations.series.scales import Ring
 from derivations.series.series import Series
 
@@ -101,7 +101,7 @@ def _wave(x: Series, quarter_turns: int) -> Series:
     _, point, small = split(x)
     sine, cosine = domain.apply("sin", point), domain.apply("cos", point)
     cycle = (sine, cosine, -sine, -cosine)
-    return taylor((cycle[(k + quarter_turns) % 4] / domain.number(math.factorial(k)) for k in itertools.count()), small)
+    return wave([*cycle[quarter_turns:], *cycle[:quarter_turns]], small)
 
 
 def tanh(x: Series) -> Series:

@@ -25,7 +25,15 @@ class BeyondRemainder(Abstain):
 
 
 def larger(*remainders: Monomial | None) -> Monomial | None:
-    return max((m for m in remainders if m is not None), default=None)
+    known = [m for m in remainders if m is not None]
+    return max(known) if known else None
+
+
+def add_into(total: dict[Scale, Block], blocks: dict[Scale, Block]) -> None:
+    for scale, block in blocks.items():
+        into = total.setdefault(scale, {})
+        for log, coefficient in block.items():
+            into[log] = into[log] + coefficient if log in into else coefficient
 
 
 class Series:
@@ -73,10 +81,7 @@ class Series:
         remainder = None
         for part in parts:
             remainder = larger(remainder, part.remainder)
-            for scale, block in part.blocks.items():
-                into = total.setdefault(scale, {})
-                for log, coefficient in block.items():
-                    into[log] = into[log] + coefficient if log in into else coefficient
+            add_into(total, part.blocks)
         return cls(ring, total, remainder)
 
     def __iter__(self) -> Iterator[tuple[Monomial, Any]]:

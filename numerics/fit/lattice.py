@@ -29,18 +29,22 @@ class Lattice:
 
     def shapes(self, most: int) -> list[Shape]:
         """Whole rows, as many as `most` terms allow, and the head of the next row last."""
-        shapes: list[Shape] = []
-        for k in itertools.count():
-            degree = max(0, self.logs + math.floor(k * self.log_rate))
-            power = self.top - k * self.gap
-            row = [Shape((), power, j) for j in range(degree, -1, -1)]
-            if len(shapes) + len(row) > most:
-                return [*shapes, row[0]]
-            shapes += row
-        raise AssertionError
+        return _shapes(self, most)
 
     def __str__(self) -> str:
         return f"powers in steps of {self.gap}" + (", with logarithms" if self.logs or self.log_rate else "")
+
+
+@lru_cache(maxsize=1024)
+def _shapes(lattice: Lattice, most: int) -> list[Shape]:
+    shapes: list[Shape] = []
+    for k in itertools.count():
+        degree = max(0, lattice.logs + math.floor(k * lattice.log_rate))
+        row = [Shape((), lattice.top - k * lattice.gap, j) for j in range(degree, -1, -1)]
+        if len(shapes) + len(row) > most:
+            return [*shapes, row[0]]
+        shapes += row
+    raise AssertionError
 
 
 def number(value: Fraction | arb) -> arb:
@@ -105,6 +109,8 @@ Factor = tuple[Growth, arb | None]
 
 def _times(shapes: list[Shape], factor: Factor) -> list[Shape]:
     growth, power = factor
+    if not growth and power is None:
+        return shapes
     return [replace(s, growth=growth, power=s.power if power is None else power + number(s.power)) for s in shapes]
 
 

@@ -80,10 +80,13 @@ class Samples:
 
     def _lands(self, resolved: int, period: int) -> bool:
         """Whether the sequence stops dead after this depth, rather than fading into its rounding error."""
-        for n in range(resolved, self._next_rung(resolved, period) + 1, self.stride):
-            if (self.at(n + self.stride + period) - self.at(n + self.stride)).contains(0):
-                return self._bits(self.at(n + period) - self.at(n)) > 0.94
-        return False
+        depths = range(resolved, self._next_rung(resolved, period) + 1, self.stride)
+
+        def change(n: int) -> arb:
+            return self.at(n + period) - self.at(n)
+
+        last = bisect.bisect(depths, False, key=lambda n: change(n + self.stride).contains(0))
+        return last < len(depths) and self._bits(change(depths[last])) > 0.94
 
     def is_constant(self, period: int) -> bool:
         n = self.horizon(period)

@@ -82,37 +82,42 @@ class PositiveSeries:
     """A long polynomial with positive coefficients, such as Mehler's. Where it is called often, it is expanded anew.
 
     An orbit on the critical line lingers near 1 for thousands of steps, and there a hundred terms replace thousands.
+    A chaotic one spends most of its steps next to its limit, where a dozen will do.
     """
 
-    _CELL, _WORTH_CALLS, _WORTH_TERMS = 1.25, 60, 400
+    _CELL, _SPECK, _WORTH_CALLS, _WORTH_TERMS = 1.25, 2.0**-24, 60, 400
 
     def __init__(self, terms: list[arb]) -> None:
         self.whole, self.length = arb_poly(terms), len(terms)
-        self._calls: Counter[int] = Counter()
-        self._local: dict[int, tuple[arb, arb_poly, arb]] = {}
+        self._calls: Counter[tuple[float, float]] = Counter()
+        self._local: dict[tuple[float, float], tuple[arb, arb_poly]] = {}
 
     def __call__(self, x: arb) -> arb:
+        cell = self._cell(float(x))
+        if cell not in self._local:
+            self._calls[cell] += 1
+            if self._calls[cell] < self._WORTH_CALLS or not x > 0:
+                return self.whole(x)
+            self._local[cell] = self._expanded(*map(arb, cell))
+        centre, series = self._local[cell]
+        return series(x - centre)
+
+    def _cell(self, x: float) -> tuple[float, float]:
+        """Its centre and its radius."""
         if self.length < self._WORTH_TERMS or not x > 0.5:
-            return self.whole(x)
+            return (x // self._SPECK + 0.5) * self._SPECK, self._SPECK
         # Cells shrink towards a point just past 1, whose distance is that over which x^length changes.
         beyond = 1 + 30 / self.length
-        cell = math.floor(math.log(beyond - min(float(x), 1), self._CELL))
-        self._calls[cell] += 1
-        if self._calls[cell] == self._WORTH_CALLS:
-            near, far = self._CELL**cell, self._CELL ** (cell + 1)
-            self._local[cell] = self._expanded(arb(min(1, beyond - (near + far) / 2)), arb(0.51 * (far - near)))
-        if cell not in self._local:
-            return self.whole(x)
-        centre, series, error = self._local[cell]
-        return series(x - centre) + error
+        near = self._CELL ** math.floor(math.log(beyond - min(x, 1), self._CELL))
+        return min(1, beyond - near * (1 + self._CELL) / 2), 0.51 * near * (self._CELL - 1)
 
-    def _expanded(self, centre: arb, radius: arb) -> tuple[arb, arb_poly, arb]:
+    def _expanded(self, centre: arb, radius: arb) -> tuple[arb, arb_poly]:
         derivative, terms = self.whole, [self.whole(centre)]
         allowed = terms[0] * arb(2) ** -ctx.prec
         while len(terms) < 3 or terms[-1] * radius ** (len(terms) - 1) > allowed:
             derivative = derivative.derivative()
             terms.append(derivative(centre) / math.factorial(len(terms)))
-        return centre, arb_poly(terms), arb(0, 2 * allowed.abs_upper())
+        return centre, arb_poly(terms) + arb(0, 2 * allowed.abs_upper())
 
 
 def _square(x: arb) -> arb:

@@ -1,15 +1,14 @@
 """The NNGP and NTK matrices of seeded, distinct inputs, and their spectra and predictors, as balls."""
 
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 from flint import acb_mat, arb, arb_mat, ctx
 
-from numerics.estimate import precision, widen
-from numerics.normalised.bands import Band, Layer, convolved
-from numerics.orbit import GUARD_DIGITS, confirmed
+from numerics.estimate import tenth_power, widen
+from numerics.normalised.bands import Band, Layer, convolved, through
 
 NNGP, NTK = 0, 1
 # With few channels some inputs are nearly parallel, and their kernels reach the deep laws late.
@@ -40,61 +39,53 @@ def _cosine(u: Sequence[int], v: Sequence[int]) -> arb:
     return dot(u, v) / arb(dot(u, u) * dot(v, v)).sqrt()
 
 
-class _Run:
-    """Everything at one precision."""
-
-    def __init__(self, constants: Callable[[], Constants], pixels: int, seed: int, digits: int) -> None:
-        self.pixels, self.seed, self.digits = pixels, seed, digits
-        with precision(digits):
-            self.network = constants()
-        self.band = cache(self._band)
-
-    def _band(self, a: int, b: int, shift: int) -> Band:
-        """Each pixel is scaled so that the first layer gives it the variance q*."""
-        d, bias = self.pixels, self.network.sigma_b2
-        with precision(self.digits):
-            if a == b and shift == 0:
-                # The fixed point is pinned, since in the chaotic phase T would amplify its rounding.
-                return Band(lambda _: (self.network.q_star, self.network.chi_1), [self.network.q_star])
-            cosines = [_cosine(pixel(self.seed, a, i), pixel(self.seed, b, (i + shift) % d)) for i in range(d)]
-            return Band(self.network.layer, [(self.network.q_star - bias) * c + bias for c in convolved(cosines)])
-
-    def mean(self, depth: int, a: int, b: int, shift: int) -> tuple[arb, ...]:
-        """Of the NNGP and the NTK along a band."""
-        # All images have the same diagonal, and an image with itself has the same band at opposite shifts.
-        place = (a, b, shift) if a != b else (a, a, min(shift, self.pixels - shift)) if shift else (0, 0, 0)
-        band = self.band(*place)
-        with ctx.workprec(band.bits):
-            return tuple(own[0] if len(own) == 1 else (sum(own, arb(0)) / len(own)).mid() for own in band.at(depth))
-
-
 class Kernels:
     """Inputs are numbered from 0, and entries are computed as they are needed. One pixel is a fully connected network.
 
-    `constants` gives the network at the current precision. A radius is the gap between runs at two precisions.
+    `network` is at the current precision. Entries are enclosures, widened to claim no more than `digits` digits.
     """
 
-    def __init__(self, constants: Callable[[], Constants], pixels: int, seed: int, digits: int) -> None:
-        self.pixels, self.digits = pixels, digits
-        self.runs = [_Run(constants, pixels, seed, digits + guard) for guard in (GUARD_DIGITS, 0)]
-        self._mean = cache(self._confirmed_mean)
+    def __init__(self, network: Constants, pixels: int, seed: int, digits: int) -> None:
+        self.network, self.pixels, self.seed, self.bits = network, pixels, seed, ctx.prec
+        self._rounding = 1 + arb(0, tenth_power(digits))
+        self._band, self._mean = cache(self._new_band), cache(self._mean_along)
 
-    def _confirmed_mean(self, *place: int) -> tuple[arb, ...]:
-        fine, rough = (run.mean(*place) for run in self.runs)
-        return confirmed(fine, rough, self.digits)
+    def _new_band(self, a: int, b: int, shift: int) -> Band:
+        """Each pixel is scaled so that the first layer gives it the variance q*."""
+        d, bias = self.pixels, self.network.sigma_b2
+        with ctx.workprec(self.bits):
+            if a == b and shift == 0:
+                # The fixed point is pinned, since in the chaotic phase T would amplify its rounding.
+                return Band(lambda k, theta: (k, k + self.network.chi_1 * theta), [self.network.q_star])
+            cosines = [_cosine(pixel(self.seed, a, i), pixel(self.seed, b, (i + shift) % d)) for i in range(d)]
+            return Band(
+                partial(through, self.network.layer),
+                [(self.network.q_star - bias) * c + bias for c in convolved(cosines)],
+            )
+
+    def _mean_along(self, depth: int, a: int, b: int, shift: int) -> list[arb]:
+        """Of the NNGP and the NTK along a band."""
+        state = self._band(a, b, shift).at(depth)
+        with ctx.workprec(self.bits):
+            return [sum(own[1:], own[0]) / len(own) * self._rounding for own in state]
 
     def entry(self, kernel: int, depth: int, a: int, b: int, pooled: bool) -> arb:
         """After flattening, which keeps equal positions, or pooling, which averages all pairs (eq. 159-160)."""
         shifts = range(self.pixels if pooled else 1)
-        return sum((self._mean(depth, min(a, b), max(a, b), s)[kernel] for s in shifts), arb(0)) / len(shifts)
+        # All images have the same diagonal, and an image with itself has the same band at opposite shifts.
+        places = [
+            (min(a, b), max(a, b), s) if a != b else (a, a, min(s, self.pixels - s)) if s else (0, 0, 0) for s in shifts
+        ]
+        return sum([self._mean(depth, *place)[kernel] for place in places], arb(0)) / len(places)
 
-    def matrix(self, kernel: int, depth: int, rows: range, columns: range, pooled: bool) -> arb_mat:
-        return arb_mat([[self.entry(kernel, depth, a, b, pooled) for b in columns] for a in rows])
+    def matrix(self, kernel: int, depth: int, count: int, pooled: bool) -> arb_mat:
+        lower = [[self.entry(kernel, depth, a, b, pooled) for b in range(a + 1)] for a in range(count)]
+        return arb_mat([row + [later[a] for later in lower[a + 1 :]] for a, row in enumerate(lower)])
 
     def pixel_entry(self, kernel: int, depth: int, position: int) -> arb:
         """Before any readout: between the first two inputs, at the same pixel."""
-        fine, rough = (run.band(0, 1, 0).at(depth)[kernel] for run in self.runs)
-        return confirmed((fine[position % len(fine)],), (rough[position % len(rough)],), self.digits)[0]
+        band = self._band(0, 1, 0).at(depth)[kernel]
+        return band[position % len(band)] * self._rounding
 
 
 def eigenvalues(matrix: arb_mat) -> list[arb]:

@@ -47,19 +47,20 @@ def network_alone(context: Context) -> Context:
 
 
 def _constants(context: Context) -> matrices.Constants:
-    field, covariance = context.field, sp.Symbol("_covariance", real=True)
+    field, (centre, ball) = context.field, sp.symbols("_centre _ball", real=True)
     weight, bias = CONSTANTS["sigma_w2"], CONSTANTS["sigma_b2"]
-    layer = context.function((covariance,), (weight * Dual(0, covariance) + bias, weight * Dual(1, covariance)))
+    layer = context.function((centre, ball), (weight * Dual(0, centre) + bias, weight * Dual(1, ball)))
     return matrices.Constants(layer, *map(field.constant, ("q_star", "chi_1", "sigma_b2")))
 
 
 @lru_cache(maxsize=16)
 def _kernels(context: Context, pixels: int, seed: int, digits: int) -> matrices.Kernels:
-    return matrices.Kernels(partial(_constants, context), pixels, seed, digits)
+    with precision(digits + GUARD_DIGITS):
+        return matrices.Kernels(_constants(context), pixels, seed, digits)
 
 
 def kernels(context: Context, pixels: Number, seed: Number) -> matrices.Kernels:
-    """The finer run has the current precision, as that of an orbit has, so that both use the same tables of T."""
+    """They have the current precision, as the finer run of an orbit has, so that both use the same tables of T."""
     digits = max(_LEAST_DIGITS, working_digits() - GUARD_DIGITS)
     return _kernels(
         network_alone(context), counted("d", pixels, 1, MOST_PIXELS), counted("seed", seed, 0, 2**63), digits
@@ -74,8 +75,8 @@ def entry(
 
 
 def training(context: Context, kernel: int, l: Number, m: Number, d: Number, pooled: Number, seed: Number) -> arb_mat:
-    inputs = range(counted("m", m, 1, MOST_INPUTS))
-    return kernels(context, d, seed).matrix(kernel, counted("l", l, 0, MOST_DEPTH), inputs, inputs, bool(pooled))
+    count = counted("m", m, 1, MOST_INPUTS)
+    return kernels(context, d, seed).matrix(kernel, counted("l", l, 0, MOST_DEPTH), count, bool(pooled))
 
 
 def spectrum(context: Context, kernel: int, *setting: Number) -> list[arb]:

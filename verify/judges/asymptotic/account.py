@@ -97,16 +97,13 @@ def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterato
     solved = list(model.classes[0])
     for x in solved[: 1 + max((solved.index(s) for s in used if s in solved), default=-1)]:
         classes = [view(x) for view in views]
+        law = _law_text(subject, x, classes)
         yield Step(
             f"`{x}` {regime(classes[0], model.period)}. Cancelling the recursion's terms order by order gives",
-            _law_text(subject, x, classes),
+            law,
         )
         for name in (name for name, constant in model.constants.items() if constant.variable == x):
-            if (
-                name in _law_text(subject, x, classes)
-                and (fixed := constant_value(model, name)) is not None
-                and earned_digits(fixed)
-            ):
+            if name in law and (fixed := constant_value(model, name)) is not None and earned_digits(fixed):
                 yield Step(
                     f"The recursion leaves `{name}` free. This start gives `{name}` = {decimal(fixed, _SHOWN_DIGITS)}."
                 )

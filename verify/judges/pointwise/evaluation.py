@@ -284,12 +284,10 @@ class Evaluator:
             given = operands(values)
             if operation == "named":
                 label = node.operands[0].name + "".join(f"({whole(index, 10**18)})" for index in given)
-                return arb_mat(
-                    self.drawn.setdefault(
-                        label,
-                        matrices.drawn(rows, columns, node.operands[1].name, label + self.seed, uneven=self.uneven),
-                    )
-                )
+                if label not in self.drawn:
+                    kind, seed = node.operands[1].name, label + self.seed
+                    self.drawn[label] = matrices.drawn(rows, columns, kind, seed, uneven=self.uneven)
+                return arb_mat(self.drawn[label])
             if operation == "sum":
                 first, last = (whole(end, MOST_TERMS) for end in given)
                 return sum((term(values, arb(i)) for i in range(first, last + 1)), arb_mat(rows, columns))
