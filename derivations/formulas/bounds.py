@@ -4,8 +4,6 @@ What can run away inside one call to a C library is refused beforehand, by size.
 """
 
 import math
-import signal
-import threading
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +15,7 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from derivations import limits
 from derivations.errors import InputError
+from derivations.timer import alarm
 
 _WORKED_OUT_EXACTLY = (sp.factorial, sp.gamma, sp.loggamma, sp.binomial, sp.harmonic, sp.zeta)
 # SymPy writes 24^(p/q) as the q-th root of a number with about q digits.
@@ -28,7 +27,7 @@ class _Spent(BaseException):
     """Not an `Exception`, so that no handler inside SymPy swallows it."""
 
 
-def _stop(number: int, frame: FrameType | None) -> None:
+def _stop(frame: FrameType | None) -> None:
     # An import that is cut short leaves half a module. The timer fires again.
     if not any(f.f_code.co_name == "_find_and_load" for f, _ in traceback.walk_stack(frame)):
         raise _Spent
@@ -36,25 +35,14 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 @contextmanager
 def bounded_reading() -> Iterator[None]:
-    """Refuse what takes more than `limits.READING_SECONDS` of CPU time. The outermost use sets the timer.
-
-    Python has such a timer only in the main thread, and not on Windows.
-    """
-    can_time = hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()
-    timing = can_time and signal.getsignal(signal.SIGVTALRM) == signal.SIG_DFL
+    """Refuse what takes more than `limits.READING_SECONDS` of CPU time, where that can be timed."""
     try:
-        if timing:
-            signal.signal(signal.SIGVTALRM, _stop)
-            signal.setitimer(signal.ITIMER_VIRTUAL, limits.READING_SECONDS, 0.1)
-        yield
+        with alarm(limits.READING_SECONDS, _stop, again=0.1):
+            yield
     except (_Spent, MemoryError):
         raise InputError(f"reading it takes more than the limit of {limits.READING_SECONDS} s. Simplify it") from None
     except RecursionError:
         raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}") from None
-    finally:
-        if timing:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-            signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
 
 
 class Gauge:

@@ -1,13 +1,10 @@
 """Bound the work of a SymPy computation by counting its calls, so that a slow or busy machine proves no less."""
 
 import inspect
-import signal
 import sys
-import threading
 import time
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -15,6 +12,7 @@ from sympy.core.function import PoleError
 from sympy.polys.polyerrors import BasePolynomialError
 
 from derivations.errors import Abstain
+from derivations.timer import alarm
 
 T = TypeVar("T")
 
@@ -24,6 +22,7 @@ BRIEF, LONG = 250_000, 1_500_000
 _SLOWEST_RATE = 400_000
 # Counting takes more time than the work does. Most attempts are over within this head start, in seconds for each call.
 _HEAD_START = 2e-7
+_waiting: list[Callable[[FrameType, str, Any], None]] = []
 
 # The ways in which SymPy says that it cannot do something.
 _GIVING_UP = (
@@ -52,24 +51,9 @@ def _can_stop(frame: FrameType) -> bool:
     )
 
 
-@contextmanager
-def _after(seconds: float, begin: Callable[[], None]) -> Iterator[None]:
-    """Calls `begin` after that much processor time, or at once where the timer is taken or cannot reach this thread."""
-    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread() or _timer_is_taken():
-        begin()
-        yield
-        return
-    before = signal.signal(signal.SIGVTALRM, lambda *_: begin())
-    try:
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-        signal.signal(signal.SIGVTALRM, before)
-
-
-def _timer_is_taken() -> bool:
-    return signal.getsignal(signal.SIGVTALRM) is not signal.SIG_DFL
+def _start_counting(_: FrameType | None = None) -> None:
+    while _waiting:
+        sys.settrace(_waiting.pop())
 
 
 def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None:
@@ -83,11 +67,16 @@ def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None
                 raise _Spent
             calls = 100
 
+    _start_counting()  # for an attempt that this one is part of, which must not begin in its midst
     before, deadline = sys.gettrace(), time.thread_time() + calls / _SLOWEST_RATE
     try:
-        with _after(calls * _HEAD_START, lambda: sys.settrace(count)):
+        _waiting.append(count)
+        with alarm(calls * _HEAD_START, _start_counting) as is_set:
+            if not is_set:
+                _start_counting()
             return function(*arguments)
     except (_Spent, *_GIVING_UP):
         return None
     finally:
+        _waiting.clear()
         sys.settrace(before)

@@ -99,11 +99,6 @@ def monomial_to_sympy(monomial: Monomial, index: sp.Expr) -> sp.Expr:
     return result
 
 
-def terms_to_sympy(series: Series, index: sp.Expr) -> list[sp.Expr]:
-    """The known terms, largest first."""
-    return [series.ring.domain.to_sympy(c) * monomial_to_sympy(m, index) for m, c in series]
-
-
 def sum_text(terms: list[sp.Expr], remainder: sp.Expr | None = None) -> str:
     """The terms in the order given, which SymPy's own printing would not keep."""
     texts = [to_text(term) for term in terms] + ([f"O({to_text(remainder)})"] if remainder is not None else [])

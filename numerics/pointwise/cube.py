@@ -60,12 +60,12 @@ def boundaries(dimension: int, rungs: int = len(_LADDER)) -> Iterator[Point]:
         yield (u,) * dimension
 
 
-def far(dimension: int) -> Iterator[Point]:
-    """Points so near each face that a logarithm of a logarithm has moved."""
-    inside = generic(dimension, 5)
-    for step in (fmpq(1, fmpz(10) ** k + 1) for k in (10**3, 10**4, 10**5)):
-        for u, axis in itertools.product((step, 1 - step), range(dimension)):
-            yield tuple(u if i == axis else other for i, other in enumerate(next(inside)))
+def far(dimension: int) -> Iterator[tuple[int, list[Point]]]:
+    """Towards each face, its axis and four points so near it that a logarithm of a logarithm moves by even steps."""
+    steps = [fmpq(1, fmpz(10) ** 10**k + 1) for k in range(2, 6)]
+    rays = itertools.product((steps, [1 - step for step in steps]), range(dimension))
+    for (places, axis), others in zip(rays, generic(dimension, 5), strict=False):
+        yield axis, [(*others[:axis], u, *others[axis + 1 :]) for u in places]
 
 
 def lines(dimension: int, count: int) -> Iterator[Point]:

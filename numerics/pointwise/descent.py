@@ -99,7 +99,7 @@ def rounded(point: Point) -> Iterator[Point]:
     yield from dict.fromkeys(tuple(simple(u, digits) for u in point) for digits in (1, 2, 3, 5, 8, 12))
 
 
-def may_sink_below_zero(margins: list[arb], *, wary: bool) -> bool:
+def may_sink_below_zero(margins: list[arb], *, wary: bool, slowing: float = _SLOWING) -> bool:
     """Whether four margins, at doubling depths, fall with little slowing, or to a negative limit by Aitken's rule.
 
     If `wary`, a limit that cannot be told from zero counts too.
@@ -107,5 +107,5 @@ def may_sink_below_zero(margins: list[arb], *, wary: bool) -> bool:
     if not all(a > b for a, b in itertools.pairwise(margins)):
         return False
     rough, fine = (c - (c - b) ** 2 / (c - 2 * b + a) for a, b, c in (margins[:3], margins[1:]))
-    steady = margins[2] - margins[3] > _SLOWING * (margins[1] - margins[2])
+    steady = margins[2] - margins[3] > slowing * (margins[1] - margins[2])
     return bool(steady or (not fine > 2 * abs(fine - rough) if wary else fine < -4 * abs(fine - rough)))

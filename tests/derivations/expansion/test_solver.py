@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derivations.claims.model import Case, Recursion
+from derivations.expansion.display import merged
 from derivations.expansion.solver import expand_exactly
 from derivations.formulas.parser import symbol
 from derivations.series.calculus import shift
-from derivations.series.evaluation import terms_to_sympy
 from derivations.series.series import monomial_at
 from numerics.estimate import precision
 from verify.context import Context
@@ -36,7 +36,7 @@ def maps(draw):
 def test_a_higher_order_never_changes_lower_terms(context):
     model = formal.expansion(context, formal.first_plan(context, 5))
     with precision(130):
-        low, high = (terms_to_sympy(expand_exactly(model, k, frozenset()).classes[0][x], n) for k in (2, 4))
+        low, high = (merged([expand_exactly(model, k, frozenset()).classes[0][x]], n)[0] for k in (2, 4))
     assert low
     assert [sp.simplify(a - b) for a, b in zip(low, high, strict=False)] == [0] * len(low)
 

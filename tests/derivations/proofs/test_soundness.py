@@ -83,3 +83,11 @@ def test_an_endless_computation_is_stopped_even_if_it_catches_errors():
     before = sys.gettrace()
     assert attempt(2000, endless) is None
     assert sys.gettrace() is before
+
+
+def test_an_attempt_is_still_bounded_after_one_inside_it():
+    def endless():
+        while True:
+            attempt(100_000, lambda: sum(range(200_000)))
+
+    assert attempt(20_000, endless) is None

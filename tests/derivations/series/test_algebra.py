@@ -7,10 +7,11 @@ from flint import arb
 from hypothesis import given
 from hypothesis import strategies as st
 
+from derivations.expansion.display import merged
 from derivations.formulas.parser import Scope, parse, symbol
 from derivations.series.balls import Balls
 from derivations.series.calculus import exp, log, power, shift
-from derivations.series.evaluation import Evaluator, sum_text, terms_to_sympy
+from derivations.series.evaluation import Evaluator, sum_text
 from derivations.series.exact import Symbolic
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import BeyondRemainder, Series, monomial_at
@@ -87,7 +88,7 @@ def test_asking_past_the_remainder_raises():
 
 
 def test_exact_coefficients_stay_exact_at_a_branch_point():
-    assert sum_text(terms_to_sympy(expanded("acos(1 - 1/n)", order=1), n)).startswith(
+    assert sum_text(merged([expanded("acos(1 - 1/n)", order=1)], n)[0]).startswith(
         "sqrt(2)/sqrt(n) + sqrt(2)/(12*n^(3/2))"
     )
 

@@ -112,3 +112,33 @@ def test_a_recursions_parameter_is_searched_over_its_whole_range(judged):
     finding = judged("inequality", "p <= 20", "", 'of = "geometric"')
     assert finding.verdict == "refuted"
     assert "r = 100/101" in finding.witness.text
+
+
+@pytest.mark.parametrize(
+    ("statement", "domain", "cause"),
+    [
+        ("log(log(x)) <= 13", "x > 3", "still falling"),
+        ("log(log(log(n))) <= 5", "integer n;n > 30", "still falling"),
+        ("log(log(1/x)) < 20", "0 < x < 1/10", "still falling"),
+        ("sin(x) + sin(sqrt(2)*x) <= 1.9999", "x > 0", "phases"),
+        ("sin(x) + cos(pi*x) + sin(e*x) > -2.999999", "x < 0", "phases"),
+        ("sin(n) <= 0.9999999999", "integer n;n >= 1", "phases"),
+    ],
+)
+def test_a_failure_beyond_the_search_is_not_passed(judged, statement, domain, cause):
+    finding = judged("inequality", statement, domain)
+    assert finding.verdict == "undecided"
+    assert cause in finding.reason
+
+
+@pytest.mark.parametrize(
+    ("statement", "domain"),
+    [
+        ("sin(x) + sin(2*x) <= 1.77", "x"),
+        ("abs(sin(n*x)) <= n*abs(sin(x))", "integer n;n >= 1;x"),
+        ("(-1)^n*sin(pi*n/3) + cos(pi*n/2) < 1.9", "integer n"),
+        ("lambertw(x) >= log(x) - log(log(x))", "x >= 3"),
+    ],
+)
+def test_waves_in_step_and_margins_that_level_off_still_hold(judged, statement, domain):
+    assert judged("inequality", statement, domain).verdict == "holds"

@@ -70,6 +70,7 @@ class Probe:
         self.relation, self.evaluator, self.chart = relation, evaluator, Chart(region, evaluator)
         self.context, self.dimension = evaluator.context, len(region.axes)
         both, recursion = sp.Tuple(left, right), self.context.case.recursion
+        self.both = both
         self.moving = recursion.variables if recursion and both.has(*recursion.variables) else ()
         self.flowing = bool(self.moving and recursion and recursion.continuous)
         self.measured, self.random = both.has(AppliedUndef), any(m.operation == "named" for m in both.atoms(Matrix))

@@ -18,6 +18,8 @@ from verify.judges.pointwise.evaluation import Evaluator, TooFar
 from verify.judges.pointwise.probe import Probe, Sample, State
 
 _TYPICAL = 8
+# Between the far points, the steps of 1/log(log(x)) shrink by more than this, and those of log(log(log(x))) by less.
+_FAR_SLOWING = 0.7
 _FIRST_WORK, _SEARCH_WORK, _QUANTITY_SEARCH_WORK = 3000, 60_000, 24_000
 
 
@@ -35,6 +37,7 @@ class Survey(Probe):
         self.typical: list[Sample] = []
         self.dips: list[Sample] = []
         self.failure: Sample | None = None
+        self.sinks_along: sp.Symbol | None = None
         self.exhaustive, self.budget = False, 0
 
     def glance(self) -> None:
@@ -98,13 +101,21 @@ class Survey(Probe):
                 self._cross_switches()
                 if self.relation != "=":
                     self._descend()
-        if not (self.failure or self.dear or self.moving or any(axis.integer for axis in self.chart.axes)):
+        if not (self.failure or self.dear or self.moving):
             self._look_far()
 
     def _look_far(self) -> None:
-        """These points are too far out to start a descent from, so only a failure is kept."""
-        found = (self.at(point, min(self.digits, self.most)) for point in cube.far(self.dimension))
-        self.failure = next((sample for sample in found if sample and sample.state is State.FAILS), None)
+        """These points are too far out to start a descent from, so only a failure or a sinking margin is kept."""
+        digits, too_far = min(self.digits, self.most), self.too_far
+        for axis, ray in cube.far(self.dimension):
+            found = [sample for point in ray if (sample := self.at(point, digits))]
+            self.failure = self.failure or next((sample for sample in found if sample.state is State.FAILS), None)
+            with precision(digits):
+                margins = [sample.right - sample.left for sample in found if sample.state is State.ABOVE]
+                whole = len(margins) == len(ray) and not self.random
+                if whole and descent.may_sink_below_zero(margins, wary=False, slowing=_FAR_SLOWING):
+                    self.sinks_along = self.chart.names[axis]
+        self.too_far = too_far
 
     def _cross_switches(self) -> None:
         """Seek out each branch of an abs, a max or the like that no point has taken so far."""

@@ -18,7 +18,7 @@ from derivations.proofs.effort import BRIEF, attempt
 from derivations.proofs.normal import is_plainly_nonzero
 from numerics.errors import OutOfReach
 from verify.context import Context
-from verify.judges.pointwise import exact, tails, wording
+from verify.judges.pointwise import exact, phases, tails, wording
 from verify.judges.pointwise.evaluation import Evaluator
 from verify.judges.pointwise.probe import LEAST_DIGITS, Sample, State
 from verify.judges.pointwise.problem import Problem, over_ranges, problems
@@ -275,6 +275,13 @@ class _Hearing:
             filter(None, (tails.beyond_reach(problem, survey) for survey in self.searched if survey.typical)), None
         ):
             return later
+        for survey in self.searched:
+            if name := survey.sinks_along:
+                cause = f"its margin is still falling at the most extreme {name.name} tried, and may fall below zero"
+                return Finding(Verdict.UNDECIDED, f"no counterexample was found, but {cause}")
+            if name := phases.fails_in_some_phase(survey):
+                cause = f"it fails if its waves take certain phases far out in {name.name}, as they may"
+                return Finding(Verdict.UNDECIDED, f"no counterexample was found, but {cause}")
         summary, evidence = self._evidence()
         complete = all(s.exhaustive and s.rigorous for s in self.surveys) and not self.typical(State.TIE)
         strength = (
