@@ -1,6 +1,6 @@
-"""Time kernels on data, side by side with Neural Tangents, and check the package's other figures for speed and memory.
+"""Time kernels on data, side by side with Neural Tangents.
 
-    python -m benchmarks.kernels [--peer PYTHON] [--only peer|own]
+    python -m benchmarks.kernels --peer PYTHON
 
 PYTHON has neural-tangents 0.6.5 and jax 0.4.23. Times are the best of a few warm runs.
 """
@@ -45,16 +45,6 @@ CASES = [
     ("64 features", False, HE, (1000,), 50),
 ]
 
-LARGE = """
-import resource, sys, time, numpy as np, verify
-x = np.random.default_rng(0).normal(size=(8100, 64))
-start = time.perf_counter()
-options = dict(activation="erf", sigma_w2=1.5, sigma_b2=0.2, depth=20)
-verify.{call}
-unit = 1 if sys.platform == "darwin" else 1024
-print(time.perf_counter() - start, unit * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
-"""
-
 
 def timed(function, *arguments, repeats=5, **keywords):
     """The best (wall, CPU) time after a first call, and the result."""
@@ -78,7 +68,7 @@ def against_peer(python, folder):
             x = x / np.sqrt(np.mean(x * x, axis=1, keepdims=True)) if equal else x
             np.save(folder / "x.npy", x)
             for depth in depths:
-                repeats = 1 if depth == 1000 else 2 if depth == 100 or "conv" in network else 7
+                repeats = 1 if depth == 1000 else 3 if depth > 10 or "conv" in network else 7
                 case = {"x": str(folder / "x.npy"), "result": str(folder / "result.npy"), "repeats": repeats}
                 print(json.dumps({**case, "network": {**network, "depth": depth}}), file=peer.stdin, flush=True)
                 their_wall, their_cpu = json.loads(
@@ -100,64 +90,11 @@ def against_peer(python, folder):
                 )
 
 
-def on_our_own():
-    def show(title, wall, cpu, note=""):
-        print(f"| {title} | {wall:.3f} | {cpu:.3f} | {note} |", flush=True)
-
-    print("| task | wall, s | CPU, s | |\n|---|---|---|---|")
-    x, y = RANDOM.normal(size=(2200, 64)), RANDOM.choice([-1.0, 1.0], 2000)
-    for activation, weight in (("erf", 0.5), ("relu", 1), ("tanh", 1)):
-        network = {"activation": activation, "sigma_w2": weight, "sigma_b2": 0.5, "depth": 1000}
-        wall, cpu, found = timed(verify.predict, x[:2000], y, x[2000:], repeats=1, **network)
-        show(
-            f"ordered {activation}: predict from 2000 inputs of unequal norm at depth 1000",
-            wall,
-            cpu,
-            f"{min(found.digits.values())} digits",
-        )
-    for activation, weight, bias in (("erf", 0.5, 0.5), ("erf", "critical", 0.5), ("erf", 4, 0.5), ("relu", 2, 0)):
-        for depth in (1000, 10**6):
-            network = {
-                "activation": activation,
-                "sigma_w2": weight,
-                "sigma_b2": bias,
-                "depth": depth,
-                "normalize": True,
-            }
-            wall, cpu, found = timed(verify.predict, x[:SIZE], y[:SIZE], x[2000:], repeats=2, **network)
-            show(
-                f"{activation} {weight} {bias}: predict from 1000 normalised inputs at depth {depth}",
-                wall,
-                cpu,
-                f"{min(found.digits.values())} digits",
-            )
-    for depth in (3, 10, 1000):
-        network = {"sigma_w2": 1.5, "sigma_b2": 0.2, "depth": depth, "normalize": True}
-        erf, tanh = (timed(verify.kernel, x[:SIZE], activation=name, **network) for name in ("erf", "tanh"))
-        show(f"tanh: kernel of 1000 normalised inputs at depth {depth}", *tanh[:2], f"{tanh[0] / erf[0]:.1f} times erf")
-    for call in (
-        "kernel(x[:8000], **options)",
-        "spectrum(x[:8000], **options)",
-        "predict(x[:8000], x[:8000, 0], x[8000:], **options)",
-    ):
-        wall, memory = map(float, subprocess.check_output([sys.executable, "-c", LARGE.format(call=call)]).split())
-        print(
-            f"| erf: {call.split('(')[0]} of 8000 inputs at depth 20 | {wall:.3f} | | {memory / 1e9:.2f} GB |",
-            flush=True,
-        )
-    command = [sys.executable, "-m", "verify", "phase", "--activation", "tanh", "--sigma-b2", "0.05", "--digits", "30"]
-    wall = timed(subprocess.check_output, command, repeats=2)[0]
-    print(f"| verify phase: tanh to 30 digits, with start-up | {wall:.3f} | | |")
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peer", metavar="PYTHON")
-    parser.add_argument("--only", choices=["peer", "own"])
-    given = parser.parse_args()
-    if given.peer and given.only != "own":
+    if (peer := parser.parse_args().peer) is None:
+        print("Left out: it needs --peer PYTHON")
+    else:
         with tempfile.TemporaryDirectory() as scratch:
-            against_peer(given.peer, Path(scratch))
-        print()
-    if given.only != "peer":
-        on_our_own()
+            against_peer(peer, Path(scratch))

@@ -14,22 +14,13 @@ import numpy as np
 import sympy as sp
 
 import verify
-from benchmarks.timing import EXAMPLES, command, plain_relu_loop, python, right_digits, row, table, timed
+from benchmarks.timing import EXAMPLES, both_ways, plain_relu_loop, python, right_digits, row, table, timed
 from numerics.errors import OutOfReach
 from verify.running.pool import bounded
 
 RELU, ERF = EXAMPLES / "critical-relu.toml", EXAMPLES / "critical-erf.toml"
 SINE = EXAMPLES / "paper" / "claims" / "sine.toml"
 SYMPY_SECONDS = 30
-
-
-def both_ways(name: str, function: str, source: object, **options: object) -> float:
-    """One row: the whole command, and the same work through the API. Returns the command's time."""
-    flags = [part for key, value in options.items() for part in (f"--{key}", value) if part is not True]
-    ran = command(function, source, *flags)
-    assert ran.exit_code == 0, name
-    row(name, ran.seconds, timed(partial(getattr(verify, function), source, **options))[0], f"{ran.megabytes:.0f} MB")
-    return ran.seconds
 
 
 def start_up() -> None:

@@ -1,15 +1,20 @@
 """What the benchmarks share: clocks, whole commands, the yardstick loop, and rows of a Markdown table."""
 
+import multiprocessing
 import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import mpmath
+
+import verify
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -34,7 +39,9 @@ def timed(work: Callable[[], Any]) -> tuple[float, Any]:
 def python(*arguments: object) -> Command:
     """In a new process, so that nothing is cached."""
     start = time.perf_counter()
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
         assert process.stdout is not None
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
@@ -45,6 +52,20 @@ def python(*arguments: object) -> Command:
 
 def command(*arguments: object) -> Command:
     return python("-m", "verify", *arguments)
+
+
+def both_ways(name: str, function: str, *source: object, **options: object) -> None:
+    """One row: the whole command, the same work through the API, and the command's memory."""
+    flags = [part for key, value in options.items() for part in (f"--{key.replace('_', '-')}", value)]
+    ran = command(function, *source, *(part for part in flags if part is not True))
+    assert ran.exit_code == 0, name
+    # In a copy of this process, whose own peak of memory would otherwise count towards later commands.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as copy:
+        row(name, ran.seconds, copy.submit(_through_api, function, source, options).result(), f"{ran.megabytes:.0f} MB")
+
+
+def _through_api(function: str, source: tuple[object, ...], options: dict[str, object]) -> float:
+    return timed(partial(getattr(verify, function), *source, **options))[0]
 
 
 def plain_relu_loop(depth: int, digits: int = 50) -> tuple[Any, Any]:

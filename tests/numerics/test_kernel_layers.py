@@ -72,3 +72,18 @@ def test_an_error_in_one_thread_reaches_the_caller():
         assert threads.mapped(lambda k: k * k, range(50)) == [k * k for k in range(50)]
         with pytest.raises(ZeroDivisionError):
             threads.mapped(lambda k: 1 / (k - 7), range(50))
+
+
+@pytest.mark.parametrize("readout", ["flatten", "pool"])
+@pytest.mark.parametrize("bias", [0, 1e-20, 0.1])
+@pytest.mark.parametrize("twin", [None, 1, -1, 0])
+def test_relu_on_images_with_equal_opposite_or_blank_patches(readout, bias, twin):
+    x = np.random.default_rng(4).normal(size=(51, 5, 2))
+    if twin is not None:
+        x[1, :3] = twin * x[0, :3]
+    options = {"activation": "relu", "sigma_w2": 2, "sigma_b2": bias, "conv": 3, "readout": readout}
+    found = verify.kernel(x, depth=6, **options)
+    with precision(80):
+        wanted = Wide.of_balls(next(iter(plain.kernels(network(**options), x[:3], [6], 3)))[1]).array()
+    assert np.abs(found.ntk[:3, :3] - wanted).max() <= 10.0**-found.digits * found.ntk.max()
+    assert found.digits >= 6

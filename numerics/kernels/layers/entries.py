@@ -54,30 +54,39 @@ class Entries:
         self.gaps = [False, False]
         # The smallest gap of the first layer, and the nearest that one comes to 2, where an error may grow from either.
         self.closest = self.opposed = 1.0
-        self._measured = False
-        self._safe_distance: float | None = None
-        self._start(deepest)
+        # The lesser of the two, without leaving out exact values, once they have been measured.
+        self._clearance: float | None = None
+        self.safe_distance: float | None = None
+        self._deepest = deepest
+        self._start()
         self._began_as_gaps = self.gaps[0]
         self.offsets: offsets.Offsets | None = None
         self._follows_offsets = precise and self.positions == 1 and not self.diagonal.alike
         self._begin_offsets()
 
-    def _start(self, deepest: int) -> None:
+    def _start(self) -> None:
         """In plain entries, which take half the passes, wherever they keep the digits."""
         if self.block.moments.closed and not self.block.moments.gaps:
             each(self.tiles, self._start_plain)
             if self._choose(self.precise and self._moderate and self.typical(0) < COLLAPSED):
                 self._start_gaps()
-            elif foresight.amplifies(self.diagonal, deepest, 20 if self.precise else 1 / _CLOSE):
+            elif foresight.amplifies(self.diagonal, self._deepest, 20 if self.precise else 1 / _CLOSE):
                 self._measure_edges()
                 if self._choose(self._moderate and self.closest < _CLOSE):
                     self._start_gaps()
+        else:
+            self._start_gaps()
+
+    def _leave_gaps_if_safe(self, layer: Layer) -> None:
+        """As the first activation is reached, if it is homogeneous. The NTK still equals the NNGP there."""
+        if self.precise or not foresight.worth_a_look(self.diagonal, self._deepest):
             return
-        self._start_gaps()
-        if not self.precise:
-            self._safe_distance = foresight.safe_distance(self.diagonal, deepest, self.closest, self.opposed)
-        if self._safe_distance:
-            # In the first layer the NTK equals the NNGP.
+        if layer.filters:
+            self._measure_edges(filtered=True)
+        self.safe_distance = foresight.safe_distance(
+            self.block, layer, self._deepest, self._clearance or 0, self.opposed
+        )
+        if self.safe_distance:
             self._queue.add(lambda _, ntk: (np.positive(ntk), ntk))
             self.gaps[0] = False
 
@@ -142,21 +151,22 @@ class Entries:
         self.gaps = [True, self.precise]
         self._measure_edges()
 
-    def _measure_edges(self) -> None:
-        def edges(tile: Tile) -> tuple[float, float]:
+    def _measure_edges(self, filtered: bool = False) -> None:
+        def edges(tile: Tile) -> tuple[float, float, float]:
             y = self.gap(tile, 0)
-            for sources in self.diagonal.shifts:  # it is patches that meet the activation, and not pixels
+            # It is patches that meet the activation, and not pixels.
+            for sources in () if filtered else self.diagonal.shifts:
                 y = np.mean([shifted(y, source) for source in sources], axis=0)
             y[tile.diagonal] = 1
             low, high = y.min(), y.max()
+            clearance = min(low, 2 - high)
             # A gap of exactly 0 or 2 has no error.
             if self.gaps[0] and (low == 0 or high == 2):
                 low, high = y[y > 0].min(initial=1), y[y < 2].max(initial=1)
             y[tile.diagonal] = 0
-            return low, 2 - high
+            return low, 2 - high, clearance
 
-        self._measured = True
-        self.closest, self.opposed = np.maximum(np.min(each(self.tiles, edges), axis=0), 1e-300)
+        self.closest, self.opposed, self._clearance = np.maximum(np.min(each(self.tiles, edges), axis=0), 1e-300)
 
     def roots(self, kernel: int) -> np.ndarray:
         return np.sqrt(self.diagonal.p if kernel else self.diagonal.q)
@@ -191,7 +201,7 @@ class Entries:
             for kernel in (1, 0):
                 if self.gaps[kernel] and not self._moderate:
                     self._convert(kernel)
-            if not self._measured:
+            if self._clearance is None:
                 self._measure_edges()
         if self.precise:
             self._choose_forms()
@@ -205,6 +215,8 @@ class Entries:
         self._begin_offsets()
         if layer.filters:
             self._queue.add(partial(steps.convolve, layer, self.gaps))
+        if self.diagonal.depth == 1:
+            self._leave_gaps_if_safe(layer)
         errors = self._step_gaps(layer, before, probe) if self.gaps[0] else self._step_plain(layer)
         self.noise = [math.hypot(*pair) for pair in zip(self.noise, errors, strict=True)]
 
@@ -234,9 +246,9 @@ class Entries:
         """Returns the errors that it makes."""
         # At a large variance the activation looks like a kink, whose slope is sensitive to the correlation.
         largest, sharpness, steepness = float(layer.q.max()), 1.0, 1.0
-        if self._safe_distance:
+        if self.safe_distance:
             # The error of an angle stays, so its effects add up in step.
-            steepness = 4 * math.sqrt(self.diagonal.depth / self._safe_distance)
+            steepness = 4 * math.sqrt(self.diagonal.depth / self.safe_distance)
         elif largest > _SHARP_VARIANCE:
             nearest = min(self._mean_gap(0, [self._queue.sample()]), self.closest, self.opposed)
             sharpness = math.sqrt(min(largest, 1 / max(nearest, 1e-300)))
@@ -299,7 +311,7 @@ class Entries:
         """The relative error from the closest and the most opposed inputs, once gaps have grown by `gain`."""
         nonlinearity = self.network.nonlinearity
         # A gap y starts with an error of sqrt(y) roundings, so the worst pair is the one that has just grown to 1.
-        near, far = (min(gain, 1 / edge) if self._measured else gain for edge in (self.closest, self.opposed))
+        near, far = (min(gain, 1 / edge) if self._clearance else gain for edge in (self.closest, self.opposed))
         error = near**0.5 if self._began_as_gaps else _regrown(near)
         if nonlinearity.parity:
             error += _regrown(far)

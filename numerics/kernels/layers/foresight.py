@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numerics.kernels.layers.diagonal import Diagonal
+from numerics.kernels.layers.diagonal import Block, Diagonal, Layer
 
 _LOOK_AHEAD = 300
 # At a kink, plain entries this far apart lose two digits of the NTK, and more with each further layer.
@@ -24,15 +24,20 @@ def amplifies(diagonal: Diagonal, deepest: int, much: float) -> bool:
     return ahead.gain * math.exp(min(100, (deepest - ahead.depth) * math.log(ahead.gain / before))) >= much
 
 
-def safe_distance(diagonal: Diagonal, deepest: int, closest: float, opposed: float) -> float | None:
+def worth_a_look(diagonal: Diagonal, deepest: int) -> bool:
+    """Whether to ask for a `safe_distance`. Where variances have met, a table is quicker, and it takes gaps."""
+    return bool(diagonal.block.moments.gaps) and deepest <= _SHALLOW and bool(diagonal.spread or diagonal.shifts)
+
+
+def safe_distance(block: Block, first: Layer, deepest: int, nearest: float, opposed: float) -> float | None:
     """For a homogeneous activation, a bound below the gaps in all layers, if it lets plain entries stand for them.
 
+    The first gaps are `nearest` from 0 or 2, and `opposed` from 2.
     Its dual is convex, so it leaves the smallest gap at an end of their range. A bias then shrinks a gap by no more
-    than its share of the smallest variance. Variances that meet would call for a table, which takes gaps.
+    than its share of the smallest variance, and a filter or a skip makes none smaller than the smallest.
     """
-    block, q, nearest = diagonal.block, float(diagonal.q.min()), min(closest, opposed)
-    law, gain = block.moments.gaps, block.moments.gain
-    if not (law and gain) or diagonal.shifts or deepest > _SHALLOW or diagonal.spread < _APART:
+    law, gain, q = block.moments.gaps, block.moments.gain, float(first.q.min())
+    if not (law and gain and q):
         return None
     for _ in range(deepest):
         signal = (block.skip + block.weight * gain) * q

@@ -93,7 +93,7 @@ def tiling(count: int, train: int, positions: int, pools: bool) -> Iterator[Tile
     top, sample = 0, count - 2 if count * train > 2 * pairs else 0
     while top < count:
         height = max(1, min(_MOST_ROWS if train > 256 else pairs, math.isqrt(pairs), pairs // max(min(top, train), 1)))
-        height = max(height, min(_LEAST_ROWS, math.isqrt(pairs)))
+        height = max(height, min(_LEAST_ROWS // each_pair, math.isqrt(pairs)))
         bottom = min(top + height, *(end for end in (train, sample, count) if end > top))
         right = min(bottom, train)
         pieces = math.ceil(right / max(height, 3 * pairs // (2 * height)))

@@ -26,6 +26,8 @@ def ready(entries: Entries) -> bool:
     # A kink makes the first layer singular at opposite inputs. After it there are none.
     if diagonal.spread or not diagonal.q.any() or (entries.block.moments.quadrature.slope_jumps and not diagonal.depth):
         return False
+    if entries.safe_distance:
+        return False
     if entries.positions == 1:
         return entries.offsets_spent()
     return diagonal.depth % 4 == 0 and all(_mixed(entries, tile) for tile in reversed(entries.tiles))

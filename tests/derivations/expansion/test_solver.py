@@ -2,7 +2,7 @@ from fractions import Fraction
 
 import sympy as sp
 from flint import arb
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from derivations.claims.model import Case, Recursion
@@ -28,6 +28,7 @@ def maps(draw):
     rule = draw(
         st.sampled_from([x - a * x**k + b * x ** (k + 1) / 4, a * x / 2 + b * x**2 / 2, x + a / x + b**2 / x**2])
     )
+    assume(rule.subs(x, sp.S.Half) != 0)  # an orbit that lands on zero has no terms
     return Context(Case(Recursion("drawn", n, sp.S.Zero, False, (x,), (sp.S.Half,), (rule,))))
 
 
