@@ -228,15 +228,18 @@ class _SeriesDerivative:
         cut = series.truncate(count) + widen(arb(0), series[count] * longest**count)
         return lambda q12: cut(q12 - self.q)
 
+    @property
+    def _is_odd(self) -> bool:
+        parity = self.expansion.nonlinearity.parity
+        return bool(parity and (self.k + (parity < 0)) % 2)
+
     def _mehler_cut(self, count: int) -> Callable[[arb], arb]:
-        """The k-th derivative in the correlation, from that many coefficients."""
-        parity, k = self.expansion.nonlinearity.parity, self.k
-        terms = [a * a * math.perm(n, k) for n, a in enumerate(self.expansion.hermite.first(count))][k:]
-        if not parity:
+        """The k-th derivative in the correlation c from that many coefficients, and divided by c if it is odd."""
+        terms = [a * a * math.perm(n, self.k) for n, a in enumerate(self.expansion.hermite.first(count))][self.k :]
+        if not self.expansion.nonlinearity.parity:
             return PositiveSeries(terms)
-        odd = (k + (parity < 0)) % 2
-        series = PositiveSeries(terms[odd::2])
-        return (lambda c: series(c * c) * c) if odd else (lambda c: series(c * c))
+        series = PositiveSeries(terms[self._is_odd :: 2])
+        return lambda c: series(c * c)
 
     def _by_mehler(self, size: float) -> Callable[[arb], arb]:
         expansion, k, q = self.expansion, self.k, self.q
@@ -246,4 +249,6 @@ class _SeriesDerivative:
         amplified = min(arb(2 * count) ** k, math.factorial(k) / arb(max(1 - size, 1e-30)) ** k)
         noise = arb(2) ** (SLACK_BITS + 2 - expansion.bits) + q.rad() / q * 16
         series, error, unit = self._cut(count), widen(arb(0), expansion.hermite.power * noise * amplified), q**-k
+        if self._is_odd:  # its error vanishes with it, so it keeps its digits as inputs become orthogonal
+            return lambda q12: (series(c := q12 / q) + error) * c * unit
         return lambda q12: (series(q12 / q) + error) * unit

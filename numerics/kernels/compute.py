@@ -62,13 +62,13 @@ class Problem:
 
     def kernels(self, depth: int) -> tuple[list[np.ndarray | Wide], int]:
         """The NNGP and the NTK, and their digits, counted from the size of the diagonal."""
-        inputs, grams, digits, reason = self.inputs(depth), None, 0, None
+        inputs, grams, digits, typical, reason = self.inputs(depth), None, 0, 0, None
         try:
             grams = next(self.grams(inputs, [depth], precise=False))
-            digits = entry_digits(grams)
+            digits, typical = entry_digits(grams), entry_digits(grams, margin=1)
         except OutOfReach as error:
             reason = error
-        matrices, budget = [gram.dense(inputs) for gram in grams or ()], _budget(digits)
+        matrices, budget = [gram.dense(inputs) for gram in grams or ()], _budget(typical)
         if len(self.x) < _FEW and any(isinstance(m, np.ndarray) and np.abs(m).min() < 1e-2 * m.max() for m in matrices):
             budget = max(budget, _MOMENT)
         if found := bigfloat.settle(self.network, inputs, depth, lambda kernel: kernel, 40, budget):
@@ -132,9 +132,9 @@ class Problem:
         raise self._refusal(reason or f"the predictions cannot be told from zero{advice}")
 
 
-def entry_digits(grams: Sequence[Gram]) -> int:
-    """The estimate is that of a typical entry, and a close pair of inputs can be a digit worse."""
-    return digits_of(10 * max(gram.entry_error() for gram in grams))
+def entry_digits(grams: Sequence[Gram], margin: float = 10) -> int:
+    """The noise is that of a typical entry, and a close pair of inputs can be a digit worse."""
+    return digits_of(max(gram.drift + margin * gram.entry_noise() for gram in grams))
 
 
 def digits_hidden(gram: Gram) -> float:

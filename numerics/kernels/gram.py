@@ -57,10 +57,10 @@ class Gram:
     def rest_size(self) -> arb:
         return self.scale * self.extent
 
-    def entry_error(self) -> float:
+    def entry_noise(self) -> float:
         """Relative to the geometric mean of the two diagonal entries."""
         size = abs(self.common) + self.own.size() + self.rest_size()
-        return self.drift + (float(self.scale * self.noise / size) if size > 0 else 0)
+        return float(self.scale * self.noise / size) if size > 0 else 0
 
     def dense(self, inputs: Inputs) -> np.ndarray | Wide:
         """The kernel between all inputs, as float64 if that can hold it. It may take over the memory of `rest`."""

@@ -161,7 +161,7 @@ class Solver:
         # The differences between duplicates, and the inputs left out, have only the ridge and dropout.
         for extra in (self.extra[i : i + 1].size() for i in np.flatnonzero((self.copies > 1) | ~self.live)):
             smallest = smallest.min(widen(extra, extra * shared))
-        return Extremes(widen(largest, largest * (shared + _SAFETY * gram.entry_error())), smallest)
+        return Extremes(widen(largest, largest * (shared + _SAFETY * (gram.drift + gram.entry_noise()))), smallest)
 
     def _unevenness(self) -> tuple[Wide, Wide, arb]:
         """How the summed equations' diagonal, and the root, differ from the first input's, and that diagonal."""

@@ -87,3 +87,15 @@ def test_relu_on_images_with_equal_opposite_or_blank_patches(readout, bias, twin
         wanted = Wide.of_balls(next(iter(plain.kernels(network(**options), x[:3], [6], 3)))[1]).array()
     assert np.abs(found.ntk[:3, :3] - wanted).max() <= 10.0**-found.digits * found.ntk.max()
     assert found.digits >= 6
+
+
+@pytest.mark.parametrize(("bias", "nudge"), [(1e-16, 0), (0, 1e-9)])
+@pytest.mark.parametrize("channels", [2, 5])
+def test_inputs_that_are_opposite_to_within_rounding_claim_no_more_than_they_have(bias, nudge, channels):
+    x = np.random.default_rng(5).normal(size=(60, channels))
+    x[1] = nudge * x[2] - x[0]
+    options = {"activation": "relu", "sigma_w2": 2, "sigma_b2": bias}
+    found = verify.kernel(x, depth=3, **options)
+    with precision(80):
+        wanted = Wide.of_balls(next(iter(plain.kernels(network(**options), x[:2], [3], 2)))[1]).array()
+    assert abs(found.ntk[0, 1] - wanted[0, 1]) <= 10.0**-found.digits * found.ntk.max()

@@ -14,12 +14,14 @@ from derivations.errors import InputError
 from derivations.network import CONSTANTS, Dual
 from numerics.estimate import precision, working_digits
 from numerics.finite.sampled import Sampled, sample
+from numerics.gaussian.dual import Dual as GaussianDual
 from numerics.gaussian.quadrature import Sampler, pair_average
 from numerics.network import Network
 from numerics.normalised import matrices
-from numerics.normalised.bands import FILTER_WIDTH
+from numerics.normalised.bands import FILTER_WIDTH, Layer
 from numerics.orbit import GUARD_DIGITS
 from verify.context import Context
+from verify.networks.meanfield import MeanField
 from verify.networks.nonlinearity import lowered
 from verify.networks.options import whole
 
@@ -33,6 +35,7 @@ STANDARD_ERRORS = 5
 # A finite width leaves a bias of order depth/width, which at these sizes is well inside the error bar.
 _WIDTH, _DRAWS = 256, 48
 _LEAST_DIGITS = 18
+_OF_A_LAYER = ("q_star", "sigma_w2", "sigma_b2")
 
 
 def counted(name: str, value: Number, least: int, most: int) -> int:
@@ -49,8 +52,23 @@ def network_alone(context: Context) -> Context:
 def _constants(context: Context) -> matrices.Constants:
     field, (centre, ball) = context.field, sp.symbols("_centre _ball", real=True)
     weight, bias = CONSTANTS["sigma_w2"], CONSTANTS["sigma_b2"]
-    layer = context.function((centre, ball), (weight * Dual(0, centre) + bias, weight * Dual(1, ball)))
+    outputs = (weight * Dual(0, centre) + bias, weight * Dual(1, ball))
+    layer = context.function((centre, ball), outputs)
+    layer = _up_to_the_kink(layer, field) if field.nonlinearity.homogeneous else layer
     return matrices.Constants(layer, *map(field.constant, ("q_star", "chi_1", "sigma_b2")))
+
+
+def _up_to_the_kink(layer: Layer, field: MeanField) -> Layer:
+    """A closed form is NaN on a ball that reaches past q*, though no covariance does. `GaussianDual` clamps it."""
+    closed, (q, weight, bias) = GaussianDual(field.nonlinearity).closed, map(field.constant, _OF_A_LAYER)
+
+    def clamped(centre: arb, ball: arb) -> tuple[arb, ...]:
+        found = layer(centre, ball)
+        if closed is None or (found[0].is_finite() and found[1].is_finite()):
+            return found
+        return weight * closed(q, q, centre)[0] + bias, weight * closed(q, q, ball)[1]
+
+    return clamped
 
 
 @lru_cache(maxsize=16)
@@ -103,7 +121,7 @@ def architecture(context: Context, **layout: Any) -> Network:
 
 def pixel_norm(context: Context, channels: int) -> float:
     """The norm of an input to which the first layer gives the variance q*."""
-    q, weight, bias = (float(context.field.constant(name)) for name in ("q_star", "sigma_w2", "sigma_b2"))
+    q, weight, bias = (float(context.field.constant(name)) for name in _OF_A_LAYER)
     return math.sqrt((q - bias) * channels / weight)
 
 

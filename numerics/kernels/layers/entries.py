@@ -11,10 +11,11 @@ from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.inputs import Inputs
 from numerics.kernels.layers import foresight, laws, offsets, steps
 from numerics.kernels.layers.diagonal import Diagonal, Layer, ratio
-from numerics.kernels.layers.first import Directions
+from numerics.kernels.layers.edges import Edges
+from numerics.kernels.layers.first import BLURRED, Directions
 from numerics.kernels.layers.queue import Queue
 from numerics.kernels.layers.terms import Term, outer
-from numerics.kernels.layers.tiles import Tile, each, shifted
+from numerics.kernels.layers.tiles import Tile, each
 from numerics.network import Network
 
 # Plain entries give way to gaps when a typical gap is below this, and so has lost a digit or two.
@@ -52,10 +53,7 @@ class Entries:
         self.count = sum(tile.size for tile in tiles)
         self.shrink, self.noise = [0, 0], [2 * EPSILON, 2 * EPSILON]
         self.gaps = [False, False]
-        # The smallest gap of the first layer, and the nearest that one comes to 2, where an error may grow from either.
-        self.closest = self.opposed = 1.0
-        # The lesser of the two, without leaving out exact values, once they have been measured.
-        self._clearance: float | None = None
+        self.edges = Edges()
         self.safe_distance: float | None = None
         self._deepest = deepest
         self._start()
@@ -72,7 +70,7 @@ class Entries:
                 self._start_gaps()
             elif foresight.amplifies(self.diagonal, self._deepest, 20 if self.precise else 1 / _CLOSE):
                 self._measure_edges()
-                if self._choose(self._moderate and self.closest < _CLOSE):
+                if self._choose(self._moderate and self.edges.closest < _CLOSE):
                     self._start_gaps()
         else:
             self._start_gaps()
@@ -83,9 +81,7 @@ class Entries:
             return
         if layer.filters:
             self._measure_edges(filtered=True)
-        self.safe_distance = foresight.safe_distance(
-            self.block, layer, self._deepest, self._clearance or 0, self.opposed
-        )
+        self.safe_distance = foresight.safe_distance(self.block, layer, self._deepest, self.edges)
         if self.safe_distance:
             self._queue.add(lambda _, ntk: (np.positive(ntk), ntk))
             self.gaps[0] = False
@@ -150,23 +146,14 @@ class Entries:
         self._queue.add(first_layer)
         self.gaps = [True, self.precise]
         self._measure_edges()
+        self.edges.unseen, bias = max(directions.unseen), self._first[1]
+        if 0 < bias < 1e-12 * self.diagonal.q.max() and any(tile.nngp.max() > 2 - BLURRED for tile in self.tiles):
+            # A bias keeps opposite inputs from a gap of 2, by about twice its share of the variance.
+            self.edges.unseen += min(2 * bias / self.diagonal.q.min(), BLURRED)
 
     def _measure_edges(self, filtered: bool = False) -> None:
-        def edges(tile: Tile) -> tuple[float, float, float]:
-            y = self.gap(tile, 0)
-            # It is patches that meet the activation, and not pixels.
-            for sources in () if filtered else self.diagonal.shifts:
-                y = np.mean([shifted(y, source) for source in sources], axis=0)
-            y[tile.diagonal] = 1
-            low, high = y.min(), y.max()
-            clearance = min(low, 2 - high)
-            # A gap of exactly 0 or 2 has no error.
-            if self.gaps[0] and (low == 0 or high == 2):
-                low, high = y[y > 0].min(initial=1), y[y < 2].max(initial=1)
-            y[tile.diagonal] = 0
-            return low, 2 - high, clearance
-
-        self.closest, self.opposed, self._clearance = np.maximum(np.min(each(self.tiles, edges), axis=0), 1e-300)
+        shifts = () if filtered else self.diagonal.shifts
+        self.edges.measure(self.tiles, partial(self.gap, kernel=0), shifts, exact=self.gaps[0])
 
     def roots(self, kernel: int) -> np.ndarray:
         return np.sqrt(self.diagonal.p if kernel else self.diagonal.q)
@@ -201,7 +188,7 @@ class Entries:
             for kernel in (1, 0):
                 if self.gaps[kernel] and not self._moderate:
                     self._convert(kernel)
-            if self._clearance is None:
+            if not self.edges.measured:
                 self._measure_edges()
         if self.precise:
             self._choose_forms()
@@ -250,7 +237,7 @@ class Entries:
             # The error of an angle stays, so its effects add up in step.
             steepness = 4 * math.sqrt(self.diagonal.depth / self.safe_distance)
         elif largest > _SHARP_VARIANCE:
-            nearest = min(self._mean_gap(0, [self._queue.sample()]), self.closest, self.opposed)
+            nearest = min(self._mean_gap(0, [self._queue.sample()]), self.edges.closest, self.edges.opposed)
             sharpness = math.sqrt(min(largest, 1 / max(nearest, 1e-300)))
             steepness = sharpness * min(sharpness, float(ratio(layer.q * layer.slope, layer.value).max())) ** 2
         self._queue.add(partial(steps.with_entries, self.block, layer))
@@ -273,7 +260,7 @@ class Entries:
             typical = max(self.typical(0), 1e-300)
         if self.diagonal.depth == 1 and self.block.bias < 1e-12:
             # A gap that should be 2 must be so exactly, or a kink would magnify its rounding.
-            each(self.tiles, lambda tile: np.copyto(tile.nngp, 2, where=tile.nngp > 2 - 8 * EPSILON))
+            each(self.tiles, lambda tile: np.copyto(tile.nngp, 2, where=tile.nngp > 2 - BLURRED))
         self._queue.add(partial(steps.with_gaps, self.block, layer, law, self.gaps[1]))
         # A difference of variances feeds its square into the gap, and is known only to within a rounding.
         fed = (EPSILON * min(spread, math.sqrt(typical)) + self.diagonal.evened**2) / typical
@@ -292,7 +279,7 @@ class Entries:
 
     def _law(self, layer: Layer, widest: float, probe: tuple[Layer, float] | None) -> tuple[laws.Law, float]:
         try:
-            return laws.fitted(self.block, layer, self.closest, widest, probe)
+            return laws.fitted(self.block, layer, self.edges.closest, widest, probe)
         except OutOfReach:
             low = np.min(each(self.tiles, lambda tile: tile.nngp.min(where=tile.nngp > 0, initial=2)))
             return laws.integrated(self.block.moments.quadrature, layer, low, max(widest, 1e-300), self.count)
@@ -309,20 +296,7 @@ class Entries:
 
     def edge_error(self, gain: float) -> float:
         """The relative error from the closest and the most opposed inputs, once gaps have grown by `gain`."""
-        nonlinearity = self.network.nonlinearity
-        # A gap y starts with an error of sqrt(y) roundings, so the worst pair is the one that has just grown to 1.
-        near, far = (min(gain, 1 / edge) if self._clearance else gain for edge in (self.closest, self.opposed))
-        error = near**0.5 if self._began_as_gaps else _regrown(near)
-        if nonlinearity.parity:
-            error += _regrown(far)
-        if self.block.moments.quadrature.slope_jumps and self.opposed > 8 * EPSILON:
-            error += self.opposed**-0.5
-        return EPSILON * error
-
-
-def _regrown(gain: float) -> float:
-    """A plain entry takes a new rounding in each of the layers in which its error grows."""
-    return gain * (1 + math.log(max(gain, 1)))
+        return self.edges.error(self.block, gain, self._began_as_gaps)
 
 
 def _last_rows(tile: Tile) -> Tile:

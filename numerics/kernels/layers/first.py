@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.inputs import Inputs
 from numerics.kernels.layers.plans import Plan
 from numerics.kernels.layers.terms import distance
@@ -11,15 +12,19 @@ from numerics.kernels.layers.tiles import Tile
 _CLOSE = 1e-3
 _BATCH = 2**20
 _FEW_CHANNELS = 3
+# A gap this near to 2 cannot be told from it.
+BLURRED = 8 * EPSILON
 
 
 class Directions:
+    """`unseen` collects distances from 2 that are lost in the rounding of a gap."""
+
     def __init__(self, inputs: Inputs) -> None:
         self.pixels = pixels = inputs.pixels
         self.lengths = np.sqrt(np.where(inputs.squares > 0, inputs.squares, 1))
         scales = 1 / self.lengths
         centre = scales.ravel() @ pixels.reshape(scales.size, -1) / scales.size
-        self.directly = None
+        self.directly, self.unseen = None, [0.0]
         if pixels.shape[-1] <= _FEW_CHANNELS:
             coordinates = np.moveaxis(pixels, -1, 0) / self.lengths
             self.directly = Plan(lambda: [(distance(coordinates) / 2).through(np.ndarray.clip, 0.0, 2.0)], reads=0)
@@ -34,16 +39,22 @@ class Directions:
     def gap(self, tile: Tile) -> np.ndarray:
         """Half the squared distance of the unit vectors. Near 0 and near 2 it comes from their difference or sum."""
         if self.directly:
-            return self.directly.on(tile)[0]
+            (gap,) = self.directly.on(tile)
+            if self.pixels.shape[-1] > 1 and gap.max() > 2 - BLURRED:
+                self._mend(tile, gap, gap > 2 - BLURRED)
+            return gap
         spread = tile.left(self.halves) + tile.right(self.halves)
         gap = np.matmul(*tile.factors(self.vectors))
         gap *= tile.outer(self.scales)
         np.subtract(spread, gap, out=gap)
         gap[tile.diagonal] = 1
-        safe = gap.min() >= 2 * _CLOSE * self.halves.max() and gap.max() <= 2 - _CLOSE
-        where = np.unravel_index(np.flatnonzero(not safe and (gap < _CLOSE * spread) | (gap > 2 - _CLOSE)), gap.shape)
+        if not (gap.min() >= 2 * _CLOSE * self.halves.max() and gap.max() <= 2 - _CLOSE):
+            self._mend(tile, gap, (gap < _CLOSE * spread) | (gap > 2 - _CLOSE))
         gap[tile.diagonal] = 0
-        step = max(1, _BATCH // self.pixels.shape[-1])
+        return gap
+
+    def _mend(self, tile: Tile, gap: np.ndarray, doubtful: np.ndarray) -> None:
+        where, step = np.nonzero(doubtful), max(1, _BATCH // self.pixels.shape[-1])
         for start in range(0, len(where[0]), step):
             index = tuple(axis[start : start + step] for axis in where)
             sides = (index[0], tile.rows.start + index[-2]), (index[-3], tile.columns.start + index[-1])
@@ -51,4 +62,4 @@ class Directions:
             opposed = gap[index] > 1.5
             apart = np.square(left - np.where(opposed, -1, 1)[:, None] * right).sum(axis=-1) / 2
             gap[index] = np.where(opposed, 2 - apart, apart)
-        return gap
+            self.unseen.append(apart.max(initial=0, where=opposed & (apart <= BLURRED)))

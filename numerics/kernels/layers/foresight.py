@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from numerics.kernels.layers.diagonal import Block, Diagonal, Layer
+from numerics.kernels.layers.edges import Edges
 
 _LOOK_AHEAD = 300
 # At a kink, plain entries this far apart lose two digits of the NTK, and more with each further layer.
@@ -29,20 +30,19 @@ def worth_a_look(diagonal: Diagonal, deepest: int) -> bool:
     return bool(diagonal.block.moments.gaps) and deepest <= _SHALLOW and bool(diagonal.spread or diagonal.shifts)
 
 
-def safe_distance(block: Block, first: Layer, deepest: int, nearest: float, opposed: float) -> float | None:
+def safe_distance(block: Block, first: Layer, deepest: int, edges: Edges) -> float | None:
     """For a homogeneous activation, a bound below the gaps in all layers, if it lets plain entries stand for them.
 
-    The first gaps are `nearest` from 0 or 2, and `opposed` from 2.
     Its dual is convex, so it leaves the smallest gap at an end of their range. A bias then shrinks a gap by no more
     than its share of the smallest variance, and a filter or a skip makes none smaller than the smallest.
     """
-    law, gain, q = block.moments.gaps, block.moments.gain, float(first.q.min())
+    law, gain, q, nearest = block.moments.gaps, block.moments.gain, float(first.q.min()), edges.clearance
     if not (law and gain and q):
         return None
     for _ in range(deepest):
         signal = (block.skip + block.weight * gain) * q
         q = signal + block.bias
-        nearest = min(nearest, *law(np.array([nearest, 2 - opposed]))[0]) * signal / q
+        nearest = min(nearest, *law(np.array([nearest, 2 - edges.opposed]))[0]) * signal / q
         if not nearest > _APART:
             return None
     return nearest

@@ -1,0 +1,61 @@
+"""The closest and the most opposed inputs, from which the largest errors grow."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from numerics.gaussian.array_quadrature import EPSILON
+from numerics.kernels.layers.diagonal import Block
+from numerics.kernels.layers.first import BLURRED
+from numerics.kernels.layers.tiles import Tile, each, shifted
+
+
+@dataclass
+class Edges:
+    """`closest` is the smallest gap, and `opposed` the nearest that one comes to 2. Exact values have no error, and
+    count only in `clearance`, the lesser of the two. `unseen` is a distance from 2 that was lost in rounding.
+    """
+
+    closest: float = 1.0
+    opposed: float = 1.0
+    clearance: float = 0.0
+    unseen: float = 0.0
+    measured: bool = False
+
+    def measure(
+        self, tiles: Sequence[Tile], gap: Callable[[Tile], np.ndarray], shifts: Sequence[np.ndarray], exact: bool
+    ) -> None:
+        """It is patches that meet the activation, so gaps are averaged over `shifts`. `exact` gaps can be 0 or 2."""
+
+        def edges(tile: Tile) -> tuple[float, float, float]:
+            y = gap(tile)
+            for sources in shifts:
+                y = np.mean([shifted(y, source) for source in sources], axis=0)
+            y[tile.diagonal] = 1
+            low, high = y.min(), y.max()
+            clearance = min(low, 2 - high)
+            if exact and (low == 0 or high == 2):
+                low, high = y[y > 0].min(initial=1), y[y < 2].max(initial=1)
+            y[tile.diagonal] = 0
+            return low, 2 - high, clearance
+
+        self.closest, self.opposed, self.clearance = np.maximum(np.min(each(tiles, edges), axis=0), 1e-300)
+        self.measured = True
+
+    def error(self, block: Block, gain: float, began_as_gaps: bool) -> float:
+        """Relative, once gaps have grown by `gain`."""
+        near, far = (min(gain, 1 / edge) if self.measured else gain for edge in (self.closest, self.opposed))
+        # A gap y starts with an error of sqrt(y) roundings, so the worst pair is the one that has just grown to 1.
+        roundings = near**0.5 if began_as_gaps else _regrown(near)
+        if block.network.nonlinearity.parity:
+            roundings += _regrown(far)
+        if not block.moments.quadrature.slope_jumps:
+            return EPSILON * roundings
+        return EPSILON * (roundings + self.opposed**-0.5 * (self.opposed > BLURRED)) + math.sqrt(2 * self.unseen)
+
+
+def _regrown(gain: float) -> float:
+    """A plain entry takes a new rounding in each of the layers in which its error grows."""
+    return gain * (1 + math.log(max(gain, 1)))
