@@ -10,8 +10,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 import numpy as np
-from charset_normalizer import from_bytes
 
+from derivations.decoding import decoded
 from derivations.errors import InputError, suggestion
 
 MOST_TEXT_BYTES = 500_000_000
@@ -94,12 +94,11 @@ def read_table(path: str | os.PathLike[str]) -> tuple[list[str] | None, list[lis
 
 
 def _table(name: str, content: bytes) -> Table:
-    decoded = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if decoded is None or "\0" in str(decoded):
+    text = decoded(content)
+    if text is None or "\0" in text:
         raise InputError(f"{name} is neither text nor a NumPy file")
     lines = [
-        (n, line)
-        for n, line in enumerate(re.split(r"\r\n|\r|\n", normalize("NFC", str(decoded)).translate(_TYPOGRAPHY)), 1)
+        (n, line) for n, line in enumerate(re.split(r"\r\n|\r|\n", normalize("NFC", text).translate(_TYPOGRAPHY)), 1)
     ]
     lines = [(n, line) for n, line in lines if line.strip(' \t,;|"\x1a') and not re.fullmatch(r'"?sep=."?', line)]
     comments = [(n, line.lstrip("# ")) for n, line in lines if re.match(r"\s*#(?![A-Z]{3}|N/A)", line)]

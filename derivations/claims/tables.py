@@ -8,9 +8,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any, TypeVar
 
-from charset_normalizer import from_bytes
-
 from derivations import limits
+from derivations.decoding import decoded
 from derivations.errors import InputError, suggestion
 from derivations.formulas.bounds import bounded_reading
 from derivations.formulas.spelling import plain
@@ -52,10 +51,10 @@ class Table:
             raise Located(f"{path}: {cause.lower()}. Give the path of a claim file, such as claims.toml") from error
         if len(content) > limits.FILE_BYTES:
             raise Located(f"{path}: it is larger than the limit of {limits.FILE_BYTES} bytes. Split it")
-        text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "utf_32", "cp1252"], threshold=1).best()
+        text = decoded(content)
         if text is None:
             raise Located(f"{path}: it is not a text file. Save it as UTF-8")
-        return cls.from_text(str(text), str(path))
+        return cls.from_text(text, str(path))
 
     @classmethod
     def from_text(cls, text: str, file: str) -> "Table":

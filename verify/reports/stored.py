@@ -4,6 +4,7 @@ from pathlib import Path
 
 import msgspec
 
+from derivations.decoding import decoded
 from derivations.errors import InputError
 from verify.results import FORMAT, Run
 
@@ -18,12 +19,10 @@ def encode(run: Run) -> bytes:
 
 
 def read(path: Path) -> Run:
-    from charset_normalizer import from_bytes
-
     if not path.is_file():
         raise InputError(f"there is no file {path}. Write one with: verify all --report DIR")
     # A shell's redirection may have saved it with a byte order mark, or in UTF-16.
-    text = str(from_bytes(path.read_bytes(), cp_isolation=["utf_8", "utf_16"]).best() or "")
+    text = decoded(path.read_bytes()) or ""
     try:
         version = msgspec.json.decode(text, type=_Header).format
     except (msgspec.DecodeError, RecursionError) as error:
