@@ -16,9 +16,10 @@ from flint import acb_mat, arb, arb_poly
 from derivations.errors import Abstain
 from derivations.expansion.linear import Alternates, difference, first_surplus
 from derivations.expansion.roots import simple_root
-from derivations.series.calculus import exp, power, shift
+from derivations.series.calculus import exp, power
 from derivations.series.scales import Monomial, Ring, Scale
 from derivations.series.series import BeyondRemainder, Series, larger
+from derivations.series.shifts import shift
 
 Vector = list[Series]
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 from typing import Any
 
 from derivations.errors import Abstain
-from derivations.series.calculus import derivative, exp, log, shift, step_ratio
+from derivations.series.calculus import exp, log
 from derivations.series.scales import Monomial, Ring, Scale
 from derivations.series.series import BeyondRemainder, Block, Series, larger
+from derivations.series.shifts import derivative, shift, step_ratio
 
 # Scales in one expansion, for each order. Two exponents with no rational relation make very many.
 _SCALES_PER_ORDER = 8

@@ -12,17 +12,18 @@ from derivations.claims.model import Case, Recursion
 from derivations.errors import Abstain
 from derivations.expansion.coupled_seeds import coupled_seeds
 from derivations.expansion.equation import Equation, Trail
+from derivations.expansion.following import Follower, OffOrbit
 from derivations.expansion.linear import Alternates
-from derivations.expansion.newton import FreeConstant, Newton, OffOrbit, constant_names
+from derivations.expansion.newton import FreeConstant, Newton, constant_names
 from derivations.expansion.preparation import LONGEST_PERIOD, generic, in_residue_class, parameter_series, period_of
 from derivations.expansion.seeds import Seed, seeds
 from derivations.network import CONSTANTS
 from derivations.series.balls import Balls, Domain, Numbers
-from derivations.series.calculus import shift
 from derivations.series.evaluation import Evaluator
 from derivations.series.exact import SpecialValues, Symbolic
 from derivations.series.scales import Ring
 from derivations.series.series import BeyondRemainder, Series
+from derivations.series.shifts import shift
 
 _LARGEST_BLOCK = 4
 _EARLY_STEPS = 8
@@ -108,7 +109,7 @@ def _follow(case: Case, probe: Probe, period: int, ring: Ring, negligible: arb) 
             guess, limit = None, seed.limit if limit is None else limit
             try:
                 guess = seed.build(equations)
-                solution = Newton(guess).follow(seed.trails, negligible, shaken)
+                solution = Follower(guess).follow(seed.trails, negligible, shaken)
                 for constant in solution.constants.values() if guess.back else ():
                     ring.forget(constant.monomial)
                 published.update(

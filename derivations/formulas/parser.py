@@ -108,6 +108,8 @@ def syntax_tree(text: str) -> tuple[str, ast.expr]:
         near = source[max(0, (error.offset or 1) - 8) :][:16].replace("**", "^").replace(_MARK, "")
         if "too many nested" in str(error):
             raise InputError(_TOO_DEEP) from error
+        if re.search(r"piecewise\(.*(?<![<>=!])=(?!=)", source):
+            raise InputError("a condition is an inequality. For whole numbers, a = b is abs(a - b) < 1/2") from error
         if re.search(r"(?<![<>=!])=(?!=)", source):
             raise InputError("a formula is needed here, not an equation. Give only its right side") from error
         raise InputError(f"it cannot be read near '{near}'") from error

@@ -13,11 +13,11 @@ from derivations.errors import Abstain
 from derivations.expansion.display import merged, regime
 from derivations.expansion.solver import Expansion, constant_value
 from derivations.formulas.printing import to_text
-from derivations.series.calculus import by_growth
 from derivations.series.evaluation import sum_text
 from derivations.series.exact import Symbolic
 from derivations.series.scales import Monomial
 from derivations.series.series import BeyondRemainder, Series
+from derivations.series.shifts import by_growth
 from numerics.errors import OutOfReach
 from numerics.estimate import decimal, precision
 from verify.context import Context

@@ -10,8 +10,8 @@ from flint import arb
 
 from derivations.errors import Abstain
 from derivations.expansion.solver import Expansion
-from derivations.series.calculus import by_growth
 from derivations.series.series import Series, monomial_at
+from derivations.series.shifts import by_growth
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, precision, widen
 from verify.context import Context

@@ -9,8 +9,8 @@ from derivations.claims.model import Case, Recursion
 from derivations.expansion.display import merged
 from derivations.expansion.solver import expand_exactly
 from derivations.formulas.parser import symbol
-from derivations.series.calculus import shift
 from derivations.series.series import monomial_at
+from derivations.series.shifts import shift
 from numerics.estimate import precision
 from verify.context import Context
 from verify.judges.asymptotic import formal

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from derivations.expansion.display import merged
 from derivations.formulas.parser import Scope, parse, symbol
 from derivations.series.balls import Balls
-from derivations.series.calculus import exp, log, power, shift
+from derivations.series.calculus import exp, log, power
 from derivations.series.evaluation import Evaluator, sum_text
 from derivations.series.exact import Symbolic
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import BeyondRemainder, Series, monomial_at
+from derivations.series.shifts import shift
 from numerics.estimate import precision, to_mpf
 
 n = symbol("n")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import sympy as sp
 
 from derivations import limits
-from derivations.expansion.newton import OffOrbit
+from derivations.expansion.following import OffOrbit
 from derivations.expansion.preparation import generic
 from derivations.expansion.solver import Expansion, Probe, expand, expand_exactly
 from derivations.network import Dual

@@ -12,8 +12,8 @@ from flint import arb
 from derivations.claims.asymptotic import Asymptotic, Remainder
 from derivations.errors import Abstain
 from derivations.expansion.equation import derivative_of
-from derivations.series.calculus import derivative, shift
 from derivations.series.series import BeyondRemainder
+from derivations.series.shifts import derivative, shift
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, log10_size, precision
 from numerics.fit.law import TRUSTED_DIGITS, Law

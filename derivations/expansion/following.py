@@ -1,0 +1,172 @@
+"""Read a formal solution's free constants off the orbit, with their errors, and check that the orbit follows it."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from flint import arb, arb_mat
+
+from derivations.errors import Abstain
+from derivations.expansion.coupled import Vector
+from derivations.expansion.equation import Trail
+from derivations.expansion.newton import FreeConstant, Newton
+from derivations.expansion.seeds import Guess
+from derivations.series.series import BeyondRemainder, Series, larger, monomial_at
+
+# The gap between the constants that two depths give is the error of the shallower one. That of the deeper one is
+# smaller unless the truncation decays very slowly, for which this factor allows.
+_SAFETY = 30
+# How closely the orbit must follow a solution, relative to how far it moves: at the lowest orders, and in the end.
+_ROUGH_FIT, _CLOSE_FIT = 0.1, 1e-6
+# Up to this order a rough fit is put down to the terms left out, and past it to the orbit.
+_PATIENT_ORDER = 6
+
+
+class OffOrbit(Abstain):
+    """The recursion has this formal solution, but the orbit is not on it, or not yet."""
+
+
+@dataclass(frozen=True)
+class Solution:
+    """`central` solves the equations to the working precision, and `shaken` is that moved by its error.
+
+    `series` has that error in the radii of its coefficients.
+    """
+
+    central: Vector
+    shaken: Vector
+    series: Vector
+    constants: dict[str, FreeConstant]
+
+
+class Follower(Newton):
+    def follow(self, trails: Sequence[Trail], negligible: arb, shaken: Mapping[sp.Expr, Series]) -> Solution:
+        """The solution that the orbit follows, over big floats. `shaken` has the inputs, moved by their errors."""
+        errors: list[arb] = []
+
+        def settles(corrections: Vector) -> bool:
+            if not self.modes or (corrections[0] and corrections[0].lead[0] > self.modes[0][0].lead[0]):
+                return not any(corrections)
+            moved, errors[:] = self._match(trails[0])
+            return not moved and self._is_slight(corrections, errors)
+
+        def check(is_last: bool) -> None:
+            if not self._fits(trails, _ROUGH_FIT):
+                raise OffOrbit("the orbit does not follow the expansion")
+            if is_last and not self._fits(trails, _CLOSE_FIT):
+                raise (OffOrbit if self.ring.order > _PATIENT_ORDER else BeyondRemainder)(
+                    "the orbit follows the expansion only roughly"
+                )
+
+        self._climb(settles, check)
+        return self._with_errors(errors, trails[0], negligible, shaken)
+
+    def _match(self, trail: Trail) -> tuple[bool, list[arb]]:
+        """Add the multiples of the modes that the orbit asks for. Returns whether any mattered, and the errors."""
+
+        def wanted(depth: int) -> list[arb]:
+            depths = [depth - k * trail.stride for k in range(len(self.modes))]
+            sizes = [mode[0].at(arb(depth)).mid() for mode in self.modes]
+            matrix = arb_mat(
+                [[mode[0].at(arb(n)) / size for mode, size in zip(self.modes, sizes, strict=True)] for n in depths]
+            )
+            gaps = arb_mat([[trail.value(n) - self.series[0].at(arb(n))] for n in depths])
+            return [entry / size for entry, size in zip(matrix.solve(gaps, nonstop=True).entries(), sizes, strict=True)]
+
+        usable = [n for n in trail.depths if n - trail.depths[-1] >= (len(self.modes) - 1) * trail.stride]
+        readings = [(n, wanted(n)) for n in usable]
+        moved, errors = False, []
+        for k, mode in enumerate(self.modes):
+            options = [
+                ((abs(deep[k] - shallow[k]) * n / (n - before)).abs_upper(), deep[k])
+                for (n, deep), (before, shallow) in itertools.pairwise(readings)
+                if deep[k].is_finite() and shallow[k].is_finite()
+            ]
+            if not options:
+                raise Abstain("the orbit is too short to fix the free constant")
+            error, multiple = min(options, key=lambda option: option[0])
+            if matters := bool(abs(multiple) > error):
+                self._add(mode, multiple.mid())
+            moved = moved or matters
+            errors.append((_SAFETY * error + (0 if matters else abs(multiple))).abs_upper())
+        return moved, errors
+
+    def _is_slight(self, corrections: Vector, errors: Sequence[arb]) -> bool:
+        """Whether the next correction, about the square of this one, would be lost in the constants' errors."""
+        relative = (
+            error / (abs(self.series[0][mode[0].lead[0]]) + 1) for mode, error in zip(self.modes, errors, strict=True)
+        )
+        tolerance = min(value.mid() for value in relative).sqrt() * 1e-6
+        return all(
+            abs(c) < tolerance * abs(series[m])
+            for correction, series in zip(corrections, self.series, strict=True)
+            for m, c in correction
+        )
+
+    def _fits(self, trails: Sequence[Trail], tolerance: float) -> bool:
+        for trail, series in zip(trails, self.series, strict=True):
+            late, early = trail.depths[:2]
+            movement = abs(trail.value(late) - trail.value(early)).abs_upper()
+            for n in (late, early):
+                # An oscillation that the series leaves out must have died down, unless the system is linear.
+                swing = 1e6 * monomial_at(self._unresolved, arb(n)) if self._unresolved else arb(0)
+                allowed = tolerance * movement + (swing if self.is_linear or swing < 1e-9 else 0)
+                if not (trail.value(n) - series.at(arb(n))).abs_lower() <= allowed.abs_upper():
+                    return False
+        return True
+
+    def _with_errors(
+        self, errors: Sequence[arb], trail: Trail, negligible: arb, shaken: Mapping[sp.Expr, Series]
+    ) -> Solution:
+        """Errors come from the free constants, and from the inputs' own: one pass with shaken inputs measures those."""
+        central = [series.cut(remainder) for series, remainder in zip(self.series, self.remainders, strict=True)]
+        shifts = [
+            [part.known().scaled(error) for part in mode] for mode, error in zip(self.modes, errors, strict=False)
+        ]
+        if shaken := {
+            x: series for x, series in shaken.items() if any(equation.rule.has(x) for equation in self.equations)
+        }:
+            inputs = self.equations[0].inputs.given(shaken)
+            twin = Follower(
+                Guess([replace(equation, inputs=inputs) for equation in self.equations], self.centre, self.series)
+            )
+            twin.correct(must_shrink=False)
+            if twin.modes:
+                twin._match(trail)
+            shifts.append([(moved - still).scaled(2) for moved, still in zip(twin.series, self.series, strict=True)])
+        heads = [mode[0].lead[0] for mode in self.modes]
+        values = [
+            self.series[0][head] + arb(0, sum((abs(shift[0][head]) for shift in shifts), arb(0)).abs_upper())
+            for head in heads
+        ]
+        # However small its constant, a mode that grows exponentially takes over. Only an exact solution is rid of it.
+        if values and values[0].contains(0) and heads[0].scale.growth and heads[0] > self.ring.one:
+            known = central[0]
+            is_exact = known.remainder is None and known.at(arb(trail.early)).overlaps(trail.value(trail.early))
+            if not is_exact:
+                raise OffOrbit("the orbit is near an unstable solution, and has not left it yet")
+        series = [
+            self._widened(i, known, [shift[i] for shift in shifts], values, negligible)
+            for i, known in enumerate(central)
+        ]
+        moved = [Series.sum(self.ring, [known, *(shift[i] for shift in shifts)]) for i, known in enumerate(central)]
+        return Solution(central, moved, series, self._named(values))
+
+    def _widened(self, i: int, central: Series, shifts: Vector, constants: Sequence[arb], negligible: arb) -> Series:
+        """The i-th series with the shifts in its radii, down to the first coefficient that they leave unknown."""
+        blocks, remainder = {scale: dict(block) for scale, block in central.blocks.items()}, central.remainder
+        for monomial, change in itertools.chain(*shifts):
+            if monomial.log in blocks.get(monomial.scale, ()):
+                blocks[monomial.scale][monomial.log] += arb(0, change.abs_upper())
+        for mode, constant in zip(self.modes, constants, strict=True):
+            if constant.contains(0):
+                remainder = larger(remainder, None if constant.rad() < negligible else mode[i].size)
+            elif floor := mode[i].remainder:  # below this, only the size of the constant's effect is known
+                for monomial, coefficient in central:
+                    if monomial <= floor:
+                        blocks[monomial.scale][monomial.log] += coefficient * arb(
+                            0, (constant.rad() / constant.abs_lower().min(1)).abs_upper()
+                        )
+        lost = (m for m, _ in central if (c := blocks[m.scale][m.log]).contains(0) and not c.rad() < negligible)
+        return Series(self.ring, blocks, larger(remainder, next(lost, None)))
