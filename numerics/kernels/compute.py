@@ -75,6 +75,9 @@ class Problem:
             return [wide.array() if wide.fits else wide for wide in map(Wide.of_balls, found)], max(digits, 13)
         if digits < LEAST_DIGITS:
             raise self._refusal(reason or "rounding has spoilt the kernels")
+        if grams and (rows := np.flatnonzero(np.isin(inputs.which, grams[0].aside))).size:
+            parts, own_digits = Problem(self.network, self.x[rows], len(rows)).kernels(depth)
+            return [_with_part(*pair, rows) for pair in zip(matrices, parts, strict=True)], min(digits, own_digits)
         return matrices, digits
 
     def _refusal(self, reason: object) -> OutOfReach:
@@ -130,6 +133,16 @@ class Problem:
             )
         advice = ". Deep networks keep more digits with normalised inputs" * (not self.network.normalize)
         raise self._refusal(reason or f"the predictions cannot be told from zero{advice}")
+
+
+def _with_part(matrix: np.ndarray | Wide, part: np.ndarray | Wide, rows: np.ndarray) -> np.ndarray | Wide:
+    where = np.ix_(rows, rows)
+    if isinstance(matrix, np.ndarray) and isinstance(part, np.ndarray):
+        matrix[where] = part
+        return matrix
+    whole, piece = (m if isinstance(m, Wide) else Wide.of(m) for m in (matrix, part))
+    whole.mantissa[where], whole.exponent[where] = piece.mantissa, piece.exponent
+    return whole
 
 
 def entry_digits(grams: Sequence[Gram], margin: float = 10) -> int:

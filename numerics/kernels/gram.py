@@ -27,6 +27,7 @@ class Gram:
     and dropout adds `dropped[a]` between an input and itself, but not between it and its duplicate.
 
     `extent` is the size of the largest entry of `rest`.
+    Entries between two inputs that are both set `aside` mean nothing. That is never so where a solve is to follow.
     `uneven` is there when the differences between inputs are known better than by subtraction.
     The errors are estimates. `noise` is that of an entry of `rest`, and `common_noise` that of `common`.
     `own_noise` and `root_noise` are relative, and are
@@ -47,6 +48,7 @@ class Gram:
     common_noise: float = 0
     uneven: Unevenness | None = None
     dropped: Wide = field(init=False)
+    aside: np.ndarray = field(init=False)
 
     def unevenness(self) -> Unevenness:
         first = self.root[self.root > 0][0]

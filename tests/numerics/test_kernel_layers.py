@@ -99,3 +99,18 @@ def test_inputs_that_are_opposite_to_within_rounding_claim_no_more_than_they_hav
     with precision(80):
         wanted = Wide.of_balls(next(iter(plain.kernels(network(**options), x[:2], [3], 2)))[1]).array()
     assert abs(found.ntk[0, 1] - wanted[0, 1]) <= 10.0**-found.digits * found.ntk.max()
+
+
+@pytest.mark.parametrize("depth", [60, 3000])
+@pytest.mark.parametrize("more", [{}, {"sigma_b2": 0}, {"dropout": 0.5}, {"activation": "sin"}], ids=str)
+def test_a_few_close_pairs_among_many_inputs_keep_their_digits(depth, more):
+    x, some = np.random.default_rng(6).normal(size=(300, 6)), [0, 1, 2, 3, 4, 299]
+    x[1], x[3], x[4], x[299] = x[0] + 1e-5 * x[9], x[2] + 1e-2 * x[9], x[0], x[0] + 1e-7 * x[8]
+    options = {"activation": "erf", "sigma_w2": 4, "sigma_b2": 0.2, **more}
+    found = verify.kernel(x, depth=depth, **options)
+    with precision(60 + depth // 3):
+        wanted = [Wide.of_balls(k) for k in next(iter(plain.kernels(network(**options), x[some], [depth], len(some))))]
+    assert found.digits >= 7
+    for name, true in zip(("nngp", "ntk"), wanted, strict=True):
+        missed = (Wide(*found.frexp(name))[np.ix_(some, some)] - true).log10()
+        assert missed.max() <= true.log10().max() - found.digits

@@ -25,6 +25,9 @@ _TINY_GAP, _LIFT = 1e-100, 200
 _OFFSET_LAYERS = 200
 # Plain entries may lose three digits to a gap that starts this small and grows.
 _CLOSE = 1e-3
+_MANY_INPUTS = 100
+# Gaps below which pairs are set aside, if they involve at most this share of the inputs. The last leaves eight digits.
+_SET_ASIDE = ((_CLOSE, 0.2), (1e-4, 0.2), (2e-5, 0.67))
 _SHARP_VARIANCE, _MODERATE_VARIANCE = 10, 150
 
 
@@ -70,10 +73,18 @@ class Entries:
                 self._start_gaps()
             elif foresight.amplifies(self.diagonal, self._deepest, 20 if self.precise else 1 / _CLOSE):
                 self._measure_edges()
-                if self._choose(self._moderate and self.edges.closest < _CLOSE):
+                if self._choose(self._moderate and self.edges.closest < _CLOSE and not self._sets_close_pairs_aside()):
                     self._start_gaps()
         else:
             self._start_gaps()
+
+    def _sets_close_pairs_aside(self) -> bool:
+        """If they involve few of many inputs, whose kernel among themselves is then cheaper to compute apart."""
+        count = len(self.inputs.distinct)
+        if self.precise or self.positions > 1 or count < _MANY_INPUTS:
+            return False
+        gap = partial(self.gap, kernel=0)
+        return any(self.edges.set_aside(self.tiles, gap, close, int(share * count)) for close, share in _SET_ASIDE)
 
     def _leave_gaps_if_safe(self, layer: Layer) -> None:
         """As the first activation is reached, if it is homogeneous. The NTK still equals the NNGP there."""

@@ -31,10 +31,11 @@ def over_positions(entries: np.ndarray) -> np.ndarray:
     return flat[0] if len(flat) == 1 else flat.mean(axis=0)
 
 
-def finished(gram: Gram, network: Network, diagonal: Wide, positions: int) -> Gram:
+def finished(gram: Gram, entries: Entries, diagonal: Wide) -> Gram:
     """Adds dropout (Xiao et al. eq. 143), given the mean over positions of each input's own entries."""
     if not np.isfinite(gram.extent):
         raise OutOfReach("an entry leaves the range of float64")
+    network, positions, gram.aside = entries.network, entries.positions, entries.edges.aside
     share = (1 / exactly(network.dropout) - 1) / (positions if network.pools else 1)
     gram.dropped = (diagonal - Wide.of(1, network.block()[2])) * share
     if network.dropout != 1 and gram.dropped.size() > 0:
@@ -92,7 +93,7 @@ def read_out(entries: Entries, kernel: int, rest: np.ndarray) -> Gram:
         add_offsets(
             gram, network, entries.offsets.error, Wide.of(square), Wide.of(extra_offsets), Wide.of(dp if kernel else dq)
         )
-    return finished(gram, network, Wide.of(own.mean(axis=0), unit * lift), positions)
+    return finished(gram, entries, Wide.of(own.mean(axis=0), unit * lift))
 
 
 def _store_plain(rest: np.ndarray, kernel: int, of: Entries, inverse: np.ndarray, tile: Tile) -> float:

@@ -161,7 +161,7 @@ class Tail:
         if entries.offsets and not self.orbits.free:
             self._carry(entries.offsets, gram, deep, kernel, depth - self.depth)
         whole = (own + Wide.of(1, common)) * self.root**2 * unit
-        return readout.finished(gram, entries.network, whole, entries.positions)
+        return readout.finished(gram, entries, whole)
 
     def _carry(self, start: Offsets, gram: Gram, deep: Deep, kernel: int, n: int) -> None:
         """The offsets after n more layers of `Offsets.advanced`, whose coefficients are constant where they matter."""
