@@ -68,8 +68,9 @@ def _without_overflow(closed: sp.Expr) -> Duals:
     """exp(-q) sinh(q12) is small where its second factor overflows. tanh keeps its relative accuracy at zero."""
     (hyperbolic,) = closed.atoms(sp.sinh)
     number, envelope = (closed / hyperbolic).as_independent(Q1, Q2)
-    x, decay, both = hyperbolic.args[0], sp.Dummy(real=True), sp.Dummy(real=True)
-    where = {decay: sp.powsimp(envelope).exp, both: sp.exp(decay + x) + sp.exp(decay - x)}
+    x, (first, second, decay, both) = hyperbolic.args[0], sp.symbols("first second decay both", real=True)
+    where = dict(zip((first, second), sp.expand(sp.powsimp(envelope).exp).args, strict=True))
+    where |= {decay: first + second, both: sp.exp(decay + x) + sp.exp(decay - x)}
     return [number / 2 * both * sp.tanh(x), number / 2 * x.diff(Q12) * both], where
 
 

@@ -33,8 +33,11 @@ class Queue:
 
     def tiles(self) -> Sequence[Tile]:
         if self._waiting:
-            self.sample()
-            threads.mapped(partial(_through, self._waiting), bundles(self._tiles[:-1]))
+            behind = self._tiles
+            if self._sampled:
+                self.sample()
+                behind = behind[:-1]
+            threads.mapped(partial(_through, self._waiting), bundles(behind))
             self._waiting, self._sampled = [], 0
         return self._tiles
 
