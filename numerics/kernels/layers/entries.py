@@ -73,7 +73,7 @@ class Entries:
                 self._start_gaps()
             elif foresight.amplifies(self.diagonal, self._deepest, 20 if self.precise else 1 / _CLOSE):
                 self._measure_edges()
-                if self._choose(self._moderate and self.edges.closest < _CLOSE and not self._sets_close_pairs_aside()):
+                if self._choose(self.edges.closest < _CLOSE and not self._sets_close_pairs_aside() and self._moderate):
                     self._start_gaps()
         else:
             self._start_gaps()

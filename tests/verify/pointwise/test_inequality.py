@@ -122,6 +122,7 @@ def test_a_recursions_parameter_is_searched_over_its_whole_range(judged):
         ("log(log(1/x)) < 20", "0 < x < 1/10", "still falling"),
         ("sin(x) + sin(sqrt(2)*x) <= 1.9999", "x > 0", "phases"),
         ("sin(x) + cos(pi*x) + sin(e*x) > -2.999999", "x < 0", "phases"),
+        ("sin(x) + sin(sqrt(2)*x) + sin(x*y)/10^5 <= 1.9999", "x > 0;0 < y < 1", "phases"),
         ("sin(n) <= 0.9999999999", "integer n;n >= 1", "phases"),
     ],
 )
@@ -135,6 +136,9 @@ def test_a_failure_beyond_the_search_is_not_passed(judged, statement, domain, ca
     ("statement", "domain"),
     [
         ("sin(x) + sin(2*x) <= 1.77", "x"),
+        ("abs(sin(pi*(x + 1)) - sin(pi*x + 3)) <= 1/5", "x"),
+        ("abs(sin(x + 1/x) - sin(x)) <= 1/x", "x > 0"),
+        ("abs(sin(x) - sin(y)) <= abs(x - y)", "x, y"),
         ("abs(sin(n*x)) <= n*abs(sin(x))", "integer n;n >= 1;x"),
         ("(-1)^n*sin(pi*n/3) + cos(pi*n/2) < 1.9", "integer n"),
         ("lambertw(x) >= log(x) - log(log(x))", "x >= 3"),

@@ -28,38 +28,42 @@ def fails_in_some_phase(survey: Survey) -> sp.Symbol | None:
 
 
 def _with_free_phases(region: Region, both: sp.Tuple) -> Iterator[tuple[Axis, Region, sp.Tuple]]:
+    waves = [wave for wave in sp.ordered(both.atoms(*_WAVES)) if wave.free_symbols <= both.free_symbols]
+    inside, outside = sp.Tuple(*waves).free_symbols, both.xreplace({wave: sp.Dummy() for wave in waves}).free_symbols
     for axis, sign in itertools.product(region.axes, (1, -1)):
-        if (axis.upper if sign > 0 else axis.lower) or not (families := _families(both, axis, sign)):
+        # Another variable may hold waves in step, as in sin(n*x) and sin(x), or in |sin(x) - sin(y)| <= |x - y|.
+        others = (other for other in region.axes if other is not axis and other.variable in inside)
+        ties = (axis.integer or other.integer or other.variable in outside for other in others)
+        if (axis.upper if sign > 0 else axis.lower) or any(ties) or not (rates := _rates(waves, axis, sign)):
             continue
         edge = (Bound(sp.Integer(sign * _FAR), False),)
         far = axis._replace(lower=axis.lower + edge) if sign > 0 else axis._replace(upper=axis.upper + edge)
-        axes, waves = [far if other is axis else other for other in region.axes], {}
-        for members in families:
-            phase, turns = sp.Dummy(real=True), math.lcm(*(ratio.q for ratio in members.values()))
+        axes, freed = [far if other is axis else other for other in region.axes], dict[sp.Expr, sp.Expr]()
+        for unit, multiples in rates.items():
+            phase, turns = sp.Dummy(real=True), math.lcm(*(multiple.q for multiple in multiples))
             axes.append(Axis(phase, (Bound(sp.S.Zero, False),), (Bound(2 * sp.pi * turns, False),), False))
-            for wave, ratio in members.items():
-                waves[wave] = wave.func(wave.args[0].as_independent(axis.variable, as_Add=True)[0] + ratio * phase)
-        # A wave that depends on other variables too would be left behind, out of step with the rest.
-        if not any(wave.free_symbols > {axis.variable} for wave in both.atoms(*_WAVES)):
-            yield axis, replace(region, axes=tuple(axes)), both.xreplace(waves)
+            freed |= {multiple * unit: multiple * phase for multiple in multiples}
+        moved = {wave: wave.func(sp.Add(*(freed.get(term, term) for term in _terms(wave)))) for wave in waves}
+        yield axis, replace(region, axes=tuple(axes)), both.xreplace(moved)
 
 
-def _families(both: sp.Tuple, axis: Axis, sign: int) -> list[dict[sp.Expr, sp.Rational]]:
-    """The waves that turn for ever along the axis. Those of one family have the given ratios to its first."""
-    x, families = axis.variable, dict[sp.Expr, dict[sp.Expr, sp.Rational]]()
-    for wave in sp.ordered(wave for wave in both.atoms(*_WAVES) if wave.free_symbols == {x}):
-        turning = wave.args[0].as_independent(x, as_Add=True)[1]
-        repeats = axis.integer and (turning / (sp.pi * x)).is_Rational
-        if repeats or not _is_endless(turning, x, sign):
-            continue
-        first = next((first for first in families if (turning / first).is_Rational), turning)
-        families.setdefault(first, {})[wave] = turning / first
-    return list(families.values())
+def _terms(wave: sp.Expr) -> tuple[sp.Expr, ...]:
+    return sp.Add.make_args(sp.expand_mul(wave.args[0]))
+
+
+def _rates(waves: list[sp.Expr], axis: Axis, sign: int) -> dict[sp.Expr, set[sp.Rational]]:
+    """The terms of their angles that turn for ever along the axis, as rational multiples of a few."""
+    x, rates = axis.variable, dict[sp.Expr, set[sp.Rational]]()
+    for multiple, unit in (term.as_coeff_Mul(rational=True) for wave in waves for term in _terms(wave)):
+        if unit.has(x) and not (axis.integer and unit == sp.pi * x) and _is_endless(unit, x, sign):
+            rates.setdefault(unit, set()).add(multiple)
+    return rates
 
 
 def _is_endless(angle: sp.Expr, x: sp.Symbol, sign: int) -> bool:
     """Judged from two points, since a limit can take SymPy minutes. Of a tower of exponentials it says no."""
     if any(call.args[0].has(sp.exp) for call in angle.atoms(sp.exp)):
         return False
-    near, far = (angle.xreplace({x: sp.Float(sign * size, 30)}).n() for size in (_FAR, _FAR**3))
+    others = dict.fromkeys(angle.free_symbols, sp.Float(0.7, 30))
+    near, far = (angle.xreplace({**others, x: sp.Float(sign * size, 30)}).n() for size in (_FAR, _FAR**3))
     return bool(near.is_Number and far.is_Number and abs(far - near) > 2)

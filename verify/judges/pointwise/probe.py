@@ -58,11 +58,8 @@ class Sample:
 
     @property
     def agreement(self) -> float:
-        """Digits to which the sides are known to agree. Beside an exact zero, those are decimal places."""
-        size = next((x for x in (abs(self.left).max(abs(self.right)), self.scale) if x > 0), None)
-        if size is None and not (self.left.is_zero() or self.right.is_zero()):
-            return 0
-        size = arb(1) if size is None else size
+        """Digits to which the sides are known to agree, or decimal places if neither has a size."""
+        size = next((x for x in (abs(self.left).max(abs(self.right)), self.scale) if x > 0), arb(1))
         return min(self.working - 2, log10_size(size) - log10_size((self.left - self.right).abs_upper()))
 
 

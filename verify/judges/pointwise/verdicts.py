@@ -266,7 +266,9 @@ class _Hearing:
             return finding
         for survey, sample in self.typical(State.TIE):
             least = _LEAST_MEASURED_AGREEMENT if survey.measured and problem.relation == "=" else LEAST_DIGITS
-            if sample.agreement < least:
+            # Measured values may be tiny, and then two error bars about zero say nothing of each other.
+            unseen = (survey.measured or survey.by_quadrature) and not sample.scale > 0
+            if sample.agreement < least or (unseen and not (sample.left.is_zero() or sample.right.is_zero())):
                 cause = f"the error bars are too wide to compare the sides: {wording.sides(problem, sample)}"
                 return Finding(Verdict.UNDECIDED, wording.located(wording.where(survey, sample), cause))
         if any(survey.trouble and survey.measured for survey in self.surveys):
@@ -280,7 +282,7 @@ class _Hearing:
                 cause = f"its margin is still falling at the most extreme {name.name} tried, and may fall below zero"
                 return Finding(Verdict.UNDECIDED, f"no counterexample was found, but {cause}")
             if name := phases.fails_in_some_phase(survey):
-                cause = f"it fails if its waves take certain phases far out in {name.name}, as they may"
+                cause = f"it would fail far out in {name.name} if its waves could take any phases"
                 return Finding(Verdict.UNDECIDED, f"no counterexample was found, but {cause}")
         summary, evidence = self._evidence()
         complete = all(s.exhaustive and s.rigorous for s in self.surveys) and not self.typical(State.TIE)
