@@ -3,17 +3,14 @@
 python -m benchmarks.frequencies
 """
 
-import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
-from typing import Any
 
 import numpy as np
 
+from benchmarks.timing import timed
 from numerics.circle.density import piecewise_constant
 from numerics.circle.experiments.descent import angles_between
 from numerics.circle.experiments.shapes import quantiles
@@ -22,7 +19,7 @@ from numerics.circle.spectrum import spectrum
 from numerics.threads import one_thread
 
 HEIGHTS = tuple(map(Fraction, (1, 2, 4)))
-POINTS = 1467
+POINTS, RUNS = 1467, 5
 COMMANDS = (
     "--density 1,2,4 --count 12",
     "--density 1,2,4 --count 200",
@@ -34,16 +31,6 @@ COMMANDS = (
 )
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    """The median wall time of five runs, and the result."""
-    times = []
-    for _ in range(5):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times), result
-
-
 @one_thread()
 def gram_eigenvalues() -> np.ndarray:
     angles = angles_between(quantiles(HEIGHTS, POINTS))
@@ -51,12 +38,12 @@ def gram_eigenvalues() -> np.ndarray:
 
 
 def main() -> None:
-    gram_time, gram = timed(gram_eigenvalues)
+    gram_time, gram = timed(gram_eigenvalues, RUNS)
     print(
         "| Eigenvalues of (1, 2, 4) | deeplimit | relative error | Gram matrix | relative error |\n" + "|---" * 5 + "|"
     )
     for count in (12, 200):
-        own_time, found = timed(partial(spectrum, piecewise_constant(HEIGHTS), Kernel(), count))
+        own_time, found = timed(partial(spectrum, piecewise_constant(HEIGHTS), Kernel(), count), RUNS)
         own_error, gram_error = (
             (found.errors / found.eigenvalues).max(),
             np.abs(gram[:count] / found.eigenvalues - 1).max(),
@@ -65,7 +52,7 @@ def main() -> None:
     print("\n| `verify frequencies --json` with | whole command |\n|---|---|")
     for options in COMMANDS:
         command = [sys.executable, "-m", "verify", "frequencies", "--json", *options.split()]
-        print(f"| `{options}` | {timed(partial(subprocess.check_output, command))[0]:.2f} s |")
+        print(f"| `{options}` | {timed(partial(subprocess.check_output, command), RUNS)[0]:.2f} s |")
 
 
 if __name__ == "__main__":

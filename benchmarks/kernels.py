@@ -10,12 +10,13 @@ import json
 import subprocess
 import sys
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import verify
+from benchmarks.timing import repeated
 
 SIZE = 1000
 RANDOM = np.random.default_rng(0)
@@ -46,16 +47,6 @@ CASES = [
 ]
 
 
-def timed(function, *arguments, repeats=5, **keywords):
-    """The best (wall, CPU) time after a first call, and the result."""
-    times = []
-    for _ in range(repeats + (repeats > 1)):
-        wall, cpu = time.perf_counter(), time.process_time()
-        result = function(*arguments, **keywords)
-        times.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return *min(times), result
-
-
 def against_peer(python, folder):
     print("| inputs | network | depth | ours, s | Neural Tangents, s | speed-up | in CPU time | aim | difference |")
     print("|---" * 9 + "|")
@@ -74,7 +65,8 @@ def against_peer(python, folder):
                 their_wall, their_cpu = json.loads(
                     peer.stdout.readline() or sys.exit(f"{python} could not run {command[1]}")
                 )
-                wall, cpu, ours = timed(verify.kernel, x, depth=depth, repeats=max(repeats, 3 * (aim > 2)), **network)
+                runs = max(repeats, 3 * (aim > 2))
+                ((wall, cpu), *_), ours = repeated(partial(verify.kernel, x, depth=depth, **network), runs + (runs > 1))
                 off = ~np.eye(SIZE, dtype=bool)
                 theirs = np.load(folder / "result.npy")[:, off]
                 difference = max(

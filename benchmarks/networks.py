@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import verify
-from benchmarks.timing import both_ways, row, table, timed
+from benchmarks.timing import both_ways, repeated, row, table, timed
 
 RANDOM = np.random.default_rng(0)
 RELU = {"activation": "relu", "sigma_w2": 2, "sigma_b2": 0.1}
@@ -71,7 +71,7 @@ def depths() -> None:
     table("Kernels of 1,000 normalised inputs, the best of five", "Depth", "erf", "tanh", "Ratio")
     for depth in (3, 10, 1000):
         networks = ({**TANH, "activation": name, "depth": depth, "normalize": True} for name in ("erf", "tanh"))
-        erf, tanh = (min(timed(partial(verify.kernel, x[:1000], **own))[0] for _ in range(5)) for own in networks)
+        erf, tanh = (repeated(partial(verify.kernel, x[:1000], **own), 5)[0][0][0] for own in networks)
         row(depth, f"{erf:.3f} s", f"{tanh:.3f} s", f"{tanh / erf:.1f}")
 
 

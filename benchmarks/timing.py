@@ -30,10 +30,20 @@ class Command:
     output: str
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
+def repeated(work: Callable[[], Any], count: int) -> tuple[list[tuple[float, float]], Any]:
+    """The wall and CPU seconds of each run, quickest first, and the result."""
+    times = []
+    for _ in range(count):
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = work()
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return sorted(times), result
+
+
+def timed(work: Callable[[], Any], count: int = 1) -> tuple[float, Any]:
+    """The median wall time, and the result."""
+    times, result = repeated(work, count)
+    return times[count // 2][0], result
 
 
 def python(*arguments: object) -> Command:

@@ -95,9 +95,7 @@ class Linear:
 
     def _action(self, scale: Scale, critical: Monomial) -> Series:
         """The first terms of the image of a scale, divided by it."""
-        ring, stop = self.ring, critical.times(self.ring.inverse_n)
-        if not scale.growth:  # n^r changes by step*r/n times itself
-            return Series.term(ring, scale.power * ring.domain.number(self.step or 1), critical) - self.slope.cut(stop)
+        stop = critical.times(self.ring.inverse_n)
         change = difference(Series.term(self.ring, 1, Monomial(scale)), self.step, stop.times(Monomial(scale)))
         return change.scaled(1, Monomial(scale).raised(-1)) - self.slope.cut(stop)
 
