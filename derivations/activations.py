@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, wraps
 from itertools import pairwise
 
 import sympy as sp
 
 from derivations.errors import InputError, suggestion
-from derivations.formulas.parser import Scope, parse_scalar, symbol
+from derivations.formulas.derived import from_sympy
+from derivations.formulas.parser import Scope, parse_scalar
+from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.tree import Formula
 
 X = symbol("x")
 # The variances of u and v, and their covariance.
@@ -127,12 +130,19 @@ def _closed_form(of: Activation) -> sp.Expr | None:
     return None
 
 
+def _on_formulas(function: Callable[..., sp.Expr]) -> Callable[..., Formula]:
+    return wraps(function)(lambda *arguments: from_sympy(function(*map(symbolic, arguments))))
+
+
+_SCOPE = Scope(functions={name: _on_formulas(function) for name, function in _NAMED.items()}).declaring("x")
+
+
 @cache
 def activation(text: str) -> Activation:
     """From a name, such as `tanh` or `leaky_relu(0.2)`, or from a formula in x, in which the names are functions."""
     name = text.strip()
     try:
-        phi = parse_scalar(_as_formula(name), Scope({"x": X}, _NAMED))
+        phi = parse_scalar(_as_formula(name), _SCOPE)
         kinks = _kinks(phi)
         pieces = tuple(_branch(phi, point) for point in _between(kinks))
         _check(kinks, pieces)

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 import sympy as sp
 
 from derivations.activations import Activation
 from derivations.errors import Abstain
-from derivations.formulas.parser import Scope, symbol
+from derivations.formulas.derived import from_sympy, name_of
+from derivations.formulas.parser import Scope
+from derivations.formulas.symbolic import Dual, symbol
+from derivations.formulas.tree import Formula, call, name
 
 CONSTANTS = {
     name: symbol(name)
@@ -20,30 +22,16 @@ CONSTANTS = {
 DUAL_NAMES = ("T", "Tdot", "Tddot", "Tdddot")
 
 
-class Dual(sp.Function):
-    """Dual(k, q_ab[, q_a, q_b]): the k-th derivative in q_ab of E[phi(u) phi(v)]. The variances default to q*."""
+def _dual_call(order: int) -> Callable[..., Formula]:
+    def dual(covariance: Formula, first: Formula | None = None, second: Formula | None = None) -> Formula:
+        variances = () if first is None else (first, second or first)
+        return call("dual", order, covariance, *variances)
 
-    is_real = True
-
-    def fdiff(self, argindex: int = 2) -> sp.Expr:
-        if argindex != 2:
-            return super().fdiff(argindex)
-        return Dual(self.args[0] + 1, *self.args[1:])
-
-    def _sympystr(self, printer: Any) -> str:
-        return f"T{'d' * int(self.args[0])}{'ot' * bool(self.args[0])}({printer.stringify(self.args[1:], ', ')})"
-
-
-def _dual_call(order: int) -> Callable[..., sp.Expr]:
-    def call(covariance: sp.Expr, first: sp.Expr | None = None, second: sp.Expr | None = None) -> sp.Expr:
-        variances = () if first is None else (first, first if second is None else second)
-        return Dual(order, covariance, *variances)
-
-    return call
+    return dual
 
 
 def with_network_names(scope: Scope) -> Scope:
-    return scope.with_names(CONSTANTS).with_functions({name: _dual_call(k) for k, name in enumerate(DUAL_NAMES)})
+    return scope.declaring(*CONSTANTS).with_functions({name: _dual_call(k) for k, name in enumerate(DUAL_NAMES)})
 
 
 @dataclass(frozen=True)
@@ -70,6 +58,25 @@ class Network:
             )
 
         return expr.replace(Dual, written_out)
+
+    def with_closed_dual(self, formula: Formula) -> Formula:
+        """The same for the numeric side. The arguments of T go into its closed form as they were typed."""
+
+        def written_out(node: Formula) -> Formula:
+            order, covariance, *variances = node.parts
+            first, second = variances or [name("q_star")] * 2
+            form = _closed_form(self.activation, int(order.label), first is not second)
+            if form is None and variances:
+                raise Abstain(f"{self.activation.name} has no closed form, so its T is known only at variance q*")
+            if form is None:
+                return node
+            # On the diagonal a closed form may stand at the edge of its domain, where a ball has no value.
+            if covariance is first is second:
+                form = form.xreplace({_DUAL_ARGUMENTS[2]: _DUAL_ARGUMENTS[0]})
+            values = dict(zip(map(name_of, _DUAL_ARGUMENTS), (first, second, covariance), strict=True))
+            return from_sympy(form).substituted(values)
+
+        return formula.rewritten("dual", written_out)
 
 
 _DUAL_ARGUMENTS = sp.Dummy(positive=True), sp.Dummy(positive=True), sp.Dummy(real=True)

@@ -27,6 +27,8 @@ NUMPY: Table = {
     "max": np.maximum,
     "loggamma": special.gammaln,
     "lambertw": lambda x: special.lambertw(x).real,
+    "binomial": special.binom,
+    "select_zero": lambda test, zero, otherwise: np.where(test == 0, zero, otherwise),
     "select": lambda test, positive, otherwise: np.where(test > 0, positive, otherwise),
 }
 

@@ -20,7 +20,7 @@ GUARD_DIGITS = 12
 # A flow computes with this many digits more than it keeps, since a right-hand side near its zero cancels.
 _FLOW_NOISE_DIGITS = 24
 _REPLAYED_STEPS = 8
-_JUMPS = ("floor", "ceiling", "sign", "select")
+_JUMPS = ("floor", "ceiling", "sign", "select", "select_zero")
 _MOST_EXPONENT_BITS = 3300
 
 State = tuple[Any, ...]

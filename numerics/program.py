@@ -7,14 +7,20 @@ from typing import Any
 Table = Mapping[str, Callable[..., Any]]
 
 _INFIX = {"add": "{} + {}", "sub": "{} - {}", "mul": "{} * {}", "div": "{} / {}", "neg": "-{}"}
+# What every table can do, with no entry for it.
+ARITHMETIC = frozenset(_INFIX)
 
 
 @dataclass(frozen=True)
 class Instruction:
-    """`operands` are register numbers, except for "rational", where they are its numerator and denominator."""
+    """`operands` are register numbers, except for "rational", where they are its numerator and denominator.
+
+    A sum, an integral or a limit has a `body`. Its entry in a table takes that, and gives a function of the operands.
+    """
 
     operation: str
     operands: tuple[int, ...]
+    body: "Program | None" = None
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,12 @@ class Program:
     constants: int
     instructions: tuple[Instruction, ...]
     outputs: tuple[int, ...]
+
+    @property
+    def operations(self) -> set[str]:
+        """Those of its bodies too."""
+        inner = (instruction.body.operations for instruction in self.instructions if instruction.body)
+        return {instruction.operation for instruction in self.instructions}.union(*inner)
 
     def bind(self, table: Table, constants: Sequence[Any] = ()) -> Callable[..., tuple[Any, ...]]:
         """A function of the arguments. What does not depend on them is computed now, at the current precision."""
@@ -55,10 +67,10 @@ class Program:
                 known[f"r{register}"] = table["rational"](*operands)
                 continue
             names = [f"r{i}" for i in operands]
-            if operation in _INFIX:
+            if operation in _INFIX and operation not in table:
                 line = f"r{register} = {_INFIX[operation].format(*names)}"
             else:
-                known[f"f{register}"] = table[operation]
+                known[f"f{register}"] = table[operation](instruction.body) if instruction.body else table[operation]
                 line = f"r{register} = f{register}({', '.join(names)})"
             if moving.intersection(operands):
                 moving.add(register)

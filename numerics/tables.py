@@ -30,7 +30,21 @@ def _ball_settle(value: arb) -> arb:
 
 
 def _ball_select(test: arb, positive: arb, otherwise: arb) -> arb:
+    if not test.is_finite():
+        return arb.nan()
     return positive if test > 0 else otherwise if test <= 0 else positive.union(otherwise)
+
+
+def _ball_select_zero(test: arb, zero: arb, otherwise: arb) -> arb:
+    if not test.is_finite():
+        return arb.nan()
+    return zero if test.is_zero() else zero.union(otherwise) if test.contains(0) else otherwise
+
+
+def _ball_binomial(top: arb, bottom: arb) -> arb:
+    if bottom.is_integer() and 0 <= bottom < 2**31:
+        return top.bin(int(bottom.fmpz()))
+    return (top + 1).gamma() * (bottom + 1).rgamma() * (top - bottom + 1).rgamma()
 
 
 FLINT: Table = {
@@ -51,7 +65,9 @@ FLINT: Table = {
     "loggamma": arb.lgamma,
     "digamma": arb.digamma,
     "lambertw": arb.lambertw,
+    "binomial": _ball_binomial,
     "select": _ball_select,
+    "select_zero": _ball_select_zero,
 }
 
 
@@ -74,6 +90,8 @@ MPMATH: Table = {
     "pi": lambda: +mpmath.pi,
     "euler": lambda: +mpmath.euler,
     "pow": _real(mpmath.power),
+    "binomial": _real(mpmath.binomial),
+    "select_zero": lambda test, zero, otherwise: otherwise if test else zero,
     "abs": abs,
     "ceiling": mpmath.ceil,
     "min": min,

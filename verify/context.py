@@ -12,10 +12,12 @@ from sympy.core.function import AppliedUndef
 
 from derivations.claims.model import Case
 from derivations.errors import Abstain
-from derivations.network import CONSTANTS, Dual, Network
+from derivations.formulas.derived import from_sympy, name_of
+from derivations.formulas.tree import Formula, call
+from derivations.network import CONSTANTS, Network
 from numerics.estimate import precision, to_mpf
 from numerics.orbit import Orbit, System
-from numerics.program import Program, Table
+from numerics.program import ARITHMETIC, Program, Table
 from numerics.tables import ENGINES, FLINT
 from verify.lowering import lower
 from verify.quantities import Quantity, quantities
@@ -64,12 +66,23 @@ class Context:
         names = {call.name for expr in exprs for call in self.concrete(expr).atoms(AppliedUndef)}
         return [quantities()[name] for name in sorted(names) if name in quantities()]
 
-    def function(self, arguments: Sequence[sp.Symbol], outputs: Sequence[sp.Expr]) -> Callable[..., tuple[arb, ...]]:
-        """The outputs as a function of balls, bound to the current precision. NaN marks a point outside the domain."""
-        return self._bound(self._program(tuple(arguments), tuple(outputs)), FLINT)
+    def written_in(self, formula: Formula) -> Formula:
+        """As `concrete`, for the numeric side."""
+        return _written_in(self.case, formula)
 
-    def value(self, expr: sp.Expr) -> arb:
-        return self.function((), (expr,))()[0]
+    def function(self, arguments: Sequence[str], outputs: Sequence[Formula]) -> Callable[..., tuple[arb, ...]]:
+        """The outputs as a function of balls, bound to the current precision. NaN marks a point outside the domain."""
+        program = self.program(tuple(arguments), tuple(outputs))
+        return program.bind(self.environment(program.operations, FLINT))
+
+    def derived_function(
+        self, arguments: Sequence[sp.Symbol], outputs: Sequence[sp.Expr]
+    ) -> Callable[..., tuple[arb, ...]]:
+        """The same for expressions of the symbolic side. Their values are no evidence about what was typed."""
+        return self.function([*map(name_of, arguments)], [*map(from_sympy, outputs)])
+
+    def value(self, formula: Formula) -> arb:
+        return self.function((), (formula,))()[0]
 
     def orbit(self, digits: int) -> Orbit:
         """The case's orbit at `digits` working digits. Cases that differ only in unused parameters share it."""
@@ -80,42 +93,29 @@ class Context:
         """This context, less everything that has no effect on the orbit."""
         recursion = self.case.recursion
         assert recursion is not None
-        used = sp.Tuple(*recursion.start, *recursion.rules).free_symbols
-        bare = type(recursion)(
-            recursion.name,
-            recursion.index,
-            recursion.first,
-            recursion.continuous,
-            recursion.variables,
-            recursion.start,
-            recursion.rules,
-        )
-        values = tuple((name, value) for name, value in self.case.values if name in used)
+        used = {name for formula in (*recursion.typed_start, *recursion.typed_rules) for name in formula.names}
+        bare = dataclasses.replace(recursion, typed_measured=(), typed_models=())
+        values = tuple((name, value) for name, value in self.case.typed_values if name in used)
         return Context(Case(bare, values, self.case.network, self.case.free), self.engine)
 
     def system(self) -> System:
         recursion = self.case.recursion
         assert recursion is not None
-        rule = self._program((recursion.index, *recursion.variables), recursion.rules)
-        start = self._program((), recursion.start)
+        rule = self.program((recursion.index.name, *recursion.state_names), recursion.typed_rules)
+        start = self.program((), recursion.typed_start)
         return System(
-            rule[0],
-            start[0],
-            partial(self._environment, rule[1] | start[1]),
+            rule,
+            start,
+            partial(self.environment, rule.operations | start.operations),
             (int(recursion.first.p), int(recursion.first.q)),
             recursion.continuous,
         )
 
-    def _program(
-        self, arguments: tuple[sp.Symbol, ...], outputs: tuple[sp.Expr, ...]
-    ) -> tuple[Program, frozenset[str]]:
-        return _lowered(self, arguments, outputs)
+    def program(self, arguments: tuple[str, ...], outputs: tuple[Formula, ...]) -> Program:
+        return _lowered(self.case, arguments, outputs)
 
-    def _bound(self, lowered: tuple[Program, frozenset[str]], table: Table) -> Callable[..., tuple[Any, ...]]:
-        return lowered[0].bind(self._environment(lowered[1], table))
-
-    def _environment(self, names: frozenset[str], table: Table) -> Table:
-        """The table, with the named constants, derivatives of T and quantities. Those always compute in FLINT."""
+    def environment(self, operations: set[str], table: Table) -> Table:
+        """The table, with the constants, derivatives of T and quantities among `operations`. Those compute in FLINT."""
 
         def on_balls(name: str) -> Callable[..., arb]:
             if name in CONSTANTS and self.case.network:
@@ -127,7 +127,10 @@ class Context:
         def on_table(function: Callable[..., arb]) -> Callable[..., Any]:
             return function if table is FLINT else lambda *arguments: to_mpf(function(*map(arb, arguments)))
 
-        return {**table, **{name: on_table(on_balls(name)) for name in names}}
+        own = {name for name in operations if name in CONSTANTS or name in quantities() or name.startswith("_dual")}
+        if missing := sorted(operations - own - table.keys() - ARITHMETIC):
+            raise Abstain(f"{missing[0].lstrip('_')} cannot be evaluated along an orbit or a limit")
+        return {**table, **{name: on_table(on_balls(name)) for name in own}}
 
 
 @lru_cache(maxsize=4096)
@@ -141,15 +144,16 @@ def _whole_if_exact(ball: arb) -> int | arb:
 
 
 @lru_cache(maxsize=4096)
-def _lowered(
-    context: Context, arguments: tuple[sp.Symbol, ...], outputs: tuple[sp.Expr, ...]
-) -> tuple[Program, frozenset[str]]:
-    """The program, and the names that it needs beyond a plain function table."""
-    exprs = sp.Tuple(*map(context.concrete, outputs))
-    if context.case.network:
-        exprs = exprs.replace(Dual, lambda order, x: sp.Function(f"_dual{order}", real=True)(x))
-        exprs = exprs.xreplace({s: sp.Function(s.name, real=True)() for s in CONSTANTS.values() if s not in arguments})
-    return lower(arguments, exprs), frozenset(call.name for call in exprs.atoms(AppliedUndef))
+def _written_in(case: Case, formula: Formula) -> Formula:
+    formula = formula.substituted(dict(case.recursion.typed_measured) if case.recursion else {})
+    formula = formula.substituted(dict(case.typed_values))
+    return case.network.with_closed_dual(formula) if case.network else formula
+
+
+@lru_cache(maxsize=4096)
+def _lowered(case: Case, arguments: tuple[str, ...], outputs: tuple[Formula, ...]) -> Program:
+    constants = {name: call("quantity", label=name) for name in CONSTANTS if case.network and name not in arguments}
+    return lower(arguments, [_written_in(case, output).substituted(constants) for output in outputs])
 
 
 @lru_cache(maxsize=32)

@@ -1,135 +1,162 @@
-"""Lower SymPy expressions to a `Program`, the only form in which the numeric side sees them."""
+"""Lower formulas to a `Program`, the only form in which the numeric side sees them."""
 
 from collections.abc import Mapping, Sequence
+from fractions import Fraction
 from functools import reduce
 
 import sympy as sp
-from sympy.core.function import AppliedUndef
 
 from derivations.errors import Abstain
+from derivations.formulas.derived import from_sympy, name_of
+from derivations.formulas.functions import in_primitives
+from derivations.formulas.printing import typed_text
+from derivations.formulas.tree import BINDERS, ONE, RELATIONS, Formula, call, name, number, rational_value
 from numerics.program import Instruction, Program
-from numerics.tables import FLINT
 
-_RENAMED = {"Abs": "abs", "Min": "min", "Max": "max", "LambertW": "lambertw"}
+_RENAMED = {"ceil": "ceiling", "euler_gamma": "euler"}
 
 # Beyond this, one call to `pow` is quicker than repeated squaring.
 _LARGEST_UNROLLED_POWER = 16
 
 
-def lower(
-    arguments: Sequence[sp.Symbol],
-    outputs: Sequence[sp.Expr],
-    constants: Sequence[sp.Symbol] = (),
-    where: Mapping[sp.Symbol, sp.Expr] | None = None,
+def lower(arguments: Sequence[str], outputs: Sequence[Formula], constants: Sequence[str] = ()) -> Program:
+    """Common parts are computed once. A quantity becomes a call to the table under its name, and T one to `_dual0`."""
+    return _program([name(text) for text in arguments], [name(text) for text in constants], outputs)
+
+
+def lower_derived(
+    arguments: Sequence[sp.Symbol], outputs: Sequence[sp.Expr], where: Mapping[sp.Symbol, sp.Expr] | None = None
 ) -> Program:
-    """Common subexpressions are computed once. An undefined function becomes a call to the table under its name.
+    """For expressions of our own, such as an activation's closed dual.
 
     `where` names parts that SymPy would otherwise merge with their surroundings.
     """
+    parts: dict[str, Formula] = {}
+    for symbol, part in (where or {}).items():
+        parts[name_of(symbol)] = from_sympy(part).substituted(parts)
+    return lower([*map(name_of, arguments)], [from_sympy(output).substituted(parts) for output in outputs])
+
+
+def _program(arguments: list[Formula], constants: list[Formula], outputs: Sequence[Formula]) -> Program:
     builder = _Builder([*arguments, *constants])
-    for name, part in (where or {}).items():
-        builder.registers[name] = builder.register(part)
-    results = tuple(builder.register(sp.S(output)) for output in outputs)
+    results = tuple(map(builder.register, outputs))
     return Program(len(arguments), len(constants), tuple(builder.instructions), results)
 
 
+def _invariants(body: Formula, variable: str) -> list[Formula]:
+    """The largest parts of an operator's body that do not change as its variable runs."""
+    found: dict[Formula, None] = {}
+    seen: set[tuple[Formula, frozenset[str]]] = set()
+
+    def visit(node: Formula, running: frozenset[str]) -> None:
+        if (node, running) in seen or rational_value(node) is not None:
+            return
+        seen.add((node, running))
+        if node.names.isdisjoint(running) and node.head not in (*RELATIONS, "and", "or", "list"):
+            found[node] = None
+            return
+        for position, part in enumerate(node.parts):
+            visit(part, running | node.parts[1].names if node.head in BINDERS and position < 2 else running)
+
+    visit(body, frozenset([variable]))
+    return list(found)
+
+
 class _Builder:
-    def __init__(self, inputs: Sequence[sp.Symbol]) -> None:
+    def __init__(self, inputs: Sequence[Formula]) -> None:
         self.inputs = len(inputs)
-        self.registers: dict[sp.Expr, int] = {symbol: i for i, symbol in enumerate(inputs)}
+        self.registers = {formula: i for i, formula in enumerate(inputs)}
         self.instructions: dict[Instruction, int] = {}
 
-    def emit(self, operation: str, *operands: int) -> int:
-        return self.instructions.setdefault(Instruction(operation, operands), self.inputs + len(self.instructions))
+    def emit(self, operation: str, *operands: int, body: Program | None = None) -> int:
+        instruction = Instruction(operation, operands, body)
+        return self.instructions.setdefault(instruction, self.inputs + len(self.instructions))
 
-    def register(self, expr: sp.Expr) -> int:
-        if expr not in self.registers:
-            self.registers[expr] = self._translate(expr)
-        return self.registers[expr]
+    def register(self, node: Formula) -> int:
+        if node not in self.registers:
+            self.registers[node] = self._translate(node)
+        return self.registers[node]
 
-    def _chain(self, operation: str, parts: Sequence[sp.Expr]) -> int:
-        # Numbers go first, so that they combine once, outside any loop.
-        registers = [self.register(part) for part in sorted(parts, key=lambda part: bool(part.free_symbols))]
-        return reduce(lambda left, right: self.emit(operation, left, right), registers)
+    def _translate(self, node: Formula) -> int:
+        head, parts = node.head, node.parts
+        if (value := rational_value(node)) is not None:
+            return self.emit("rational", value.numerator, value.denominator)
+        if (plain := in_primitives(node)) is not node:
+            return self.register(plain)
+        match head:
+            case "name" | "remainder" | "function" | "diff" | "at" | "next":
+                raise Abstain(f"{typed_text(node)} has no numeric value here")
+            case "add":
+                return self._chain(parts, "add", "neg", "sub")
+            case "mul":
+                return self._chain(parts, "mul", "reciprocal", "div")
+            case "reciprocal":
+                return self.emit("div", self.register(ONE), self.register(parts[0]))
+            case "pow":
+                return self._power(*parts)
+            case "min" | "max":
+                return reduce(lambda left, right: self.emit(head, left, right), map(self.register, parts))
+            case "piecewise":
+                return self._piecewise(parts)
+            case "dual":
+                return self.emit(f"_dual{parts[0].label}", self.register(parts[1]))
+            case "quantity":
+                return self.emit(node.label, *map(self.register, parts))
+            case "named":
+                return self.emit("_matrix {} {}".format(*node.label), *map(self.register, parts))
+            case "matrix":
+                rows = [row.parts if row.head == "list" else (row,) for row in parts[0].parts]
+                entries = [entry for row in rows for entry in row]
+                return self.emit("matrix", *map(self.register, (number(len(rows)), *entries)))
+            case "sum" | "product" | "integral" | "limit" | "stack":
+                return self._operator(node)
+        return self.emit(_RENAMED.get(head, head), *map(self.register, parts))
 
-    def _translate(self, expr: sp.Expr) -> int:
-        if expr.is_Rational or expr.is_Float:
-            exact = sp.Rational(expr)
-            return self.emit("rational", int(exact.p), int(exact.q))
-        if expr is sp.pi or expr is sp.EulerGamma:
-            return self.emit("pi" if expr is sp.pi else "euler")
-        if expr is sp.E:
-            return self.emit("exp", self.register(sp.S.One))
-        if expr.is_Add:
-            return self._sum(expr)
-        if expr.is_Mul:
-            return self._product(expr)
-        if expr.is_Pow:
-            return self._power(*expr.args)
-        if isinstance(expr, sp.Piecewise):
-            return self._piecewise(expr.args)
-        if isinstance(expr, sp.factorial | sp.binomial):
-            return self.register(expr.rewrite(sp.gamma, piecewise=False))
-        if isinstance(expr, sp.harmonic) and len(expr.args) == 1:
-            return self.emit("add", self.emit("digamma", self.register(expr.args[0] + 1)), self.emit("euler"))
-        if isinstance(expr, sp.harmonic):
-            n, power = expr.args
-            return self.emit(
-                "sub", self.register(sp.zeta(power)), self.emit("zeta", self.register(power), self.register(n + 1))
-            )
-        if isinstance(expr, sp.Mod):
-            return self.register(expr.rewrite(sp.floor))
-        if isinstance(expr, sp.Heaviside):
-            return self.register((1 + sp.sign(expr.args[0], evaluate=False)) / 2)
-        if isinstance(expr, sp.cot | sp.coth):
-            return self.emit(
-                "div", self.register(sp.S.One), self.emit(f"tan{expr.func.__name__[3:]}", self.register(expr.args[0]))
-            )
-        name = _RENAMED.get(type(expr).__name__, type(expr).__name__)
-        if name in ("min", "max"):
-            return self._chain(name, expr.args)
-        if isinstance(expr, AppliedUndef) or (expr.is_Function and name in FLINT):
-            return self.emit(name, *map(self.register, expr.args))
-        raise Abstain(f"{expr} has no real numeric value")
+    def _chain(self, parts: Sequence[Formula], operation: str, inverse: str, inverse_operation: str) -> int:
+        """From left to right, as typed."""
+        result = self.register(parts[0])
+        for part in parts[1:]:
+            if part.head == inverse and part not in self.registers:
+                result = self.emit(inverse_operation, result, self.register(part.parts[0]))
+            else:
+                result = self.emit(operation, result, self.register(part))
+        return result
 
-    def _sum(self, expr: sp.Expr) -> int:
-        negative = [-term for term in expr.args if term.as_coeff_Mul()[0] < 0]
-        positive = [term for term in expr.args if not term.as_coeff_Mul()[0] < 0]
-        if not positive:
-            return self.emit("neg", self._chain("add", negative))
-        total = self._chain("add", positive)
-        return self.emit("sub", total, self._chain("add", negative)) if negative else total
+    def _power(self, base: Formula, exponent: Formula) -> int:
+        value = rational_value(exponent) or Fraction(0)
+        if not value or value.denominator > 2 or abs(value.numerator) > _LARGEST_UNROLLED_POWER:
+            return self.emit("pow", self.register(base), self.register(exponent))
+        result = root = self.register(base if value.denominator == 1 else call("sqrt", base))
+        for bit in bin(abs(value.numerator))[3:]:
+            result = self.emit("mul", result, result)
+            result = self.emit("mul", result, root) if bit == "1" else result
+        return result if value > 0 else self.emit("div", self.register(ONE), result)
 
-    def _product(self, expr: sp.Expr) -> int:
-        below = [f for f in expr.args if f.is_Pow and f.exp.is_Rational and f.exp < 0 and f.free_symbols]
-        top = self._chain("mul", [f for f in expr.args if f not in below] or [sp.S.One])
-        return self.emit("div", top, self._chain("mul", [f.base**-f.exp for f in below])) if below else top
+    def _piecewise(self, parts: Sequence[Formula]) -> int:
+        if not parts:
+            return self.register(call("sqrt", -1))  # no value, on every table
+        if len(parts) == 1:
+            return self.register(parts[0])
+        return self._select(parts[1], self.register(parts[0]), self._piecewise(parts[2:]))
 
-    def _power(self, base: sp.Expr, exponent: sp.Expr) -> int:
-        if exponent.is_Rational and exponent.q <= 2 and abs(exponent.p) <= _LARGEST_UNROLLED_POWER:
-            root = self.register(base) if exponent.q == 1 else self.emit("sqrt", self.register(base))
-            result = root
-            for bit in bin(abs(exponent.p))[3:]:
-                result = self.emit("mul", result, result)
-                result = self.emit("mul", result, root) if bit == "1" else result
-            return result if exponent > 0 else self.emit("div", self.register(sp.S.One), result)
-        return self.emit("pow", self.register(base), self.register(exponent))
+    def _select(self, condition: Formula, then: int, otherwise: int) -> int:
+        if condition.head == "and":
+            return reduce(lambda inner, part: self._select(part, inner, otherwise), condition.parts, then)
+        if condition.head == "or":
+            return reduce(lambda inner, part: self._select(part, then, inner), condition.parts, otherwise)
+        if condition.head not in RELATIONS:
+            raise Abstain(f"{typed_text(condition)} is no condition. Write an inequality, such as x > 0")
+        left, right = condition.parts
+        test = self.register(right - left if condition.head in ("<", ">=") else left - right)
+        operation = "select_zero" if condition.head in ("=", "!=") else "select"
+        branches = (then, otherwise) if condition.head in ("<", ">", "=") else (otherwise, then)
+        return self.emit(operation, test, *branches)
 
-    def _piecewise(self, pieces: Sequence[sp.Tuple]) -> int:
-        if not pieces:
-            return self.emit("sqrt", self.register(sp.S.NegativeOne))  # NaN on every table
-        (value, condition), *rest = pieces
-        if condition is sp.true:
-            return self.register(value)
-        return self._select(condition, self.register(value), self._piecewise(rest))
-
-    def _select(self, condition: sp.Basic, then: int, otherwise: int) -> int:
-        if isinstance(condition, sp.And):
-            return reduce(lambda inner, part: self._select(part, inner, otherwise), condition.args, then)
-        if isinstance(condition, sp.Or):
-            return reduce(lambda inner, part: self._select(part, then, inner), condition.args, otherwise)
-        if isinstance(condition, sp.StrictGreaterThan | sp.StrictLessThan):
-            return self.emit("select", self.register(condition.gts - condition.lts), then, otherwise)
-        if isinstance(condition, sp.GreaterThan | sp.LessThan):
-            return self.emit("select", self.register(condition.lts - condition.gts), otherwise, then)
-        raise Abstain(f"the condition {condition} cannot be evaluated")
+    def _operator(self, node: Formula) -> int:
+        """The body's arguments are its invariant parts and then its variable. The operator gets the ends first."""
+        body, variable, *ends = node.parts
+        if node.head == "limit" and len(ends) == 1:
+            ends.append(number(0))
+        invariants = _invariants(body, variable.label)
+        program = _program([*invariants, variable], [], [body])
+        return self.emit(node.head, *map(self.register, (*ends, *invariants)), body=program)

@@ -14,6 +14,7 @@ class Verdict(StrEnum):
     HOLDS = "holds"
     CORRECTED = "corrected"
     REFUTED = "refuted"
+    UNREFUTED = "unrefuted"
     UNDECIDED = "undecided"
     CONFLICT = "conflict"
 
@@ -175,7 +176,7 @@ class Run(Record, frozen=True):
             return 4
         if Verdict.REFUTED in verdicts or (self.strict and Verdict.CORRECTED in verdicts):
             return 1
-        return 3 if Verdict.UNDECIDED in verdicts else 0
+        return 3 if verdicts & {Verdict.UNDECIDED, Verdict.UNREFUTED} else 0
 
     def _repr_html_(self) -> str:
         from verify.reports.notebook import run_html

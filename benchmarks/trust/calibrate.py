@@ -23,8 +23,9 @@ from benchmarks.trust.systems import HARD, SUPPORTED
 from derivations.claims.loader import read_file
 from derivations.claims.tables import Table
 from derivations.errors import Abstain, InputError
-from derivations.formulas.parser import parse, symbol
+from derivations.formulas.parser import parse
 from derivations.formulas.printing import to_text
+from derivations.formulas.symbolic import symbol
 from numerics.errors import OutOfReach
 from verify.quantities import quantity_scope
 from verify.results import Result, Verdict

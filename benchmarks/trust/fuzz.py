@@ -21,7 +21,7 @@ from derivations.claims.model import ClaimFile
 from derivations.claims.tables import Table
 from derivations.errors import InputError
 from derivations.formulas.functions import FUNCTIONS
-from derivations.formulas.parser import Scope, parse, symbol
+from derivations.formulas.parser import Scope, parse
 from verify.quantities import quantity_scope
 from verify.results import Verdict
 from verify.running.claim import Settings
@@ -123,7 +123,7 @@ FILES = st.one_of(claim_files(wild, 0), claim_files(tame, 2), damaged(claim_file
 
 
 def read_formula(text: str) -> object:
-    return parse(text, Scope({name: symbol(name) for name in "xnayC"}))
+    return parse(text, Scope().declaring(*"xnayC"))
 
 
 def read_claims(text: str) -> ClaimFile:

@@ -7,8 +7,11 @@ from functools import partial
 import sympy as sp
 
 from derivations.errors import InputError
-from derivations.formulas.parser import Scope, parse, parse_scalar
+from derivations.formulas import tree
+from derivations.formulas.parser import Scope, read, read_scalar
 from derivations.formulas.spelling import normalise
+from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.tree import Formula
 
 LANDAU = ("O", "o", "Omega", "Theta")
 
@@ -24,13 +27,18 @@ class Remainder:
 
 @dataclass(frozen=True)
 class Asymptotic:
-    """left - right is the sum of the remainders. `relation` is "=", "~" or "->"; a limit may be infinite."""
+    """left - right is the sum of the remainders. `relation` is "=", "~" or "->"; a limit may be infinite.
+
+    `typed_left` and `typed_right` are the sides as they were typed, the right one with its remainders in place.
+    """
 
     text: str
     left: sp.Expr
     relation: str
     right: sp.Expr
     remainders: tuple[Remainder, ...]
+    typed_left: Formula
+    typed_right: Formula
 
     @property
     def expressions(self) -> list[sp.Expr]:
@@ -51,20 +59,24 @@ def split(text: str) -> list[str]:
 
 def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
     left_text, relation, right_text = split(text)
-    marks: dict[sp.Dummy, tuple[str, sp.Expr]] = {}
+    marks: dict[sp.Symbol, tuple[str, sp.Expr]] = {}
 
-    def mark(name: str, bound: sp.Expr) -> sp.Dummy:
-        if not isinstance(bound, sp.Expr) or bound == 0 or bound.has(*marks, sp.oo):
+    def remainder_of(name: str, bound: Formula) -> Formula:
+        """Each remainder is labelled, since two that are written alike are different functions."""
+        size = symbolic(bound)
+        if not isinstance(size, sp.Expr) or size == 0 or bound.has(*LANDAU, "oo"):
             raise InputError(f"{name}(...) needs a plain, nonzero bound, such as {name}(1/n)")
-        marks[dummy := sp.Dummy(real=True)] = (name, bound)
-        return dummy
+        mark = f"_remainder{len(marks)}"
+        marks[symbol(mark)] = (name, size)
+        return tree.call("remainder", tree.name(mark), tree.call(name, bound))
 
-    scope = scope.with_functions({name: partial(mark, name) for name in LANDAU})
-    left = parse_scalar(left_text, scope)
+    scope = scope.with_functions({name: partial(remainder_of, name) for name in LANDAU})
+    typed_left = read_scalar(left_text, scope)
     if marks:
         raise InputError("the remainder belongs on the right. Write a = b + O(g)")
     infinite = relation == "->" and re.fullmatch(r"[-+]? ?(oo|inf|infinity)", right_text)
-    right = parse(right_text, scope) if infinite else parse_scalar(right_text, scope)
+    typed_right = read(right_text, scope) if infinite else read_scalar(right_text, scope)
+    left, right = symbolic(typed_left), symbolic(typed_right)
     if left.has(sp.oo, -sp.oo) or (right.has(sp.oo, -sp.oo) and not infinite):
         raise InputError("infinity can only be a limit. Write a -> oo")
     if relation != "=":
@@ -73,7 +85,7 @@ def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
         if relation == "~" and right == 0:
             raise InputError("nothing is equivalent to 0. Write a -> 0")
         remainder = Remainder("o", right if relation == "~" else sp.S.One)
-        return Asymptotic(text, left, relation, right, (remainder,))
+        return Asymptotic(text, left, relation, right, (remainder,), typed_left, typed_right)
     if not marks:
         raise InputError("it has no remainder. Add one, as in a = b + O(1/n), or make it an identity")
     if len(marks) > 1 and any(name in ("Omega", "Theta") for name, _ in marks.values()):
@@ -86,15 +98,17 @@ def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
     main = right.xreplace(at_zero)
     if any(r.bound == 0 or sp.Tuple(r.bound, main).has(sp.zoo, sp.nan, sp.oo, -sp.oo) for r in remainders):
         raise InputError("the remainder must be a correction to the rest. Write it as a = b + O(g)")
-    return Asymptotic(text, left, relation, main, remainders)
+    return Asymptotic(text, left, relation, main, remainders, typed_left, typed_right)
 
 
-def read_approach(text: str, scope: Scope) -> tuple[str, sp.Expr, tuple[int, ...]]:
+def read_approach(text: str, scope: Scope) -> tuple[str, Formula, tuple[int, ...]]:
     """`x -> 0+` as the variable's name, the point, and the sides from which it comes."""
     match = re.fullmatch(r"(\w+) ?-> ?(.+?)(?: ?\^?\(?([-+])\)?)?", normalise(text))
     if not match:
         raise InputError("write it as x -> 0+, x -> 1-, x -> 0 or n -> oo")
-    point = parse(match[2], scope)
-    if not isinstance(point, sp.Expr):
+    point = read(match[2], scope)
+    if not isinstance(value := symbolic(point), sp.Expr):
         raise InputError("the point must be a number or oo")
-    return match[1], point, (1,) if point.is_infinite else {"+": (1,), "-": (-1,), None: (1, -1)}[match[3]]
+    if value.is_infinite:
+        return match[1], tree.INFINITY if value is sp.oo else -tree.INFINITY, (1,)
+    return match[1], point, {"+": (1,), "-": (-1,), None: (1, -1)}[match[3]]

@@ -27,8 +27,10 @@ from derivations.claims.relations import DOMAIN_KEYS, read_domain, read_relation
 from derivations.claims.settings import Setting
 from derivations.claims.tables import Table
 from derivations.errors import suggestion
-from derivations.formulas.parser import Scope, symbol
+from derivations.formulas import tree
+from derivations.formulas.parser import Scope
 from derivations.formulas.spelling import plain
+from derivations.formulas.symbolic import symbol
 
 FORMAT = 1
 
@@ -164,11 +166,14 @@ def _approaches(table: Table, setting: Setting) -> tuple[list[Recursion | None],
     """x -> a is a recursion with no steps, in which x is a + 1/n or a - 1/n for a real n."""
     name, point, sides = table.one("as", partial(read_approach, scope=setting.scope))
     setting = setting.declare(table, "as", [name])
-    if point is sp.oo:
+    if point is tree.INFINITY:
         return [Recursion(table.text("as"), symbol(name), sp.S.One, name not in _COUNTING_NAMES)], setting
-    index = sp.Symbol("_n", real=True)
-    paths = [((symbol(name), -index if point.is_infinite else point + side / index),) for side in sides]
-    return [Recursion(table.text("as"), index, sp.S.One, True, measured=path, models=path) for path in paths], setting
+    index = tree.name("_n")
+    paths = [((name, -index if point is -tree.INFINITY else point + side / index),) for side in sides]
+    return [
+        Recursion(table.text("as"), symbol("_n"), sp.S.One, True, typed_measured=path, typed_models=path)
+        for path in paths
+    ], setting
 
 
 def _statements(table: Table, kind: str, scope: Scope) -> tuple[Any, ...]:

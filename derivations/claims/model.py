@@ -1,18 +1,26 @@
 """What a claim file holds. Every type is frozen and hashable, so equal systems share their computations."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
-from derivations.formulas.printing import to_text
+from derivations.formulas.printing import to_text, typed_text
+from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.tree import Formula
 from derivations.network import Network
 
 KINDS = ("identity", "asymptotic", "inequality", "order")
 GRADES = ("result", "proof", "remainder", "typo")
 STATUSES = ("definition", "cited", "prose")
 
-Bindings = tuple[tuple[sp.Symbol, sp.Expr], ...]
+Bindings = tuple[tuple[str, Formula], ...]
+SymbolicBindings = tuple[tuple[sp.Symbol, sp.Expr], ...]
+
+
+def _symbolic(bindings: Bindings) -> SymbolicBindings:
+    return tuple((symbol(name), symbolic(value)) for name, value in bindings)
 
 
 @dataclass(frozen=True)
@@ -21,6 +29,8 @@ class Recursion:
 
     `measured` names numbers that Python quantities supply at each depth. `models` gives some of them a formula in
     the variables, which is what the symbolic side expands in their place.
+
+    The numeric side reads the `typed_` formulas. The properties of the same names are SymPy's forms of them.
     """
 
     name: str = field(compare=False)
@@ -28,10 +38,30 @@ class Recursion:
     first: sp.Rational
     continuous: bool = False
     variables: tuple[sp.Symbol, ...] = ()
-    start: tuple[sp.Expr, ...] = ()
-    rules: tuple[sp.Expr, ...] = ()
-    measured: Bindings = ()
-    models: Bindings = ()
+    typed_start: tuple[Formula, ...] = ()
+    typed_rules: tuple[Formula, ...] = ()
+    typed_measured: Bindings = ()
+    typed_models: Bindings = ()
+
+    @cached_property
+    def start(self) -> tuple[sp.Expr, ...]:
+        return tuple(map(symbolic, self.typed_start))
+
+    @cached_property
+    def rules(self) -> tuple[sp.Expr, ...]:
+        return tuple(map(symbolic, self.typed_rules))
+
+    @cached_property
+    def measured(self) -> SymbolicBindings:
+        return _symbolic(self.typed_measured)
+
+    @cached_property
+    def models(self) -> SymbolicBindings:
+        return _symbolic(self.typed_models)
+
+    @property
+    def state_names(self) -> tuple[str, ...]:
+        return tuple(x.name for x in self.variables)
 
     @property
     def is_flow(self) -> bool:
@@ -39,7 +69,8 @@ class Recursion:
 
     def equations(self) -> list[str]:
         left = f"diff({{}}, {self.index})" if self.continuous else "next({})"
-        return [f"{left.format(x)} = {to_text(rule)}" for x, rule in zip(self.variables, self.rules, strict=True)]
+        rules = zip(self.variables, self.typed_rules, strict=True)
+        return [f"{left.format(x)} = {typed_text(rule)}" for x, rule in rules]
 
 
 @dataclass(frozen=True)
@@ -47,12 +78,18 @@ class Case:
     """One setting in which a claim is judged: a value for each parameter, and a network if there is one."""
 
     recursion: Recursion | None = None
-    values: Bindings = ()
+    typed_values: Bindings = ()
     network: Network | None = None
     # Parameters that the file sweeps or leaves symbolic. Expansions keep them as symbols.
     free: frozenset[sp.Symbol] = field(default=frozenset(), compare=False)
-    # The conditions of the recursion's `given`, of which `values` are one sample.
-    ranges: tuple[sp.Basic, ...] = field(default=(), compare=False)
+    # The relations of the recursion's `given`, of which the values are one sample.
+    ranges: tuple[Formula, ...] = field(default=(), compare=False)
+    # With ranges, the parameters that have none, as formulas in those that do.
+    others: Bindings = field(default=(), compare=False)
+
+    @cached_property
+    def values(self) -> SymbolicBindings:
+        return _symbolic(self.typed_values)
 
     @property
     def parameters(self) -> dict[str, str]:

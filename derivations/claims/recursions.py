@@ -2,10 +2,9 @@
 
 import itertools
 import random
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import sympy as sp
 
@@ -14,12 +13,16 @@ from derivations.claims.model import Recursion
 from derivations.claims.settings import Choice, Setting, in_dependency_order
 from derivations.claims.tables import Table
 from derivations.errors import InputError, suggestion
+from derivations.formulas import tree
 from derivations.formulas.bounds import substituted
-from derivations.formulas.parser import Scope, is_real_and_finite, names_in, parse, parse_scalar, symbol
+from derivations.formulas.derived import from_sympy
+from derivations.formulas.parser import Scope, is_real_and_finite, names_in, read, read_scalar
+from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.tree import Formula
 
 KEYS = ("index", "start", "step", "flow", "parameters", "given", "network", "define", "measure", "note")
 
-_Next = sp.Function("next", nargs=1)
+Point = dict[sp.Symbol, sp.Expr]
 
 # Symbolic parameters are tried at this many points, drawn from values with no special arithmetic.
 _SAMPLES = 5
@@ -37,46 +40,49 @@ def read_recursion(name: str, table: Table, scope: Scope) -> tuple[Recursion, Se
     rules, start, measured = table.named(kind), table.named("start"), table.named("measure")
     if not rules.entries and not measured.entries:
         raise table.error('it has no step. Add step.x = "..." for a recursion, or flow.x = "..." for an ODE')
-    index = symbol(table.name(table.text("index"), "index"))
-    _check_start(table, start, [index.name, *rules.entries], kind)
+    index = table.name(table.text("index"), "index")
+    _check_start(table, start, [index, *rules.entries], kind)
 
     setting = _with_symbolic_parameters(table, Setting(scope).with_networks(table))
-    setting = setting.declare(table, kind, [index.name, *rules.entries, *measured.entries]).with_parameters(table)
-    setting = replace(setting, scope=setting.scope.with_functions({"next": _Next}))
+    setting = setting.declare(table, kind, [index, *rules.entries, *measured.entries]).with_parameters(table)
+    setting = replace(setting, scope=setting.scope.with_functions({"next": lambda x: tree.call("next", x)}))
     setting = setting.with_definitions(table, skip=measured.entries)
-    read = partial(parse_scalar, scope=setting.scope)
+    scalar = partial(read_scalar, scope=setting.scope)
 
-    first = start.one(index.name, parse_scalar)
+    typed_first = start.one(index, read_scalar)
+    first = symbolic(typed_first)
     if not (first.is_Rational if kind == "flow" else first.is_Integer) or abs(first) > limits.FIRST_INDEX:
         raise start.error(
-            f"the index must start at a whole number, of size up to the limit of {limits.FIRST_INDEX}", index.name
+            f"the index must start at a whole number, of size up to the limit of {limits.FIRST_INDEX}", index
         )
-    variables = tuple(map(symbol, rules.entries))
-    values = _start_values(start, variables, index, first, read)
-    steps = _without_next(rules, {x: rules.one(x.name, read) for x in variables}, index, kind)
+    values = _start_values(start, {x: start.one(x, scalar) for x in rules.entries}, {index: typed_first})
+    steps = _without_next(rules, {x: rules.one(x, scalar) for x in rules.entries}, index, kind)
     for x, step in steps.items():
-        if step.free_symbols & set(map(symbol, measured.entries)):
-            raise rules.error("a measured name cannot drive a recursion. Use the variables", x.name)
+        if step.names & measured.entries.keys():
+            raise rules.error("a measured name cannot drive a recursion. Use the variables", x)
 
-    def advance(expr: Any) -> Any:
-        if kind == "flow" or expr.free_symbols & set(map(symbol, measured.entries)):
+    def advance(formula: Formula) -> Formula:
+        if kind == "flow" or formula.names & measured.entries.keys():
             raise InputError("next(...) applies to the variables of a step. In an ODE, write diff(x, t)")
-        return substituted(expr, {**steps, index: index + 1})
+        return formula.substituted({**steps, index: tree.name(index) + 1})
 
-    def written_out(expr: Any) -> Any:
-        return expr.replace(_Next, advance) if isinstance(expr, sp.Basic) else expr
+    def initial(formula: Formula) -> Formula:
+        if kind == "flow" and formula.has("diff"):
+            raise InputError("initial(...) takes no derivative. Write the right side of the flow in its place")
+        return formula.substituted({**values, index: typed_first})
 
     models = table.named("define")
     with table.blaming("define"):
-        scope = setting.scope.with_names({key: written_out(value) for key, value in setting.scope.names.items()})
-    scope = scope.with_functions({"next": advance, "initial": lambda expr: substituted(expr, {**values, index: first})})
-    read = partial(parse_scalar, scope=scope)
+        names = setting.scope.names.items()
+        scope = setting.scope.with_names({k: v.rewritten("next", lambda node: advance(*node.parts)) for k, v in names})
+    scope = scope.with_functions({"next": advance, "initial": initial})
+    scalar = partial(read_scalar, scope=scope)
     recursion = Recursion(
-        name, index, first, kind == "flow", variables,
-        start=tuple(values[x] for x in variables),
-        rules=tuple(steps[x] for x in variables),
-        measured=tuple((symbol(key), measured.one(key, read)) for key in measured.entries),
-        models=tuple((symbol(key), models.one(key, read)) for key in measured.entries if key in models),
+        name, symbol(index), first, kind == "flow", tuple(map(symbol, rules.entries)),
+        typed_start=tuple(values.values()),
+        typed_rules=tuple(steps.values()),
+        typed_measured=tuple((key, measured.one(key, scalar)) for key in measured.entries),
+        typed_models=tuple((key, models.one(key, scalar)) for key in measured.entries if key in models),
     )  # fmt: skip
     return recursion, replace(setting, scope=scope)
 
@@ -93,27 +99,26 @@ def _check_start(table: Table, start: Table, names: list[str], kind: str) -> Non
             raise table.error(f"'{name}' has no first value. Write, for instance, start = {{ {example} }}", "start")
 
 
-def _start_values(
-    start: Table, variables: tuple[sp.Symbol, ...], index: sp.Symbol, first: sp.Expr, read: Callable[[str], sp.Expr]
-) -> Choice:
-    values = {x: start.one(x.name, read) for x in variables}
-    for x in in_dependency_order(start, {x: value.free_symbols for x, value in values.items()}):
-        with start.blaming(x.name):
-            values[x] = substituted(values[x], {**values, index: first})
-        if values[x].has(_Next) or not is_real_and_finite(values[x]):
-            raise start.error("it has no value at the first index. Give a number", x.name)
+def _start_values(start: Table, values: Choice, first: Choice) -> Choice:
+    for x in in_dependency_order(start, {x: sorted(value.names) for x, value in values.items()}):
+        values[x] = values[x].substituted(values | first)
+        with start.blaming(x):
+            is_real = is_real_and_finite(symbolic(values[x]))
+        if values[x].has("next") or not is_real:
+            raise start.error("it has no value at the first index. Give a number", x)
     return values
 
 
-def _without_next(rules: Table, steps: Choice, index: sp.Symbol, kind: str) -> Choice:
+def _without_next(rules: Table, steps: Choice, index: str, kind: str) -> Choice:
     """Write out next(x), which lets one step use the result of another."""
-    uses = {x: {s for call in step.atoms(_Next) for s in call.free_symbols} for x, step in steps.items()}
+    uses = {x: [name for call in step.nodes("next") for name in sorted(call.names)] for x, step in steps.items()}
     for x in in_dependency_order(rules, dict(uses)):
-        if steps[x].has(_Next) and (kind == "flow" or any(c.args[0].has(_Next) for c in steps[x].atoms(_Next))):
-            raise rules.error("next(x) looks one step ahead, and belongs in a step", x.name)
-        with rules.blaming(x.name):
-            ahead = {call: substituted(call.args[0], {**steps, index: index + 1}) for call in steps[x].atoms(_Next)}
-            steps[x] = substituted(steps[x], ahead)
+        if any(kind == "flow" or call.parts[0].has("next") for call in steps[x].nodes("next")):
+            raise rules.error("next(x) looks one step ahead, and belongs in a step", x)
+        ahead = {**steps, index: tree.name(index) + 1}
+        steps[x] = steps[x].rewritten("next", lambda call, ahead=ahead: call.parts[0].substituted(ahead))  # type: ignore[misc]
+        with rules.blaming(x):
+            symbolic(steps[x])
     return steps
 
 
@@ -128,7 +133,8 @@ def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
     known = {"pi", "e", "oo", *setting.scope.names}
     names = list(dict.fromkeys(name for found in table.each("given", names_in) for name in found if name not in known))
     setting = setting.declare(table, "given", names)
-    conditions = table.each("given", partial(parse, scope=setting.scope))
+    typed = table.each("given", partial(read, scope=setting.scope))
+    conditions = [symbolic(condition) for condition in typed]
     if not names or not all(isinstance(c, sp.logic.boolalg.Boolean) and not c.is_Symbol for c in conditions):
         raise table.error('each entry must be an inequality in a new name, such as "0 < a < 1"', "given")
     symbols = tuple(map(symbol, names))
@@ -140,10 +146,12 @@ def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
     spread = dict.fromkeys(distinct[round(i * (len(distinct) - 1) / (_SAMPLES - 1))] for i in range(_SAMPLES))
     samples = [dict(zip(symbols, point, strict=True)) for point in spread]
     samples += [point for point in _ends(samples[len(samples) // 2], conditions) if point not in samples]
-    return replace(setting, sweeps={symbols: samples}, ranges=tuple(conditions))
+    choices = [{name.name: from_sympy(value) for name, value in point.items()} for point in samples]
+    relations = tuple(link for entry in typed for link in (entry.parts if entry.head == "and" else [entry]))
+    return replace(setting, sweeps={tuple(names): choices}, ranges=relations)
 
 
-def _ends(inner: Choice, conditions: list[sp.Basic]) -> Iterator[Choice]:
+def _ends(inner: Point, conditions: list[sp.Basic]) -> Iterator[Point]:
     """Each end that the range includes, and a point just inside each: that is where a law most often fails."""
     for relation in sorted(sp.Tuple(*conditions).atoms(sp.Rel), key=sp.default_sort_key):
         for name in (name for name in inner if relation.has(name)):
@@ -182,7 +190,7 @@ def _between_bounds(conditions: list[sp.Basic]) -> list[sp.Expr]:
     ]
 
 
-def _is_true(condition: sp.Basic, point: Choice) -> bool:
+def _is_true(condition: sp.Basic, point: Point) -> bool:
     try:
         return substituted(condition, point) is sp.true
     except InputError:  # it has no real value there

@@ -1,7 +1,7 @@
 """Read identities, inequalities and order statements, and the domains on which they are claimed."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -11,16 +11,17 @@ import sympy as sp
 from derivations.claims.model import Recursion
 from derivations.claims.tables import Table
 from derivations.errors import InputError, suggestion
-from derivations.formulas import matrices
-from derivations.formulas.calculus import Unknown, unknown_function, with_calculus
+from derivations.formulas import matrices, tree
 from derivations.formulas.functions import CONSTANTS
-from derivations.formulas.matrices import Matrix, Reading
-from derivations.formulas.parser import Scope, names_in, parse, parse_scalar, symbol
+from derivations.formulas.matrices import Matrix
+from derivations.formulas.parser import Scope, names_in, read, read_scalar
 from derivations.formulas.spelling import normalise, plain
+from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.tree import Formula
 
 DOMAIN_KEYS = ("given", "functions", "matrices")
 
-LANDAU = {name: sp.Function(name, positive=True) for name in ("O", "Omega", "Theta")}
+_LANDAU = {name: partial(tree.call, name) for name in ("O", "Omega", "Theta")}
 
 _RELATION = r"<=|>=|!=|==?|<|>"
 _WHOLE = re.compile(
@@ -33,9 +34,9 @@ _SHAPE = re.compile(r"(.+?)(?: (?:x|\*|by) (.+?))?((?:,? [a-z]{4,})*)", re.IGNOR
 class Link(NamedTuple):
     """One relation of a chain. `text` is that part of the chain as it was written."""
 
-    left: Any
+    left: Formula
     relation: str
-    right: Any
+    right: Formula
     text: str = ""
 
 
@@ -72,19 +73,13 @@ def read_domain(table: Table, scope: Scope, recursion: Recursion | None) -> tupl
         for name in dict.fromkeys([*found, *sizes])
         if name not in scope.names and (name not in CONSTANTS or name in integers)
     ]
-    scope = scope.with_names({name: symbol(name) for name in names})
-    moving = frozenset((*recursion.variables, *dict(recursion.measured))) if recursion else frozenset()
-    scope = with_calculus(
-        Scope(scope.names, {**matrices.FUNCTIONS, **scope.functions}, scope.binders),
-        recursion and recursion.index,
-        moving,
-    )
+    scope = _with_operators(scope.declaring(*names), recursion)
     if "order" in table:
-        scope = scope.with_functions({name: partial(_landau, name) for name in LANDAU})
+        scope = scope.with_functions(_LANDAU)
     conditions = [link for links in table.each("given", partial(_read_given, scope=scope)) for link in links]
-    conditions += [Link(symbol(name), ">=", sp.S.One, f"{name} >= 1") for name in dict.fromkeys(sizes)]
+    conditions += [Link(tree.name(name), ">=", tree.ONE, f"{name} >= 1") for name in dict.fromkeys(sizes)]
     functions = [table.name(written, "functions") for written in table.texts("functions")]
-    scope = scope.with_functions({name: unknown_function(name) for name in functions})
+    scope = scope.with_functions({name: partial(_unknown_function, name) for name in functions})
     for name in shapes.entries:
         if name in scope.names:
             raise shapes.error(f"'{name}' is declared twice. Rename one")
@@ -99,8 +94,8 @@ def read_relation(kind: str, text: str, scope: Scope) -> Chain:
     """`a = b = c` or `a <= b < c`, perhaps followed by `if` and conditions that `and` joins."""
     statement, *rest = re.split(r",?\s+if\s+", text, maxsplit=1)
     if kind == "order":
-        scope = scope.with_functions({name: partial(_landau, name) for name in LANDAU})
-    elif re.search(r"\b(O|o|Omega|Theta)\(", plain(statement)) and not scope.functions.keys() & {"o", *LANDAU}:
+        scope = scope.with_functions(_LANDAU)
+    elif re.search(r"\b(O|o|Omega|Theta)\(", plain(statement)) and not scope.functions.keys() & {"o", *_LANDAU}:
         raise InputError(f"an {kind} has no remainder. Make it an asymptotic or an order claim")
     links = _read_links(statement, scope)
     relations = {link.relation for link in links}
@@ -115,8 +110,33 @@ def read_relation(kind: str, text: str, scope: Scope) -> Chain:
     return Chain(text, links, tuple(link for part in rest for link in _read_conditions(part, scope)))
 
 
-def _landau(name: str, bound: sp.Expr) -> sp.Expr:
-    return LANDAU[name](bound)
+def _with_operators(scope: Scope, recursion: Recursion | None) -> Scope:
+    """With calculus and matrices. A function that the scope already has keeps its name."""
+    moving = {*recursion.state_names, *dict(recursion.typed_measured)} if recursion else set()
+
+    def binder(head: str, body: Formula, variable: Formula, first: Formula, *others: Formula) -> Formula:
+        if recursion and variable.label == recursion.index.name and body.names & moving:
+            raise InputError(
+                f"it runs over {recursion.index} along the orbit. Add a variable that accumulates it to the recursion"
+            )
+        return tree.call(head, body, variable, first, *others)
+
+    def derivative(body: Formula, variable: Formula, order: Formula = tree.ONE) -> Formula:
+        symbolic(typed := tree.call("diff", body, variable, order))
+        if variable.head != "name":
+            raise InputError("a derivative is taken in a declared name. Write diff(f, x) or diff(f, x, 2)")
+        return typed.with_parts((body, variable, tree.number(int(symbolic(order)))))
+
+    functions: dict[str, Callable[..., Formula]] = {
+        **{head: partial(tree.call, head) for head in matrices.FUNCTIONS},
+        **{head: partial(binder, head) for head in tree.BINDERS},
+        "diff": derivative,
+    }
+    return Scope(scope.names, {**functions, **scope.functions}, frozenset(tree.BINDERS) - scope.functions.keys())
+
+
+def _unknown_function(name: str, first: Formula, *others: Formula) -> Formula:
+    return tree.call("function", first, *others, label=name)
 
 
 def _split(text: str, pattern: str) -> list[str]:
@@ -137,8 +157,8 @@ def _read_links(text: str, scope: Scope) -> tuple[Link, ...]:
     parts = _split(text, _RELATION)
     if len(parts) < 3:
         raise InputError("it has no relation. Write a = b or a <= b")
-    sides = [parse(side, scope) for side in parts[::2]]
-    for side in sides:
+    sides = [read(side, scope) for side in parts[::2]]
+    for side in map(symbolic, sides):
         if not isinstance(side, sp.Expr) or side.has(sp.I):
             raise InputError("each side must be a real number or a matrix. Write a matrix as matrix([[1, 2], [3, 4]])")
         matrices.require_sound(side)
@@ -149,12 +169,13 @@ def _read_links(text: str, scope: Scope) -> tuple[Link, ...]:
 
 
 def _check_shapes(link: Link, kind: str) -> None:
-    found = [side for side in (link.left, link.right) if isinstance(side, Matrix)]
+    sides = symbolic(link.left), symbolic(link.right)
+    found = [side for side in sides if isinstance(side, Matrix)]
     if found and (link.relation != "=" or kind == "order"):
         raise InputError("matrices have no order. Compare norm(A), eigenvalue(A, k) or entry(A, i, j)")
     if len(found) == 2:
         matrices.require_same_shape(*found)
-    elif found and 0 not in (link.left, link.right):
+    elif found and 0 not in sides:
         raise InputError("one side is a matrix and the other a number. Write s*identity(m) or s*ones(m, m)")
 
 
@@ -188,9 +209,7 @@ def _clauses(text: str) -> Iterator[str]:
 
 def _read_conditions(text: str, scope: Scope) -> list[Link]:
     links = [link for clause in _clauses(text) for link in _read_links(clause, scope)]
-    if any(
-        isinstance(side, Matrix) or side.has(Unknown, Reading) for link in links for side in (link.left, link.right)
-    ):
+    if any(side.has("function", "named", *matrices.FUNCTIONS) for link in links for side in (link.left, link.right)):
         raise InputError(
             "a condition is about numbers. Build what is known of a function or a matrix into a definition"
         )
@@ -235,8 +254,8 @@ def _size_names(text: str) -> list[str]:
 
 def _read_matrix(name: str, text: str, scope: Scope) -> Any:
     *sizes, words = _shape(text)
-    rows, columns = (parse_scalar(size, scope) for size in sizes)
-    if any(size.is_number and not (size.is_Integer and size > 0) for size in (rows, columns)):
+    rows, columns = (read_scalar(size, scope) for size in sizes)
+    if any(size.is_number and not (size.is_Integer and size > 0) for size in map(symbolic, (rows, columns))):
         raise InputError("a size is a positive whole number or a name")
     for word in words:
         if word not in matrices.PROPERTIES:
@@ -244,6 +263,6 @@ def _read_matrix(name: str, text: str, scope: Scope) -> Any:
                 f"'{word}' is not one of: {', '.join(matrices.PROPERTIES)}.{suggestion(word, matrices.PROPERTIES)}"
             )
     words = [word for word in words if word != "symmetric" or "positive" not in words]
-    if len(words) > 1 or (words and rows != columns):
+    if len(words) > 1 or (words and symbolic(rows) != symbolic(columns)):
         raise InputError("a matrix has at most one property, and must be square to have one")
-    return partial(matrices.named, name, rows, columns, "".join(words))
+    return lambda *indices: tree.call("named", rows, columns, *indices, label=(name, "".join(words)))

@@ -9,17 +9,16 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-import sympy as sp
-
 from derivations import limits
 from derivations.activations import activation
-from derivations.claims.model import Case, Recursion
+from derivations.claims.model import Bindings, Case, Recursion
 from derivations.claims.tables import Table
-from derivations.formulas.bounds import substituted
-from derivations.formulas.parser import Scope, is_real_and_finite, names_in, parse, parse_scalar, symbol
+from derivations.formulas.parser import Scope, is_real_and_finite, names_in, parse_scalar, read, read_scalar
+from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.tree import Formula
 from derivations.network import Network, with_network_names
 
-Choice = dict[sp.Symbol, sp.Expr]
+Choice = dict[str, Formula]
 
 
 @dataclass(frozen=True)
@@ -27,10 +26,10 @@ class Setting:
     """`sweeps` has, for each parameter or group of them, the choices to try. All combinations are cases."""
 
     scope: Scope
-    sweeps: dict[tuple[sp.Symbol, ...], list[Choice]] = field(default_factory=dict)
+    sweeps: dict[tuple[str, ...], list[Choice]] = field(default_factory=dict)
     networks: tuple[Network, ...] = ()
     definitions: tuple[tuple[str, str], ...] = ()
-    ranges: tuple[sp.Basic, ...] = ()
+    ranges: tuple[Formula, ...] = ()
 
     def declare(self, table: Table, key: str, names: Iterable[str]) -> "Setting":
         """With a new symbol for each name."""
@@ -38,7 +37,7 @@ class Setting:
         for name, count in Counter(names).items():
             if name in self.scope.names or count > 1:
                 raise table.error(f"'{name}' is declared twice. Rename one", key)
-        return replace(self, scope=self.scope.with_names({name: symbol(name) for name in names}))
+        return replace(self, scope=self.scope.declaring(*names))
 
     def with_networks(self, table: Table) -> "Setting":
         if "network" not in table:
@@ -49,14 +48,14 @@ class Setting:
     def with_parameters(self, table: Table) -> "Setting":
         """A claim's parameters replace those of its recursion that have the same name."""
         parameters = table.named("parameters")
-        setting = self.declare(table, "parameters", [n for n in parameters.entries if (symbol(n),) not in self.sweeps])
+        setting = self.declare(table, "parameters", [n for n in parameters.entries if (n,) not in self.sweeps])
         sweeps, ranges = dict(self.sweeps), self.ranges
         for name in parameters.entries:
-            values = parameters.each(name, partial(parse_scalar, scope=setting.scope))
+            values = parameters.each(name, partial(read_scalar, scope=setting.scope))
             if not values:
                 raise parameters.error("the list is empty. Give at least one value", name)
-            sweeps[symbol(name),] = [{symbol(name): value} for value in values]
-            if sp.Tuple(symbol(name), *values).has(*sp.Tuple(*ranges).free_symbols):
+            sweeps[name,] = [{name: value} for value in values]
+            if any(name in relation.names for relation in ranges):
                 ranges = ()
         return replace(setting, sweeps=sweeps, ranges=ranges)
 
@@ -66,19 +65,27 @@ class Setting:
         names = [name for name in lines.entries if name not in skip]
         self.declare(table, "define", names)
         for name in in_dependency_order(lines, {name: lines.one(name, names_in) for name in names}):
-            scope = scope.with_names({name: lines.one(name, partial(parse, scope=scope))})
+            scope = scope.with_names({name: lines.one(name, partial(read, scope=scope))})
         return replace(self, scope=scope, definitions=(*self.definitions, *((n, lines.text(n)) for n in names)))
 
     def cases(self, table: Table, recursion: Recursion | None) -> tuple[Case, ...]:
         count = math.prod(map(len, self.sweeps.values())) * max(1, len(self.networks))
         if count > limits.CASES:
             raise table.error(f"the sweep is past the limit of {limits.CASES} cases. Shorten the lists")
-        free = frozenset(name for names, choices in self.sweeps.items() if len(choices) > 1 for name in names)
+        free = frozenset(symbol(name) for names, choices in self.sweeps.items() if len(choices) > 1 for name in names)
         return tuple(
-            Case(recursion, _resolved(table, choices, recursion), network, free, self.ranges)
+            Case(recursion, _resolved(table, choices, recursion), network, free, self.ranges, self._ranged(choices))
             for network in self.networks or (None,)
             for choices in itertools.product(*self.sweeps.values())
         )
+
+    def _ranged(self, choices: Iterable[Choice]) -> Bindings:
+        """The other parameters, in terms of those that have a range."""
+        ranged = {name for relation in self.ranges for name in relation.names}
+        values = {name: value for choice in choices for name, value in choice.items() if name not in ranged}
+        for _ in values:
+            values = {name: value.substituted(values) for name, value in values.items()}
+        return tuple(values.items()) if ranged else ()
 
 
 def in_dependency_order(table: Table, uses: dict[Any, Iterable[Any]]) -> list[Any]:
@@ -90,16 +97,15 @@ def in_dependency_order(table: Table, uses: dict[Any, Iterable[Any]]) -> list[An
         raise table.error(f"these depend on each other in a circle: {circle}. Write one of them out") from error
 
 
-def _resolved(
-    table: Table, choices: Iterable[Choice], recursion: Recursion | None
-) -> tuple[tuple[sp.Symbol, sp.Expr], ...]:
+def _resolved(table: Table, choices: Iterable[Choice], recursion: Recursion | None) -> Bindings:
     """Parameters may be given in terms of each other."""
     values = {name: value for choice in choices for name, value in choice.items()}
-    for name in in_dependency_order(table, {name: value.free_symbols for name, value in values.items()}):
+    moving = {recursion.index.name, *recursion.state_names} if recursion else set()
+    for name in in_dependency_order(table, {name: sorted(value.names) for name, value in values.items()}):
+        values[name] = values[name].substituted(values)
         with table.blaming(f"parameters.{name}"):
-            values[name] = substituted(values[name], values)
-        moving = values[name].free_symbols & {recursion.index, *recursion.variables} if recursion else set()
-        if moving or not is_real_and_finite(values[name]):
+            is_real = is_real_and_finite(symbolic(values[name]))
+        if values[name].names & moving or not is_real:
             raise table.error(
                 f"'{name}' must be one real number. Put what changes with depth under define", "parameters"
             )

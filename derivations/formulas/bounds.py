@@ -7,6 +7,7 @@ import math
 import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from types import FrameType
 from typing import Any
 
@@ -45,32 +46,26 @@ def bounded_reading() -> Iterator[None]:
         raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}") from None
 
 
-class Gauge:
-    """Checks each expression as it is built, so that no operation ever starts from one that is past a limit."""
+def checked(value: Any) -> Any:
+    """Each expression is checked as it is built, so that no operation ever starts from one that is past a limit."""
+    if isinstance(value, sp.Basic):
+        _measure(value)
+    return value
 
-    def __init__(self) -> None:
-        # An entry keeps its expression alive, so that no id is used twice.
-        self._known: dict[int, tuple[int, int, sp.Basic]] = {}
 
-    def checked(self, value: Any) -> Any:
-        if isinstance(value, sp.Basic):
-            self._measure(value)
-        return value
-
-    def _measure(self, expr: sp.Basic) -> tuple[int, int, sp.Basic]:
-        if id(expr) not in self._known:
-            if expr is sp.zoo or expr is sp.nan or isinstance(expr, sp.AccumBounds):
-                raise InputError("it divides by zero or is otherwise undefined")
-            if expr.is_Rational and _digits(expr) > limits.NUMBER_DIGITS:
-                raise InputError(_TOO_LONG)
-            parts = [self._measure(part) for part in expr.args if isinstance(part, sp.Basic)]
-            nodes, depth = 1 + sum(part[0] for part in parts), 1 + max((part[1] for part in parts), default=0)
-            if nodes > limits.FORMULA_NODES:
-                raise InputError(f"written out, it has more than the limit of {limits.FORMULA_NODES} parts")
-            if depth > limits.FORMULA_NESTING:
-                raise InputError(f"written out, it is nested deeper than the limit of {limits.FORMULA_NESTING}")
-            self._known[id(expr)] = (nodes, depth, expr)
-        return self._known[id(expr)]
+@lru_cache(maxsize=65536)
+def _measure(expr: sp.Basic) -> tuple[int, int]:
+    if expr is sp.zoo or expr is sp.nan or isinstance(expr, sp.AccumBounds):
+        raise InputError("it divides by zero or is otherwise undefined")
+    if expr.is_Rational and _digits(expr) > limits.NUMBER_DIGITS:
+        raise InputError(_TOO_LONG)
+    parts = [_measure(part) for part in expr.args if isinstance(part, sp.Basic)]
+    nodes, depth = 1 + sum(part[0] for part in parts), 1 + max((part[1] for part in parts), default=0)
+    if nodes > limits.FORMULA_NODES:
+        raise InputError(f"written out, it has more than the limit of {limits.FORMULA_NODES} parts")
+    if depth > limits.FORMULA_NESTING:
+        raise InputError(f"written out, it is nested deeper than the limit of {limits.FORMULA_NESTING}")
+    return nodes, depth
 
 
 def _digits(number: sp.Rational) -> float:
@@ -133,7 +128,7 @@ def power(base: sp.Expr, exponent: sp.Expr) -> sp.Expr:
 
 def substituted(expr: sp.Basic, values: Mapping[Any, Any]) -> Any:
     """`expr.xreplace(values)`, under the limits that hold for a formula which is typed out."""
-    gauge, done = Gauge(), dict(values)
+    done = dict(values)
     builders: dict[Any, Callable[..., Any]] = {sp.Pow: power, sp.exp: exponential}
 
     def rebuilt(node: sp.Basic) -> Any:
@@ -145,7 +140,7 @@ def substituted(expr: sp.Basic, values: Mapping[Any, Any]) -> Any:
             if isinstance(node, sp.Function):
                 (check_small if isinstance(node, _WORKED_OUT_EXACTLY) else check_arguments)(*parts)
             try:
-                done[node] = gauge.checked(builders.get(node.func, node.func)(*parts))
+                done[node] = checked(builders.get(node.func, node.func)(*parts))
             except InputError:
                 raise
             except (TypeError, ValueError, ArithmeticError) as error:

@@ -1,62 +1,56 @@
 """The functions and constants that every formula may use."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from fractions import Fraction
 
-import sympy as sp
+from derivations.formulas.tree import INFINITY, PI, E, Formula, call
 
-from derivations.formulas.bounds import check_small, exponential
-
-CONSTANTS: dict[str, sp.Expr] = {
-    "pi": sp.pi, "e": sp.E, "oo": sp.oo, "inf": sp.oo, "infinity": sp.oo, "euler_gamma": sp.EulerGamma,
-}  # fmt: skip
-
-
-def _small(function: Callable[..., Any]) -> Callable[..., Any]:
-    """SymPy works these functions out exactly at once, which for a large argument never ends."""
-
-    def guarded(*arguments: sp.Expr) -> Any:
-        check_small(*arguments)
-        return function(*arguments)
-
-    return guarded
-
-
-def _piecewise(*parts: Any) -> sp.Expr:
-    """piecewise(value, condition, ..., otherwise)."""
-    pieces: Sequence[Any] = [*parts, True] if len(parts) % 2 else parts
-    return sp.Piecewise(*zip(pieces[::2], pieces[1::2], strict=True))
-
-
-_ELEMENTARY = ("sin", "cos", "tan", "asin", "acos", "atan", "asinh", "acosh", "atanh", "tanh", "erf", "erfc", "sign")
-
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{name: getattr(sp, name) for name in _ELEMENTARY},
-    **{f"arc{name[1:]}": getattr(sp, name) for name in _ELEMENTARY if name.startswith("a")},
-    **{name: _small(getattr(sp, name)) for name in ("sinh", "cosh", "gamma", "loggamma", "factorial", "binomial")},
-    "harmonic": _small(lambda n: sp.harmonic(n)),
-    "zeta": _small(lambda s: sp.zeta(s)),
-    "sqrt": lambda x: sp.sqrt(x),
-    "cbrt": lambda x: sp.cbrt(x),
-    "exp": exponential,
-    "expm1": lambda x: exponential(x) - 1,
-    "log": sp.log,
-    "ln": lambda x: sp.log(x),
-    "log1p": lambda x: sp.log(1 + x),
-    "log2": lambda x: sp.log(x, 2),
-    "log10": lambda x: sp.log(x, 10),
-    "cot": sp.cot,
-    "coth": sp.coth,
-    "sec": lambda x: 1 / sp.cos(x),
-    "sech": _small(lambda x: 1 / sp.cosh(x)),
-    "atan2": sp.atan2,
-    "lambertw": lambda x: sp.LambertW(x),
-    "abs": sp.Abs,
-    "Abs": sp.Abs,
-    "min": sp.Min,
-    "max": sp.Max,
-    "floor": sp.floor,
-    "ceil": sp.ceiling,
-    "mod": sp.Mod,
-    "piecewise": _piecewise,
+CONSTANTS = {
+    "pi": PI,
+    "e": E,
+    "oo": INFINITY,
+    "inf": INFINITY,
+    "infinity": INFINITY,
+    "euler_gamma": call("euler_gamma"),
 }
+
+# Each back end computes these by itself.
+PRIMITIVE = (
+    "sqrt", "exp", "log", "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "asinh",
+    "acosh", "atanh", "erf", "erfc", "gamma", "loggamma", "binomial", "zeta", "lambertw",
+    "abs", "sign", "min", "max", "floor", "ceil", "piecewise",
+)  # fmt: skip
+
+DEFINITIONS: dict[str, Callable[..., Formula]] = {
+    "cbrt": lambda x: x ** Fraction(1, 3),
+    "expm1": lambda x: call("exp", x) - 1,
+    "log1p": lambda x: call("log", 1 + x),
+    "log2": lambda x: call("log", x) / call("log", 2),
+    "log10": lambda x: call("log", x) / call("log", 10),
+    "cot": lambda x: call("cos", x) / call("sin", x),
+    "coth": lambda x: 1 / call("tanh", x),
+    "sec": lambda x: 1 / call("cos", x),
+    "sech": lambda x: 1 / call("cosh", x),
+    "factorial": lambda x: call("gamma", x + 1),
+    "harmonic": lambda x: call("digamma", x + 1) + CONSTANTS["euler_gamma"],
+    "mod": lambda a, b: a - b * call("floor", a / b),
+}
+
+# By the name that is typed.
+FUNCTIONS = {
+    **{name: name for name in (*PRIMITIVE, *DEFINITIONS)},
+    **{f"arc{name[1:]}": name for name in ("asin", "acos", "atan", "asinh", "acosh", "atanh")},
+    "ln": "log",
+    "Abs": "abs",
+}
+
+
+def in_primitives(node: Formula) -> Formula:
+    """The same value, with a primitive function or an operator outermost."""
+    if node.head in DEFINITIONS:
+        return DEFINITIONS[node.head](*node.parts)
+    if node.head == "log" and len(node.parts) == 2:
+        return call("log", node.parts[0]) / call("log", node.parts[1])
+    if node.head == "pow" and node.parts[0] is E:
+        return call("exp", node.parts[1])
+    return call("exp", 1) if node is E else node

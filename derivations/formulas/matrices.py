@@ -1,7 +1,6 @@
 """Matrices of symbolic size in formulas. A 1 x 1 result is a number, so it mixes freely with other numbers."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import sympy as sp
@@ -121,7 +120,7 @@ def _square(value: Any) -> Matrix:
     return value
 
 
-def named(name: str, rows: sp.Expr, columns: sp.Expr, kind: str, *indices: sp.Expr) -> sp.Expr:
+def named(name: str, kind: str, rows: sp.Expr, columns: sp.Expr, *indices: sp.Expr) -> sp.Expr:
     """Any matrix of this shape that has the property `kind`. `indices` pick one from a sequence of them."""
     return _node("named", rows, columns, Str(name), Str(kind), *indices)
 
@@ -146,11 +145,13 @@ def _transpose(value: Any) -> sp.Expr:
 
 
 def _literal(rows: Any) -> sp.Expr:
+    if not isinstance(rows, list):
+        raise InputError("write a matrix as rows of numbers, as in matrix([[1, 2], [3, 4]])")
     table = [row if isinstance(row, list) else [row] for row in rows]
     if (
         len({len(row) for row in table}) != 1
         or not table[0]
-        or any(isinstance(x, Matrix) for row in table for x in row)
+        or any(isinstance(x, Matrix) or not isinstance(x, sp.Expr) for row in table for x in row)
     ):
         raise InputError("write a matrix as rows of numbers of equal length, as in matrix([[1, 2], [3, 4]])")
     return _node("literal", len(table), len(table[0]), *(entry for row in table for entry in row))
@@ -192,8 +193,8 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "diag": _diagonal,
     "hadamard": _hadamard,
     "kron": _kron,
-    "det": partial(_of_square, "det"),
-    "trace": partial(_of_square, "trace"),
+    "det": lambda value: _of_square("det", value),
+    "trace": lambda value: _of_square("trace", value),
     "norm": _norm,
     "entry": lambda value, row, column=sp.S.One: Reading(Str("entry"), _matrix(value), row, column),
     "eigenvalue": lambda value, rank: Reading(Str("eigenvalue"), _square(value), rank),

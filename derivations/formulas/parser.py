@@ -1,13 +1,14 @@
-"""Build a SymPy expression from the syntax tree of a formula. Nothing in a formula is ever run as code."""
+"""Read a formula's text into its tree. Nothing in a formula is ever run as code."""
 
 import ast
+import inspect
 import keyword
-import operator
 import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import sympy as sp
@@ -15,19 +16,18 @@ from sympy.concrete.expr_with_limits import ExprWithLimits
 
 from derivations import limits
 from derivations.errors import InputError, suggestion
-from derivations.formulas.bounds import Gauge, bounded_reading, check_arguments, power
+from derivations.formulas import tree
+from derivations.formulas.bounds import bounded_reading
 from derivations.formulas.functions import CONSTANTS, FUNCTIONS
 from derivations.formulas.spelling import normalise
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula
 
 # Python's keywords (lambda above all) are good names in mathematics, so they are marked while Python parses.
 _MARK = "__kw"
 _KEYWORD = re.compile(rf"\b({'|'.join(keyword.kwlist)})\b")
 _TOO_DEEP = f"it is nested deeper than the limit of {limits.FORMULA_NESTING}"
-_COMPARISONS = {ast.Lt: sp.Lt, ast.LtE: sp.Le, ast.Gt: sp.Gt, ast.GtE: sp.Ge, ast.Eq: sp.Eq, ast.NotEq: sp.Ne}
-
-
-def symbol(name: str) -> sp.Symbol:
-    return sp.Symbol(name, real=True)
+_COMPARISONS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "=", ast.NotEq: "!="}
 
 
 @dataclass(frozen=True)
@@ -37,42 +37,49 @@ class Scope:
     A function in `binders` declares its second argument for use in its first, as in sum(k^2, k, 1, n).
     """
 
-    names: Mapping[str, Any] = field(default_factory=dict)
-    functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
-    binders: Mapping[str, Callable[[str], sp.Symbol]] = field(default_factory=dict)
+    names: Mapping[str, Formula] = field(default_factory=dict)
+    functions: Mapping[str, Callable[..., Formula]] = field(default_factory=dict)
+    binders: frozenset[str] = frozenset()
 
-    def with_names(self, names: Mapping[str, Any]) -> "Scope":
+    def declaring(self, *names: str) -> "Scope":
+        return self.with_names({name: tree.name(name) for name in names})
+
+    def with_names(self, names: Mapping[str, Formula]) -> "Scope":
         return replace(self, names={**self.names, **names})
 
-    def with_functions(self, functions: Mapping[str, Callable[..., Any]]) -> "Scope":
+    def with_functions(self, functions: Mapping[str, Callable[..., Formula]]) -> "Scope":
         return replace(self, functions={**self.functions, **functions})
 
 
-def parse(text: str, scope: Scope | None = None) -> Any:
-    """The expression that `text` spells. Decimals are exact, and ^ is a power.
+def read(text: str, scope: Scope | None = None) -> Formula:
+    """The formula that `text` spells. Decimals are exact, and ^ is a power.
 
-    >>> parse("0.5*π^2")
-    pi**2/2
+    >>> read("0.5*π^2")
+    mul[1/2, pow[pi[], 2]]
     """
-    source, tree = syntax_tree(text)
-    try:
-        with bounded_reading():
-            return _Reader(source).read(tree, scope or Scope(), 0)
-    except InputError:
-        raise
-    except Exception as error:  # SymPy refuses a senseless operation with any kind of error
-        raise InputError(f"its parts do not fit together ({' '.join(str(error).split())[:100]})") from error
+    source, syntax = syntax_tree(text)
+    with bounded_reading():
+        return _Reader(source).read(syntax, scope or Scope(), 0)
+
+
+def read_scalar(text: str, scope: Scope | None = None) -> Formula:
+    """As `read`, for places that need one real, finite number."""
+    formula = read(text, scope)
+    if not isinstance(expr := symbolic(formula), sp.Expr) or expr.is_Matrix:
+        raise InputError("a formula with one value is needed here. Use a decimal point, and ( ) for grouping")
+    with bounded_reading():
+        if not is_real_and_finite(expr):
+            raise InputError("its value is not a finite real number")
+    return formula
+
+
+def parse(text: str, scope: Scope | None = None) -> Any:
+    """SymPy's expression for the text, for what is no part of a claim: an option, or an activation."""
+    return symbolic(read(text, scope))
 
 
 def parse_scalar(text: str, scope: Scope | None = None) -> sp.Expr:
-    """As `parse`, for places that need one real, finite number."""
-    result = parse(text, scope)
-    if not isinstance(result, sp.Expr) or result.is_Matrix:
-        raise InputError("a formula with one value is needed here. Use a decimal point, and ( ) for grouping")
-    with bounded_reading():
-        if not is_real_and_finite(result):
-            raise InputError("its value is not a finite real number")
-    return result
+    return symbolic(read_scalar(text, scope))
 
 
 def is_real_and_finite(expr: sp.Expr) -> bool:
@@ -84,9 +91,9 @@ def is_real_and_finite(expr: sp.Expr) -> bool:
 
 def names_in(text: str) -> list[str]:
     """The names that a formula uses as values, in order of appearance."""
-    tree = syntax_tree(text)[1]
-    called = {id(node.func) for node in ast.walk(tree) if isinstance(node, ast.Call)}
-    found = [node for node in ast.walk(tree) if isinstance(node, ast.Name) and id(node) not in called]
+    syntax = syntax_tree(text)[1]
+    called = {id(node.func) for node in ast.walk(syntax) if isinstance(node, ast.Call)}
+    found = [node for node in ast.walk(syntax) if isinstance(node, ast.Name) and id(node) not in called]
     return list(dict.fromkeys(node.id.removesuffix(_MARK) for node in sorted(found, key=lambda n: n.col_offset)))
 
 
@@ -117,29 +124,34 @@ def syntax_tree(text: str) -> tuple[str, ast.expr]:
         raise InputError(_TOO_DEEP) from error
 
 
-_OPERATORS: dict[type, Callable[[Any, Any], Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv, ast.Pow: power,
-}  # fmt: skip
+# Each operator's head, and what it does to its right operand.
+_OPERATORS = {ast.Add: ("add", None), ast.Sub: ("add", "neg"), ast.Mult: ("mul", None), ast.Div: ("mul", "reciprocal")}
+
+
+def _head_of(node: ast.expr) -> str | None:
+    return _OPERATORS[type(node.op)][0] if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS else None
 
 
 class _Reader:
     def __init__(self, source: str) -> None:
-        self.source, self.gauge = source, Gauge()
+        self.source = source
 
     def text(self, node: ast.expr) -> str:
         return source_of(self.source, node)
 
-    def read(self, node: ast.expr, scope: Scope, depth: int) -> Any:
+    def read(self, node: ast.expr, scope: Scope, depth: int) -> Formula:
         if depth > limits.FORMULA_NESTING:
             raise InputError(_TOO_DEEP)
-        return self.gauge.checked(self.build(node, scope, depth))
+        formula = self.build(node, scope, depth)
+        symbolic(formula)  # which refuses parts that do not fit together
+        return formula
 
-    def build(self, node: ast.expr, scope: Scope, depth: int) -> Any:
-        def inner(child: ast.expr) -> Any:
+    def build(self, node: ast.expr, scope: Scope, depth: int) -> Formula:
+        def inner(child: ast.expr) -> Formula:
             return self.read(child, scope, depth + 1)
 
-        def operand(child: ast.expr) -> Any:
-            if not isinstance(value := inner(child), sp.Expr):
+        def operand(child: ast.expr) -> Formula:
+            if not isinstance(symbolic(value := inner(child)), sp.Expr):
                 raise InputError(f"'{self.text(child)}' is not a number. Use ( ) for grouping")
             return value
 
@@ -152,26 +164,30 @@ class _Reader:
                 return -operand(node.operand)
             case ast.UnaryOp(op=ast.UAdd()):
                 return operand(node.operand)
-            case ast.BinOp() if type(node.op) in _OPERATORS:
-                # A long sum is a chain down the left of the tree, and does not count as nesting.
+            case ast.BinOp(op=ast.Pow()):
+                return operand(node.left) ** operand(node.right)
+            case ast.BinOp() if head := _head_of(node):
+                # A long sum is a chain down the left of Python's tree, and does not count as nesting.
                 chain = [node]
-                while isinstance(left := chain[-1].left, ast.BinOp) and type(left.op) in _OPERATORS:
+                while isinstance(left := chain[-1].left, ast.BinOp) and _head_of(left) == head:
                     chain.append(left)
-                value = operand(left)
+                parts = [operand(left)]
                 for link in reversed(chain):
-                    value = self.gauge.checked(_OPERATORS[type(link.op)](value, operand(link.right)))
-                return value
+                    inverse = _OPERATORS[type(link.op)][1]
+                    parts.append(tree.call(inverse, operand(link.right)) if inverse else operand(link.right))
+                return tree.call(head, *parts)
             case ast.Call(func=ast.Name(), keywords=[]):
                 return self.call(node, scope, depth)
             case ast.List():
-                return [inner(item) for item in node.elts]
+                return tree.call("list", *map(inner, node.elts))
             case ast.Compare() if all(type(op) in _COMPARISONS for op in node.ops):
                 sides = [operand(side) for side in (node.left, *node.comparators)]
                 pairs = zip(node.ops, sides, sides[1:], strict=False)
-                return sp.And(*(_COMPARISONS[type(op)](a, b) for op, a, b in pairs))
+                links = [tree.call(_COMPARISONS[type(op)], a, b) for op, a, b in pairs]
+                return links[0] if len(links) == 1 else tree.call("and", *links)
             case ast.Tuple():
                 raise InputError(f"'{self.text(node)}' has a stray comma. Write decimals with a point")
-            case ast.Attribute(attr=name) | ast.Call(func=ast.Attribute(attr=name)) if name in FUNCTIONS | CONSTANTS:
+            case ast.Attribute(attr=name) | ast.Call(func=ast.Attribute(attr=name)) if name in {*FUNCTIONS, *CONSTANTS}:
                 raise InputError(f"'{self.text(node)}' has a prefix. Write {name} by itself")
             case ast.Subscript(value=ast.Name(id=name)) if name.lower() in FUNCTIONS:
                 raise InputError(f"'{self.text(node)}' has square brackets. Write {name.lower()}(...)")
@@ -179,16 +195,16 @@ class _Reader:
                 raise InputError(f"'{self.text(node)}' has an index. Write x for this step and next(x) for the next")
         raise InputError(f"'{self.text(node)}' is not arithmetic")
 
-    def number(self, node: ast.Constant) -> sp.Expr:
+    def number(self, node: ast.Constant) -> Formula:
         text = self.text(node)
         if not re.fullmatch(r"(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", text):
             raise InputError(f"'{text}' is not a decimal number")
         mantissa, _, exponent = text.lower().partition("e")
         if len(exponent) > 8 or len(mantissa) + abs(int(exponent or 0)) > limits.NUMBER_DIGITS:
             raise InputError(f"a number has more than the limit of {limits.NUMBER_DIGITS} digits")
-        return sp.Rational(*Decimal(text).as_integer_ratio())
+        return tree.number(Fraction(Decimal(text)))
 
-    def name(self, name: str, scope: Scope) -> Any:
+    def name(self, name: str, scope: Scope) -> Formula:
         known = {**CONSTANTS, **scope.names}
         if name in known:
             return known[name]
@@ -197,7 +213,7 @@ class _Reader:
         declared = f" Declared names: {', '.join(scope.names)}." if scope.names else ""
         raise InputError(f"'{name}' is not declared.{suggestion(name, known) or declared}")
 
-    def call(self, node: ast.Call, scope: Scope, depth: int) -> Any:
+    def call(self, node: ast.Call, scope: Scope, depth: int) -> Formula:
         name, known = self.text(node.func), {**FUNCTIONS, **scope.functions}
         # With gamma declared, gamma(1 - x) is more likely a product than the gamma function.
         if name not in scope.functions and (name in scope.names or name in CONSTANTS):
@@ -206,12 +222,22 @@ class _Reader:
             )
         if name not in known:
             raise InputError(f"there is no function '{name}'.{suggestion(name, known)}")
-        if name in scope.binders and len(node.args) > 1 and isinstance(node.args[1], ast.Name):
+        unsuited = InputError(f"the arguments in '{self.text(node)}' do not suit {name}")
+        scopes = [scope] * len(node.args)
+        if name in scope.binders:
+            if len(node.args) < 2 or not isinstance(node.args[1], ast.Name):
+                raise unsuited
             bound = self.text(node.args[1])
-            scope = scope.with_names({bound: scope.binders[name](bound)})
-        arguments = [self.read(argument, scope, depth + 1) for argument in node.args]
-        check_arguments(*arguments)
+            if bound not in scope.names and any(bound in names_in(self.text(end)) for end in node.args[2:]):
+                raise InputError(f"the limits use {bound}, which runs between them. Rename it")
+            scopes[:2] = [scope.declaring(bound)] * 2
+        arguments = [self.read(argument, own, depth + 1) for argument, own in zip(node.args, scopes, strict=True)]
+        if name not in scope.functions:
+            if not arguments:
+                raise unsuited
+            return tree.call(FUNCTIONS[name], *arguments)
         try:
-            return known[name](*arguments)
-        except (TypeError, AttributeError) as error:
-            raise InputError(f"the arguments in '{self.text(node)}' do not suit {name}") from error
+            inspect.signature(scope.functions[name]).bind(*arguments)
+        except TypeError:
+            raise unsuited from None
+        return scope.functions[name](*arguments)

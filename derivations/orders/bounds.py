@@ -7,12 +7,20 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.claims.relations import LANDAU, Link
 from derivations.errors import Abstain
+from derivations.formulas.symbolic import LANDAU
 from derivations.orders.cone import Certificate, Cone, Path
 from derivations.orders.monomials import Log, Piece, combined, conditions, pieces, powers, raised, without_landau
 
 _O, _OMEGA, _THETA = (LANDAU[name] for name in ("O", "Omega", "Theta"))
+
+
+class Link(NamedTuple):
+    """A relation of an order claim, between SymPy's forms of its sides."""
+
+    left: sp.Expr
+    relation: str
+    right: sp.Expr
 
 
 class Bound(NamedTuple):

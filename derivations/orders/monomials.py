@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.claims.relations import LANDAU
 from derivations.errors import Abstain
 from derivations.formulas.calculus import written
+from derivations.formulas.symbolic import LANDAU
 
 MOST_CASES = 200
 

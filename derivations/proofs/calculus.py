@@ -8,7 +8,7 @@ import sympy as sp
 from sympy.simplify.fu import TR8
 
 from derivations.errors import Abstain
-from derivations.formulas.calculus import Diff, Integral, Limit, Sum, Unknown, written
+from derivations.formulas.calculus import At, Diff, Integral, Limit, Sum, Unknown, written
 from derivations.formulas.matrices import Matrix
 from derivations.proofs.facts import Condition, Facts, linear, ordered
 from derivations.proofs.normal import vanishes
@@ -42,13 +42,9 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
         return body
 
     def step(node: Any) -> sp.Expr:
-        return (
-            derivative(*node.args)
-            if isinstance(node, Diff)
-            else node.expr.xreplace(dict(zip(node.variables, node.point, strict=True)))
-        )
+        return derivative(*node.args) if isinstance(node, Diff) else node.args[0].xreplace({node.args[1]: node.args[2]})
 
-    return expr.replace(lambda e: isinstance(e, Diff | sp.Subs), step)
+    return expr.replace(lambda e: isinstance(e, Diff | At), step)
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,8 @@
 
 import sympy as sp
 
-from derivations.network import CONSTANTS, Dual, Network
+from derivations.formulas.symbolic import Dual
+from derivations.network import CONSTANTS, Network
 from derivations.proofs.facts import Condition
 
 _WEIGHT, _BIAS, _Q, _C = (CONSTANTS[name] for name in ("sigma_w2", "sigma_b2", "q_star", "c_star"))

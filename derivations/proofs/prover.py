@@ -6,7 +6,7 @@ from typing import NamedTuple
 import sympy as sp
 
 from derivations.formulas.matrices import Matrix, Reading
-from derivations.network import Dual
+from derivations.formulas.symbolic import Dual
 from derivations.proofs import calculus
 from derivations.proofs.effort import BRIEF, LONG, attempt
 from derivations.proofs.entries import by_entries

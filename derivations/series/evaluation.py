@@ -9,7 +9,7 @@ import sympy as sp
 
 from derivations.errors import Abstain
 from derivations.formulas.printing import to_text
-from derivations.network import Dual
+from derivations.formulas.symbolic import Dual
 from derivations.series.calculus import exp, log, power
 from derivations.series.functions import FUNCTIONS, dual
 from derivations.series.scales import Monomial, Ring

@@ -14,7 +14,8 @@ import sympy as sp
 from flint import arb, fmpq, fmpq_mpoly_ctx
 
 from derivations.errors import Abstain
-from derivations.network import CONSTANTS, Dual
+from derivations.formulas.symbolic import Dual
+from derivations.network import CONSTANTS
 from derivations.proofs.effort import BRIEF, attempt
 from derivations.series.balls import Balls, Numbers
 

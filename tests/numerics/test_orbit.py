@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from derivations.claims.model import Case, Recursion
-from derivations.formulas.parser import Scope, parse, symbol
+from derivations.formulas.parser import Scope, read
+from derivations.formulas.symbolic import symbol
 from numerics.estimate import decimal, earned_digits, precision
 from numerics.orbit import LeavesDomain
 from verify.context import Context
@@ -14,7 +15,9 @@ n, x = symbol("n"), symbol("x")
 
 
 def orbit(rule, start, engine="flint", *, flow=False, digits=50):
-    recursion = Recursion("r", n, sp.S.Zero, flow, (x,), (sp.Rational(start),), (parse(rule, Scope({"n": n, "x": x})),))
+    recursion = Recursion(
+        "r", n, sp.S.Zero, flow, (x,), (read(str(start)),), (read(rule, Scope().declaring("n", "x")),)
+    )
     return Context(Case(recursion), engine).orbit(digits)
 
 

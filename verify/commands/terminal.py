@@ -12,7 +12,7 @@ from verify.results import Finding, Result, Run, Step, Verdict
 
 _COLOURS = {
     Verdict.HOLDS: "green", Verdict.CORRECTED: "yellow", Verdict.REFUTED: "bold red",
-    Verdict.UNDECIDED: "magenta", Verdict.CONFLICT: "bold white on red",
+    Verdict.UNREFUTED: "blue", Verdict.UNDECIDED: "magenta", Verdict.CONFLICT: "bold white on red",
 }  # fmt: skip
 
 

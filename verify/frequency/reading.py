@@ -53,7 +53,7 @@ def read_whole(given: Any, name: str) -> int:
 
 
 def _entries(given: Numbers, name: str) -> list[Any]:
-    """Each is a Fraction, or a SymPy expression in x."""
+    """Each is a Fraction, or a formula in x."""
     if isinstance(given, Iterable) and not isinstance(given, str):
         return [entry for item in given for entry in _entries(str(item), name)]
     text = re.sub(r"^\[(.*)\]$|^\(([^()]*)\)$", r"\1\2", str(given).strip()).strip()
@@ -69,29 +69,32 @@ def _entries(given: Numbers, name: str) -> list[Any]:
 def _formulas(text: str, name: str) -> list[Any]:
     import sympy as sp
 
-    from derivations.formulas.parser import Scope, parse, symbol
+    from derivations.formulas.parser import Scope, read
+    from derivations.formulas.symbolic import symbolic
+    from derivations.formulas.tree import name as variable
 
-    def entry(expr: Any) -> Any:
+    def entry(formula: Any) -> Any:
+        expr = symbolic(formula)
         if not isinstance(expr, sp.Expr) or not (expr.free_symbols or expr.is_real):
             raise InputError(f"{expr} is not a finite real number")
         if expr.free_symbols:
-            return expr
+            return formula
         exact = expr if expr.is_Rational else sp.Rational(expr.evalf(_DIGITS))
         return Fraction(int(exact.p), int(exact.q))
 
     try:
-        return [entry(expr) for expr in parse(f"[{text}]", Scope(dict.fromkeys(_VARIABLES, symbol("x"))))]
+        return [entry(part) for part in read(f"[{text}]", Scope(dict.fromkeys(_VARIABLES, variable("x")))).parts]
     except InputError as error:
         raise InputError(f"{name} '{text[:80]}': {error}") from error
 
 
-def _from_formula(expr: Any) -> Density:
+def _from_formula(formula: Any) -> Density:
     from numerics.circle.resolving import DIGITS, resolved
     from numerics.tables import FLINT
     from verify.lowering import lower
 
     with precision(DIGITS):
-        function = lower(tuple(expr.free_symbols), (expr,)).bind(FLINT)
+        function = lower(["x"], [formula]).bind(FLINT)
     return resolved(lambda angle: function(angle)[0])
 
 

@@ -10,7 +10,9 @@ from flint import arb, fmpq
 from derivations.claims.relations import Chain, Domain, Link
 from derivations.errors import Abstain
 from derivations.formulas.calculus import written
+from derivations.formulas.symbolic import symbolic
 from derivations.orders.bounds import Bound, Outcome, bounds, may_cancel, outcomes, repairs
+from derivations.orders.bounds import Link as OrderLink
 from derivations.orders.cone import Path, growth, is_about_a_tiny_power
 from numerics.estimate import decimal, log10_size, precision
 from verify.context import Context
@@ -29,9 +31,9 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
         raise Abstain("an order claim is about parameters. For a recursion, make it an asymptotic claim")
 
     def read(link: Link) -> list[Bound]:
-        sides = [context.concrete(side) for side in (link.left, link.right)]
+        sides = [context.concrete(symbolic(side)) for side in (link.left, link.right)]
         positive = {name: sp.Symbol(name.name, positive=True) for name in sp.Tuple(*sides).free_symbols}
-        return bounds(Link(sides[0].xreplace(positive), link.relation, sides[1].xreplace(positive)))
+        return bounds(OrderLink(sides[0].xreplace(positive), link.relation, sides[1].xreplace(positive)))
 
     findings = []
     for statement in statements:
@@ -133,7 +135,7 @@ def _ratio_along(bound: Bound, path: Path, context: Context) -> Callable[[arb], 
         """A logarithm is read as 1 + log, so that it is not 0 where a name stays at 1."""
         return sp.log(x) if x.is_number or (x.is_Add and 1 in x.args) else 1 + sp.log(x)
 
-    function = context.function(list(path), [(bound.small / bound.large).replace(sp.log, lifted)])
+    function = context.derived_function(list(path), [(bound.small / bound.large).replace(sp.log, lifted)])
 
     def ratio(depth: arb) -> arb:
         logs = [depth.exp().exp(), depth.exp(), depth]

@@ -15,7 +15,7 @@ from numerics.gaussian import fixed_points
 from numerics.gaussian.dual import Dual
 from numerics.gaussian.nonlinearity import Nonlinearity
 from numerics.tables import FLINT
-from verify.lowering import lower
+from verify.lowering import lower_derived
 from verify.networks.nonlinearity import lowered
 
 CONSTANTS = ("sigma_w2", "sigma_b2", "q_star", "c_star", "chi_1", "chi_c", "chi_12", "chi_13", "chi_c2", "chi_c3")
@@ -27,7 +27,7 @@ _PHASE_DIGITS = 30
 
 def ball(number: sp.Expr) -> arb:
     """An exact number at the current precision."""
-    return lower([], [number]).bind(FLINT)()[0]
+    return lower_derived([], [number]).bind(FLINT)()[0]
 
 
 class MeanField:

@@ -7,7 +7,7 @@ import sympy as sp
 from derivations.activations import Q1, Q2, Q12, Activation, X
 from numerics.gaussian.nonlinearity import Nonlinearity
 from numerics.program import Program
-from verify.lowering import lower
+from verify.lowering import lower_derived
 
 # Two formulas, and the parts of them that have names.
 Duals = tuple[list[sp.Expr], dict[sp.Symbol, sp.Expr]]
@@ -23,10 +23,10 @@ def lowered(activation: Activation) -> Nonlinearity:
     duals, where = ([], {}) if closed is None else _duals(closed)
     return Nonlinearity(
         name=activation.name,
-        kinks=lower([], activation.kinks),
-        pieces=tuple(lower([X], [piece, piece.diff(X)]) for piece in activation.pieces),
-        closed=lower([Q1, Q2, Q12], duals, where=where) if duals else None,
-        diagonal=lower([Q1], [_on_diagonal(dual, where) for dual in duals]) if duals else None,
+        kinks=lower_derived([], activation.kinks),
+        pieces=tuple(lower_derived([X], [piece, piece.diff(X)]) for piece in activation.pieces),
+        closed=lower_derived([Q1, Q2, Q12], duals, where=where) if duals else None,
+        diagonal=lower_derived([Q1], [_on_diagonal(dual, where) for dual in duals]) if duals else None,
         gaps=_in_gaps(duals, where) if activation.slopes else None,
         parity=activation.parity,
     )
@@ -91,4 +91,4 @@ def _in_gaps(duals: list[sp.Expr], where: dict[sp.Symbol, sp.Expr]) -> Program:
         gaps.append(leading + sp.collect(sp.factor_terms(sp.expand(1 - by_angle / dual.subs(Q12, 1) - leading)), angle))
     root = sp.sqrt(y * (2 - y))
     by_halves = 2 * sp.atan(y / (root + _NOT_ZERO))
-    return lower([y], [gap.xreplace({sine: root, angle: by_halves}) for gap in gaps])
+    return lower_derived([y], [gap.xreplace({sine: root, angle: by_halves}) for gap in gaps])

@@ -11,7 +11,8 @@ from flint import arb, arb_mat
 
 from derivations.claims.model import Case
 from derivations.errors import InputError
-from derivations.network import CONSTANTS, Dual
+from derivations.formulas.symbolic import Dual
+from derivations.network import CONSTANTS
 from numerics.estimate import precision, working_digits
 from numerics.finite.sampled import Sampled, sample
 from numerics.gaussian.dual import Dual as GaussianDual
@@ -53,7 +54,7 @@ def _constants(context: Context) -> matrices.Constants:
     field, (centre, ball) = context.field, sp.symbols("_centre _ball", real=True)
     weight, bias = CONSTANTS["sigma_w2"], CONSTANTS["sigma_b2"]
     outputs = (weight * Dual(0, centre) + bias, weight * Dual(1, ball))
-    layer = context.function((centre, ball), outputs)
+    layer = context.derived_function((centre, ball), outputs)
     layer = _up_to_the_kink(layer, field) if field.nonlinearity.homogeneous else layer
     return matrices.Constants(layer, *map(field.constant, ("q_star", "chi_1", "sigma_b2")))
 

@@ -11,9 +11,10 @@ from functools import cache, partial
 from importlib import import_module
 from typing import Any
 
-import sympy as sp
-
+from derivations.errors import InputError
+from derivations.formulas import tree
 from derivations.formulas.parser import Scope
+from derivations.formulas.tree import Formula
 
 
 @dataclass(frozen=True)
@@ -52,8 +53,11 @@ def quantities() -> dict[str, Quantity]:
 
 
 def quantity_scope() -> Scope:
-    def call(name: str, *arguments: sp.Expr) -> sp.Expr:
-        inspect.signature(quantities()[name].measure).bind(None, *arguments)
-        return sp.Function(name, real=True)(*arguments)
+    def call(name: str, *arguments: Formula) -> Formula:
+        try:
+            inspect.signature(quantities()[name].measure).bind(None, *arguments)
+        except TypeError as error:
+            raise InputError(f"the arguments do not suit {name}: {error}") from None
+        return tree.call("quantity", *arguments, label=name)
 
     return Scope(functions={name: partial(call, name) for name in quantities()})

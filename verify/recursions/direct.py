@@ -6,9 +6,10 @@ from concurrent.futures import Future
 from fractions import Fraction
 
 import mpmath
-import sympy as sp
 from flint import arb
 
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula, number
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, precision, to_mpf
 from numerics.orbit import GUARD_DIGITS, Orbit, confirmed, track
@@ -48,27 +49,28 @@ def _state(context: Context, depth: Depth, digits: int, progress: Callable[[int,
 
 
 def iterated(
-    context: Context, exprs: Sequence[sp.Expr], depth: Depth, digits: int, progress: Callable[[int, int, str], None]
+    context: Context, exprs: Sequence[Formula], depth: Depth, digits: int, progress: Callable[[int, int, str], None]
 ) -> list[arb]:
     recursion = context.case.recursion
     assert recursion is not None
+    calls = [symbolic(expr) for expr in exprs]
     steps = max(2, float(depth - recursion.first))
     # Rounding errors add up over the steps, and a deviation that decays like n^-2 loses two more powers of n.
     working = digits + 4 + math.ceil(3 * math.log10(steps)) + fine_digits(context.dynamics)
     budget = max(_RERUN_BUDGET, 3 * steps * (working / 50) ** 1.5)
     while True:
-        working = affordable(context, working, *exprs)
+        working = affordable(context, working, *calls)
         with precision(working + GUARD_DIGITS):
             state = _state(context.dynamics, depth, working, progress) if recursion.variables else ()
-            values = context.function((recursion.index, *recursion.variables), exprs)(
-                context.value(sp.Rational(depth)), *state
+            values = context.function((recursion.index.name, *recursion.state_names), exprs)(
+                context.value(number(depth)), *state
             )
             earned = min(digits if value.is_zero() else earned_digits(value) for value in values)
         if earned >= digits:
             return list(values)
         more = working + digits - earned + 10 if earned else 3 * working
         too_dear = more > 400 if recursion.continuous else steps * (more / 50) ** 1.5 > budget
-        if more > _MOST_DIGITS or too_dear or affordable(context, more, *exprs) == working:
+        if more > _MOST_DIGITS or too_dear or affordable(context, more, *calls) == working:
             raise OutOfReach(
                 f"at {working} working digits, iteration leaves {earned} right: "
                 "the orbit is chaotic, or a value is zero or undefined"

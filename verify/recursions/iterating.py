@@ -6,12 +6,13 @@ from fractions import Fraction
 from typing import Any
 
 import mpmath
-import sympy as sp
 
 from derivations import limits
 from derivations.claims.model import Recursion
 from derivations.errors import Abstain, InputError
-from derivations.formulas.parser import parse_scalar
+from derivations.formulas import tree
+from derivations.formulas.parser import read_scalar
+from derivations.formulas.tree import Formula
 from numerics.errors import OutOfReach
 from numerics.estimate import Estimate, decimal, precision
 from numerics.orbit import LeavesDomain
@@ -86,7 +87,7 @@ def iterate(
         raise InputError(
             f"the recursion sweeps {len(found.cases)} cases. Choose with --parameter NAME=VALUE, or list one network"
         )
-    exprs = {x.name: x for x in found.recursion.variables} | {
+    exprs = {x: tree.name(x) for x in found.recursion.state_names} | {
         text: _formula(text, found) for text in ([print] if isinstance(print, str) else print)
     }
     target = _depth(depth, found.recursion, direct)
@@ -99,9 +100,9 @@ def iterate(
         return Values({name: mpmath.mpf(value) for name, value in text.items()}, text, target, method)
 
 
-def _formula(text: str, source: Source) -> sp.Expr:
+def _formula(text: str, source: Source) -> Formula:
     try:
-        return parse_scalar(text, source.scope)
+        return read_scalar(text, source.scope)
     except InputError as error:
         raise InputError(f"in --print {text[:120]!r}, {error}") from error
 
@@ -124,7 +125,7 @@ def _quiet(done: int, total: int, label: str) -> None:
     """Progress that nobody watches."""
 
 
-def _by(method: str, context: Context, exprs: list[sp.Expr], depth: Depth, progress: Any = _quiet) -> list[Estimate]:
+def _by(method: str, context: Context, exprs: list[Formula], depth: Depth, progress: Any = _quiet) -> list[Estimate]:
     balls = (
         jumped(context, exprs, depth) if method == "jump" else iterated(context, exprs, depth, context.digits, progress)
     )
@@ -132,7 +133,7 @@ def _by(method: str, context: Context, exprs: list[sp.Expr], depth: Depth, progr
 
 
 def _values(
-    context: Context, exprs: list[sp.Expr], depth: Depth, direct: bool, seconds: float, progress: Any
+    context: Context, exprs: list[Formula], depth: Depth, direct: bool, seconds: float, progress: Any
 ) -> tuple[str, list[Estimate]]:
     recursion = context.case.recursion
     assert recursion is not None

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-import sympy as sp
 from flint import arb
 
 from derivations.errors import Abstain
 from derivations.expansion.solver import Expansion
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula, number
 from derivations.series.series import Series, monomial_at
 from derivations.series.shifts import by_growth
 from numerics.errors import OutOfReach
@@ -32,7 +33,7 @@ def _value(series: Series, n: arb) -> arb:
     return widen(series.at(n), 1000 * size ** arb(1.5) * n.log() ** degree * monomial_at(series.remainder, n))
 
 
-def _values(subject: Subject, expansion: Expansion, exprs: Sequence[sp.Expr], depth: int | Fraction) -> list[arb]:
+def _values(subject: Subject, expansion: Expansion, exprs: Sequence[Formula], depth: int | Fraction) -> list[arb]:
     context, recursion = subject.context, subject.recursion
     ring = subject.ring(expansion.ring.order)
     ring.cautious = False
@@ -40,24 +41,26 @@ def _values(subject: Subject, expansion: Expansion, exprs: Sequence[sp.Expr], de
     views = subject.derived(replace(expansion, origin=0), ring)
     view = views[math.floor(depth) % len(views)]
     shifted = view.evaluate.given({recursion.index: view(recursion.index) - expansion.origin})
-    n = context.value(sp.Rational(depth) + expansion.origin)
+    n = context.value(number(depth + expansion.origin))
     state = [_value(view(x), n) for x in recursion.variables]
-    pointwise = context.function((recursion.index, *recursion.variables), exprs)(n - expansion.origin, *state)
+    pointwise = context.function((recursion.index.name, *recursion.state_names), exprs)(n - expansion.origin, *state)
     values = []
     for expr, plain in zip(exprs, pointwise, strict=True):
         # As a series, a difference such as 1 - c cancels exactly, and keeps its digits however small it is.
         try:
-            expanded = _value(shifted(view.prepared(expr)), n) if earned_digits(plain) < context.digits else plain
+            expanded = (
+                _value(shifted(view.prepared(symbolic(expr))), n) if earned_digits(plain) < context.digits else plain
+            )
         except Abstain:
             expanded = plain
         values.append(expanded if expanded.is_zero() or earned_digits(expanded) > earned_digits(plain) else plain)
     return values
 
 
-def jumped(context: Context, exprs: Sequence[sp.Expr], depth: int | Fraction) -> list[arb]:
+def jumped(context: Context, exprs: Sequence[Formula], depth: int | Fraction) -> list[arb]:
     """To `context.digits` digits. The deeper the jump, the lower the order that gives them."""
-    subject, wanted = Subject((), context, extra=tuple(exprs)), context.digits
-    fine, decades = fine_digits(context, *exprs), len(str(math.floor(depth)))
+    subject, wanted = Subject((), context, extra=tuple(map(symbolic, exprs))), context.digits
+    fine, decades = fine_digits(context, *subject.extra), len(str(math.floor(depth)))
     if depth < 8 * turning_depth(context.dynamics):
         raise Abstain("the step has not yet taken its final form at this depth")
     # The first plan's algebra carries over a hundred digits, which is often all that a deep jump needs.

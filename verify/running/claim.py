@@ -13,14 +13,16 @@ from msgspec.structs import replace
 from derivations.claims.asymptotic import read_asymptotic, split
 from derivations.claims.model import Case, Claim
 from derivations.errors import Abstain, InputError, sentence
-from derivations.formulas.parser import Scope, names_in, symbol
+from derivations.formulas.functions import CONSTANTS
+from derivations.formulas.parser import Scope, names_in
 from derivations.formulas.printing import to_text
+from derivations.formulas.symbolic import symbol
 from numerics.errors import DataError, OutOfReach
 from verify.context import Context
 from verify.judges.asymptotic.constants import fit_constant
 from verify.results import Correction, Finding, FittedConstant, Result, Step, Strength, Verdict
 
-_WORST_FIRST = (Verdict.CONFLICT, Verdict.REFUTED, Verdict.UNDECIDED, Verdict.HOLDS)
+_WORST_FIRST = (Verdict.CONFLICT, Verdict.REFUTED, Verdict.UNDECIDED, Verdict.UNREFUTED, Verdict.HOLDS)
 _PROBING_DIGITS = 8
 
 
@@ -84,9 +86,11 @@ def _fits_every_case(claim: Claim, finding: Finding, settings: Settings) -> bool
     """A formula in the parameters can change form at some of their values, as at a resonance."""
     left, relation, right = split(finding.suggestion)
     original = next(statement for statement in claim.statements if statement.left_text == left)
-    scope = Scope({name: symbol(name) for name in names_in(right)} | {"pi": sp.pi, "euler_gamma": sp.EulerGamma})
+    scope = Scope().declaring(*(name for name in names_in(right) if name == "e" or name not in CONSTANTS))
     try:
-        statement = dataclasses.replace(read_asymptotic(f"1 {relation} {right}", scope), left=original.left)
+        statement = dataclasses.replace(
+            read_asymptotic(f"1 {relation} {right}", scope), left=original.left, typed_left=original.typed_left
+        )
         unknowns = [symbol(name) for name in finding.suggestion_unknowns]
         contexts = (Context(case, settings.engine, _PROBING_DIGITS, brief=True) for case in claim.cases)
         return all(_finding(claim, claim.kind, [statement], unknowns, c).verdict == Verdict.HOLDS for c in contexts)

@@ -40,7 +40,7 @@ class _Sizes:
         plan = effort(self.context, 0, ratio)
         with precision(plan.digits):
             values = [arb(text) * arb(1, 10.0 ** (6 - len(text))) for text in self.unknowns.values()]
-            function = self.context.function((recursion.index, *recursion.variables, *self.unknowns), [ratio])
+            function = self.context.derived_function((recursion.index, *recursion.variables, *self.unknowns), [ratio])
             for pair in (pair for pair in _DEPTHS if pair[1] <= plan.depth):
                 try:
                     states = [self.context.orbit(plan.digits).at(n) if recursion.variables else () for n in pair]

@@ -3,14 +3,20 @@
 import random
 from collections.abc import Iterator
 from dataclasses import replace
+from fractions import Fraction
 
 import sympy as sp
 
 from benchmarks.trust.twins import FINENESS, Judge, Twin, constant_factors
-from derivations.claims.relations import LANDAU, Chain, Domain, Link
-from derivations.formulas.calculus import Unknown, written
+from derivations.claims.relations import Chain, Domain, Link
+from derivations.formulas import tree
+from derivations.formulas.calculus import Unknown
+from derivations.formulas.derived import from_sympy
 from derivations.formulas.matrices import Matrix
-from derivations.orders.bounds import bounds
+from derivations.formulas.printing import typed_text
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import ONE, ZERO, Formula
+from derivations.orders import bounds as orders
 from numerics.estimate import precision, to_mpf
 from verify.context import Context
 from verify.judges.pointwise.evaluation import Evaluator
@@ -19,7 +25,7 @@ from verify.judges.pointwise.survey import Survey
 from verify.results import Finding, Strength, Verdict
 
 
-def _alone(chain: Chain, left: sp.Expr, relation: str, right: sp.Expr) -> Chain:
+def _alone(chain: Chain, left: Formula, relation: str, right: Formula) -> Chain:
     return replace(chain, links=(Link(left, relation, right, chain.text),))
 
 
@@ -29,29 +35,30 @@ def of_equality(chain: Chain, link: Link, original: Finding, judge: Judge, draw:
     The term is drawn at random. Where the evidence is only numeric, its digits are those of a side, so a whole side
     is changed. A statement that one term is zero gets a small number in place of the zero.
     """
-    side, other = (link.right, link.left) if link.right != 0 else (link.left, link.right)
-    terms = sp.Add.make_args(side) if original.strength == Strength.PROVED or other == 0 else (side,)
-    term = draw.choice(terms)
-    vanishes = term.is_infinite or judge(_alone(chain, term, "=", sp.S.Zero)).verdict == Verdict.HOLDS
-    if vanishes and other == 0 and not isinstance(side, Matrix):
+
+    def may_be_equal(left: Formula, right: Formula) -> bool:
+        return judge(_alone(chain, left, "=", right)).verdict != Verdict.REFUTED
+
+    side, other = (link.right, link.left) if link.right is not ZERO else (link.left, link.right)
+    by_term = side.head == "add" and (original.strength == Strength.PROVED or other is ZERO)
+    term = draw.choice(side.parts if by_term else (side,))
+    vanishes = symbolic(term).is_infinite or may_be_equal(term, ZERO)
+    if vanishes and other is ZERO and not isinstance(symbolic(side), Matrix):
         for k in FINENESS:
-            yield Twin(f"constant 1e-{k}", "0", _alone(chain, side, "=", sp.Rational(1, 10**k)), k)
+            yield Twin(f"constant 1e-{k}", "0", _alone(chain, side, "=", tree.number(Fraction(1, 10**k))), k)
         return
-    factors = constant_factors()
-    for factor in sp.Mul.make_args(term):
-        if isinstance(factor, sp.log):
+    factors = [(change, from_sympy(factor), digits) for change, factor, digits in constant_factors()]
+    for factor in term.parts if term.head == "mul" else (term,):
+        if factor.head == "log":
             factors.append(("log dropped", 1 / factor, 0))
-        elif factor.is_Pow and factor.base != -1:
-            factors.append(("exponent up", factor.base, 1))
-    if names := sorted(term.free_symbols, key=str):
-        factors.append(("log added", sp.log(9 + draw.choice(names) ** 2), 0))
+        elif factor.head == "pow" and symbolic(factor.parts[0]).is_commutative and factor.parts[0] is not -ONE:
+            factors.append(("exponent up", factor.parts[0], 1))
+    if names := sorted(term.names):
+        factors.append(("log added", tree.call("log", 9 + tree.name(draw.choice(names)) ** 2), 0))
     for change, factor, digits in {entry[0]: entry for entry in factors}.values():
         changed = term * factor if term is side else side + term * (factor - 1)
-        same = vanishes or (
-            change in ("exponent up", "log dropped")
-            and judge(_alone(chain, factor, "=", sp.S.One)).verdict == Verdict.HOLDS
-        )
-        yield Twin(change, written(term)[:60], None if same else _alone(chain, other, "=", changed), digits)
+        same = vanishes or (change in ("exponent up", "log dropped") and may_be_equal(factor, ONE))
+        yield Twin(change, typed_text(term)[:60], None if same else _alone(chain, other, "=", changed), digits)
 
 
 def of_inequality(chain: Chain, link: Link, domain: Domain, context: Context) -> Iterator[Twin]:
@@ -77,7 +84,7 @@ def of_inequality(chain: Chain, link: Link, domain: Domain, context: Context) ->
                 sample = min(samples, key=lambda s: float(s.right - s.left))
                 margin, excess = sample.right - sample.left, abs(sample.left).max(abs(sample.right)).mid() / 10**k
                 if 100 * margin.rad() < excess:
-                    twin = _alone(chain, small + sp.Rational(str(sp.Float(to_mpf(margin + excess), 25))), "<=", large)
+                    twin = _alone(chain, small + Fraction(str(sp.Float(to_mpf(margin + excess), 25))), "<=", large)
         yield Twin(f"constant 1e-{k}", link.text[:60], twin)
 
 
@@ -86,18 +93,19 @@ def of_order(chain: Chain, link: Link, judge: Judge, draw: random.Random) -> Ite
 
     Constants and signs are left alone, since O(...) ignores them.
     """
-    big_o = LANDAU["O"]
-    for small, large in bounds(link):
+
+    def within(small: sp.Expr, large: sp.Expr) -> Chain:
+        return _alone(chain, from_sympy(small), "=", tree.call("O", from_sympy(large)))
+
+    for small, large in orders.bounds(orders.Link(symbolic(link.left), link.relation, symbolic(link.right))):
         names = sorted(sp.Tuple(small, large).free_symbols, key=str)
         draw.shuffle(names)
         candidates = (v for name in names for v in (name, 1 / name))
-        unbounded = next(
-            (v for v in candidates if judge(_alone(chain, v, "=", big_o(1))).verdict == Verdict.REFUTED), None
-        )
+        unbounded = next((v for v in candidates if judge(within(v, sp.S.One)).verdict == Verdict.REFUTED), None)
         if unbounded is None:
             yield Twin("reversed", link.text[:60], None)
             continue
-        sharp = judge(_alone(chain, large, "=", big_o(small))).verdict == Verdict.HOLDS
+        sharp = judge(within(large, small)).verdict == Verdict.HOLDS
         for change, factor in (("exponent up", unbounded ** sp.Rational(1, 100)), ("log added", sp.log(2 + unbounded))):
-            yield Twin("reversed", f"times {factor}", _alone(chain, large * factor, "=", big_o(small)))
-            yield Twin(change, f"times {factor}", _alone(chain, small * factor, "=", big_o(large)) if sharp else None)
+            yield Twin("reversed", f"times {factor}", within(large * factor, small))
+            yield Twin(change, f"times {factor}", within(small * factor, large) if sharp else None)

@@ -5,7 +5,8 @@ from derivations import limits
 from derivations.claims.asymptotic import read_approach, read_asymptotic
 from derivations.claims.loader import load
 from derivations.errors import InputError
-from derivations.formulas.parser import Scope, symbol
+from derivations.formulas.parser import Scope
+from derivations.formulas.symbolic import symbol, symbolic
 
 CLEAN = """format = 1
 [recursion.half]
@@ -44,7 +45,7 @@ def read(tmp_path):
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(" = ", "\u00a0=\u00a0"),
         CLEAN.replace("[claim", "[Claim").replace("index", "INDEX").replace('"half"', '"Half"'),
-        CLEAN.replace('["C"]', '"C"').replace("0.1", '"1/10"').replace("m*x + x^2", "m·x + x²"),
+        CLEAN.replace('["C"]', '"C"').replace("0.1", '"1e-1"').replace("m*x + x^2", "m·x + x²"),
     ],
     ids=range(8),
 )
@@ -130,7 +131,7 @@ def test_what_is_not_a_claim_file_is_named(tmp_path, read):
 
 
 def test_a_remainder_is_carried_through_what_surrounds_it():
-    statement = read_asymptotic("x = n^2*(1 + O(1/n))", Scope({"x": x, "n": n}))
+    statement = read_asymptotic("x = n^2*(1 + O(1/n))", Scope().declaring("x", "n"))
     assert (statement.right, [(r.symbol, r.bound) for r in statement.remainders]) == (n**2, [("O", n)])
 
 
@@ -139,7 +140,7 @@ def test_a_remainder_is_carried_through_what_surrounds_it():
 )
 def test_a_senseless_asymptotic_statement_is_refused(text):
     with pytest.raises(InputError):
-        read_asymptotic(text, Scope({"x": x, "n": n}))
+        read_asymptotic(text, Scope().declaring("x", "n"))
 
 
 @pytest.mark.parametrize(
@@ -147,9 +148,10 @@ def test_a_senseless_asymptotic_statement_is_refused(text):
     [("x → 0⁺", 0, (1,)), ("x -> 1-", 1, (-1,)), ("x -> -1", -1, (1, -1)), ("x → ∞", sp.oo, (1,))],
 )
 def test_an_approach_has_a_point_and_sides(text, point, sides):
-    assert read_approach(text, Scope()) == ("x", point, sides)
+    name, typed, found = read_approach(text, Scope())
+    assert (name, symbolic(typed), found) == ("x", point, sides)
 
 
 def test_a_gamma_function_that_sympy_takes_for_zero_is_read():
     coefficient = "gamma(sqrt(2) + 1/(2*exp(21/200) - 2))"
-    assert read_asymptotic(f"x ~ {coefficient}", Scope({"x": x})).right.n() > 100
+    assert read_asymptotic(f"x ~ {coefficient}", Scope().declaring("x")).right.n() > 100

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from derivations.claims.model import Case, Recursion
 from derivations.expansion.display import merged
 from derivations.expansion.solver import expand_exactly
-from derivations.formulas.parser import symbol
+from derivations.formulas.derived import from_sympy
+from derivations.formulas.symbolic import symbol
 from derivations.series.series import monomial_at
 from derivations.series.shifts import shift
 from numerics.estimate import precision
@@ -29,7 +30,7 @@ def maps(draw):
         st.sampled_from([x - a * x**k + b * x ** (k + 1) / 4, a * x / 2 + b * x**2 / 2, x + a / x + b**2 / x**2])
     )
     assume(rule.subs(x, sp.S.Half) != 0)  # an orbit that lands on zero has no terms
-    return Context(Case(Recursion("drawn", n, sp.S.Zero, False, (x,), (sp.S.Half,), (rule,))))
+    return Context(Case(Recursion("drawn", n, sp.S.Zero, False, (x,), (from_sympy(sp.S.Half),), (from_sympy(rule),))))
 
 
 @settings(max_examples=10)

@@ -2,10 +2,9 @@ import random
 import re
 
 import pytest
-import sympy as sp
 
 from derivations.formulas.latex import escape, to_latex, to_pieces
-from derivations.formulas.parser import Scope, parse
+from derivations.formulas.parser import Scope, parse, read
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,7 @@ def _as_a_reader_would(latex):
 @pytest.mark.parametrize("inline", [False, True])
 def test_dropping_brackets_never_changes_the_value(inline):
     rng = random.Random(1)
-    scope = Scope({"a": sp.Rational(101, 7), "b": sp.Rational(-13, 17), "c": sp.Rational(19, 23)})
+    scope = Scope({"a": read("101/7"), "b": read("-13/17"), "c": read("19/23")})
     compared = 0
     for formula in (_random_formula(rng, 5) for _ in range(300)):
         try:

@@ -7,11 +7,12 @@ import sympy as sp
 from derivations import limits
 from derivations.errors import InputError
 from derivations.formulas.bounds import substituted
-from derivations.formulas.parser import Scope, names_in, parse, parse_scalar, symbol
+from derivations.formulas.parser import Scope, names_in, parse, parse_scalar
 from derivations.formulas.printing import to_text
+from derivations.formulas.symbolic import symbol
 
 NAMES = {name: symbol(name) for name in ("x", "n", "q", "l", "chi_1", "lambda", "gamma", "E", "I")}
-SCOPE = Scope(NAMES)
+SCOPE = Scope().declaring(*NAMES)
 x, n, q, l, chi_1, lam, gamma, E, I = NAMES.values()
 
 

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from derivations.expansion.display import merged
-from derivations.formulas.parser import Scope, parse, symbol
+from derivations.formulas.parser import Scope, parse
+from derivations.formulas.symbolic import symbol
 from derivations.series.balls import Balls
 from derivations.series.calculus import exp, log, power
 from derivations.series.evaluation import Evaluator, sum_text
@@ -41,7 +42,7 @@ def build(ring, spec, remainder=None):
 
 def expanded(text, domain=Symbolic, order=3):
     ring = Ring(domain(), order)
-    return Evaluator(ring, {n: Series.term(ring, 1, ring.n)})(parse(text, Scope({"n": n})))
+    return Evaluator(ring, {n: Series.term(ring, 1, ring.n)})(parse(text, Scope().declaring("n")))
 
 
 @given(domains, terms, terms, terms, st.none() | st.integers(-4, 0))
@@ -76,7 +77,7 @@ def test_inverse_operations_undo_each_other(domain, small):
 def test_a_function_lies_within_the_remainder_of_its_series(text):
     series, depth = expanded(text, Balls, 5), 10**4
     with mpmath.workdps(80):
-        true = sp.lambdify(n, parse(text, Scope({"n": n})), "mpmath")(mpmath.mpf(depth))
+        true = sp.lambdify(n, parse(text, Scope().declaring("n")), "mpmath")(mpmath.mpf(depth))
         assert abs(to_mpf(series.at(arb(depth))) - true) < 1000 * to_mpf(monomial_at(series.remainder, arb(depth)))
     assert series.remainder <= series.ring.power_of_n(-3)
 

@@ -6,7 +6,7 @@ import pytest
 
 from derivations.claims.asymptotic import read_asymptotic
 from derivations.claims.loader import load
-from derivations.formulas.parser import symbol
+from derivations.formulas.symbolic import symbol
 from verify.quantities import quantity_scope
 from verify.running.claim import Settings, judge_claim
 
@@ -26,7 +26,7 @@ def test_each_verdict_is_true_and_each_correction_holds_when_pasted(name):
             assert result.printed.witness.formula
         if suggestion := result.printed.suggestion:
             unknowns = {name: symbol(name) for name in result.printed.suggestion_unknowns}
-            statement = read_asymptotic(suggestion, FILE.scopes[name].with_names(unknowns))
+            statement = read_asymptotic(suggestion, FILE.scopes[name].declaring(*unknowns))
             pasted = judge_claim(replace(claim, statements=(statement,), unknowns=tuple(unknowns.values())), Settings())
             assert pasted.verdict == "holds", (suggestion, pasted.reason)
 

@@ -11,7 +11,8 @@ import sympy as sp
 
 from derivations.claims.loader import read_file
 from derivations.claims.tables import Table
-from derivations.formulas.parser import Scope, names_in, parse_scalar, symbol
+from derivations.formulas.parser import Scope, names_in, parse_scalar
+from derivations.formulas.symbolic import symbol
 from verify.quantities import quantity_scope
 from verify.results import Run
 from verify.running.claim import Settings, judge_claim
@@ -50,7 +51,7 @@ def test_without_its_erratum_a_claim_is_refuted(name):
 @pytest.mark.parametrize(("name", "coefficient"), [("77", "q_star*(1 - 2*chi_13/(3*chi_12^2))/3"), ("91", "3/8")])
 def test_the_missing_logarithm_is_suggested(name, coefficient):
     right = judged(name, without_erratum).printed.suggestion.split("=")[1].replace("O(1)", "0")
-    scope = Scope().with_names({name: symbol(name) for name in names_in(right)})
+    scope = Scope().declaring(*names_in(right))
     found = sp.expand(parse_scalar(right, scope)).coeff(sp.log(symbol("l")))
     assert sp.simplify(found - parse_scalar(coefficient, scope)) == 0
 

@@ -142,7 +142,7 @@ def along_orbit(subject: Subject, ruling: Ruling, expr: sp.Expr) -> tuple[Callab
     names, view = subject.observables, ruling.view
     stand_ins = {name: sp.Dummy(real=True) for name in names}
     unknowns = sorted(expr.free_symbols & (set(view.evaluate.values) - set(names) - {subject.recursion.index}), key=str)
-    function = subject.context.function(
+    function = subject.context.derived_function(
         (subject.recursion.index, *stand_ins.values(), *unknowns), (expr.xreplace(stand_ins),)
     )
     constants = [view(name)[view.ring.one] for name in unknowns]

@@ -5,6 +5,7 @@ from flint import arb
 from derivations.claims.asymptotic import Asymptotic, split
 from derivations.claims.model import Constant
 from derivations.errors import Abstain
+from derivations.formulas import tree
 from derivations.formulas.parser import names_in
 from derivations.formulas.printing import to_text
 from numerics.errors import OutOfReach
@@ -34,7 +35,7 @@ def fit_constant(claim_id: str, constant: Constant, context: Context) -> FittedC
             except Abstain:
                 continue
             if (earned := min(map(earned_digits, values))) >= constant.digits:
-                agrees = all(value.overlaps(context.value(limit.right)) for value in values)
+                agrees = all(value.overlaps(context.value(limit.typed_right)) for value in values)
                 predicted, parameters = _prediction(limit, context, earned)
                 fitted = decimal(values[0], earned)
                 return FittedConstant(claim_id, limit.left_text, predicted, parameters, fitted, earned, agrees)
@@ -47,5 +48,5 @@ def _prediction(limit: Asymptotic, context: Context, digits: int) -> tuple[str, 
     """The formula, as typed unless it uses abbreviations, and a value for every name in it."""
     typed, names = split(limit.text)[2], {symbol.name: symbol for symbol in limit.right.free_symbols}
     missing = sorted(set(names) - set(context.case.parameters))
-    parameters = context.case.parameters | {name: decimal(context.value(names[name]), digits) for name in missing}
+    parameters = context.case.parameters | {name: decimal(context.value(tree.name(name)), digits) for name in missing}
     return typed if set(names_in(typed)) <= {*names, "pi", "e"} else to_text(limit.right), parameters

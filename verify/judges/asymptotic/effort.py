@@ -73,10 +73,10 @@ def fine_digits(context: Context, *exprs: sp.Expr) -> int:
         parts += [rule - x * int(not recursion.continuous) for x, rule in zip(recursion.variables, whole, strict=False)]
     try:
         with precision(30 if context.case.network else _MOST_FINE_DIGITS + 100):
-            start = context.function((), (recursion.first, *recursion.start))()
+            start = context.derived_function((), (recursion.first, *recursion.start))()
             sizes = [
                 abs(log10_size(v))
-                for v in context.function(arguments, parts)(*start)
+                for v in context.derived_function(arguments, parts)(*start)
                 if v.is_finite() and not v.contains(0)
             ]
     except Abstain:

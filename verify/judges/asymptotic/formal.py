@@ -9,7 +9,7 @@ from derivations import limits
 from derivations.expansion.following import OffOrbit
 from derivations.expansion.preparation import generic
 from derivations.expansion.solver import Expansion, Probe, expand, expand_exactly
-from derivations.network import Dual
+from derivations.formulas.symbolic import Dual
 from derivations.series.balls import Numbers
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import BeyondRemainder, Series

@@ -59,7 +59,7 @@ def samples(context: Context, expr: sp.Expr, depth: int, digits: int) -> Samples
     assert recursion is not None
     variables = recursion.variables if expr.has(*recursion.variables) else ()
     with precision(digits + GUARD_DIGITS):
-        function = context.function((recursion.index, *variables), (expr,))
+        function = context.derived_function((recursion.index, *variables), (expr,))
 
     def at(n: int | Fraction) -> arb:
         with precision(digits + GUARD_DIGITS):

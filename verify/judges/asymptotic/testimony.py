@@ -156,7 +156,7 @@ def _ratio(statement: Asymptotic) -> sp.Expr:
 
 def _scaled(statement: Asymptotic) -> Asymptotic:
     remainder = Remainder(statement.remainders[0].symbol, sp.S.One)
-    return Asymptotic(statement.text, stand_in(_ratio(statement)), "=", sp.S.Zero, (remainder,))
+    return replace(statement, left=stand_in(_ratio(statement)), relation="=", right=sp.S.Zero, remainders=(remainder,))
 
 
 def rule_out_transients(subject: Subject, level: int, laws: dict[sp.Expr, list[Law]]) -> None:

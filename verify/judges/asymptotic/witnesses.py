@@ -13,6 +13,7 @@ from derivations.claims.model import Recursion
 from derivations.errors import Abstain
 from derivations.expansion.preparation import generic, parameter_series, period_of
 from derivations.expansion.solver import Expansion
+from derivations.formulas.derived import from_sympy
 from derivations.series.balls import Balls
 from derivations.series.evaluation import Evaluator
 from derivations.series.scales import Ring
@@ -79,7 +80,7 @@ class Subject:
         for call in self.expressions.atoms(AppliedUndef).difference(self.observables):
             if not isinstance(ring.domain, Balls):
                 raise Abstain(f"{call} has no exact value")
-            fixed[call] = Series.term(ring, self.context.value(call))
+            fixed[call] = Series.term(ring, self.context.value(from_sympy(call)))
         return [View(case, Evaluator(ring, {**fixed, **classes[k % len(classes)]}), k, period) for k in range(period)]
 
     def ring(self, order: int) -> Ring:

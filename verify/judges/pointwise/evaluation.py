@@ -12,13 +12,13 @@ from sympy.core.function import AppliedUndef
 
 from derivations.formulas.calculus import Limit
 from derivations.formulas.matrices import Matrix, Reading
-from derivations.network import Dual
+from derivations.formulas.symbolic import Dual
 from derivations.proofs.calculus import innermost_first
 from derivations.proofs.facts import linear
 from numerics.estimate import BITS_PER_DIGIT
 from numerics.pointwise import calculus, matrices
 from verify.context import Context
-from verify.lowering import lower
+from verify.lowering import lower_derived
 
 Names = tuple[sp.Symbol, ...]
 Values = Sequence[arb]
@@ -98,7 +98,7 @@ class Evaluator:
         stand_ins = {part: sp.Symbol(f"_part{i}", real=True) for i, part in enumerate(parts)}
         inner = [self._special(names, part) for part in parts]
         plain = [expr.xreplace(stand_ins) for expr in exprs]
-        bound = cache(lambda bits: self.context.function((*names, *stand_ins.values()), plain))
+        bound = cache(lambda bits: self.context.derived_function((*names, *stand_ins.values()), plain))
 
         def evaluate(values: Values) -> tuple[Any, ...]:
             self.spend(1)
@@ -144,7 +144,7 @@ class Evaluator:
             if key not in self._measured:
                 self.work, self.deadline = self.work + QUANTITY_WORK, self.deadline + QUANTITY_WORK // 2
                 with ctx.workprec(bits), mpmath.workprec(bits):
-                    self._measured[key] = self.context.function(places, [call.func(*places)])(*given)[0]
+                    self._measured[key] = self.context.derived_function(places, [call.func(*places)])(*given)[0]
             return self._measured[key]
 
         return measure
@@ -210,8 +210,8 @@ class Evaluator:
         if body.has(Dual) or any(z in part.free_symbols for part in parts):
             return None
         stand_ins = {part: sp.Dummy(real=True) for part in parts}
-        program = lower([z, *stand_ins.values()], [body.xreplace(stand_ins)])
-        if not {step.operation for step in program.instructions} <= {
+        program = lower_derived([z, *stand_ins.values()], [body.xreplace(stand_ins)])
+        if not program.operations <= {
             "add",
             "sub",
             "mul",

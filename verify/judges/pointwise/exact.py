@@ -20,7 +20,7 @@ from verify.judges.pointwise import wording
 from verify.judges.pointwise.probe import DIGITS, Sample, State
 from verify.judges.pointwise.problem import Problem
 from verify.judges.pointwise.survey import Survey
-from verify.lowering import lower
+from verify.lowering import lower_derived
 from verify.results import Finding, Strength, Verdict
 
 _MOST_AXES = 4
@@ -49,11 +49,11 @@ def _boxes(expr: sp.Expr, region: Region) -> int | Point | None:
         values[axis.variable] = place(u, *(side[0].value.xreplace(values) for side in (axis.lower, axis.upper)))
     margin = sp.S(expr.xreplace(dict(region.solved))).xreplace(values)
     try:
-        function = lower(cube, [margin])
+        function = lower_derived(cube, [margin])
     except Abstain:
         return None
     try:
-        gradient = None if margin.has(*JUMPS, *BRANCHING) else lower(cube, [margin.diff(u) for u in cube])
+        gradient = None if margin.has(*JUMPS, *BRANCHING) else lower_derived(cube, [margin.diff(u) for u in cube])
     except Abstain:
         gradient = None
     with precision(DIGITS):

@@ -11,7 +11,9 @@ from sympy.core.function import AppliedUndef
 
 from derivations.formulas.calculus import Limit
 from derivations.formulas.matrices import Matrix
-from derivations.network import CONSTANTS, Dual
+from derivations.formulas.symbolic import Dual
+from derivations.formulas.tree import number
+from derivations.network import CONSTANTS
 from derivations.proofs.ranges import switches
 from derivations.proofs.regions import Region
 from numerics.errors import OutOfReach
@@ -172,9 +174,9 @@ class Probe:
         place, first = self.chart.names.index(recursion.index), Fraction(int(recursion.first.p), int(recursion.first.q))
         context, used = self.context, sp.Tuple(*recursion.start, *recursion.rules).free_symbols - {recursion.index}
         if own := tuple(
-            (name, sp.Rational(_pinned(values, i))) for i, name in enumerate(self.chart.names) if name in used
+            (name.name, number(_pinned(values, i))) for i, name in enumerate(self.chart.names) if name in used
         ):
-            context = replace(context, case=replace(context.case, values=(*context.case.values, *own)))
+            context = replace(context, case=replace(context.case, typed_values=(*context.case.typed_values, *own)))
         if self.flowing:
             depth: Fraction | int = _pinned(values, place)
             reach, work = _LATEST_TIME // (10 if own else 1), _FLOW_WORK * (10 if own else 1)

@@ -12,7 +12,7 @@ import sympy as sp
 from derivations.claims.relations import Chain, Domain, Link
 from derivations.errors import Abstain
 from derivations.formulas.calculus import Diff, Unknown
-from derivations.network import Dual
+from derivations.formulas.symbolic import Dual, symbol, symbolic
 from derivations.proofs import networks
 from derivations.proofs.calculus import differentiated
 from derivations.proofs.effort import LONG, attempt
@@ -83,12 +83,12 @@ class Problem:
 
     def proof(self, companions: Sequence["Problem"], *, thorough: bool) -> Proof | None:
         recursion, network = self.context.case.recursion, self.context.case.network
-        values = dict(self.context.case.values)
         if recursion:
+            typed = dict(self.context.case.typed_values)
             recursion = replace(
                 recursion,
-                start=tuple(x.xreplace(values) for x in recursion.start),
-                rules=tuple(x.xreplace(values) for x in recursion.rules),
+                typed_start=tuple(x.substituted(typed) for x in recursion.typed_start),
+                typed_rules=tuple(x.substituted(typed) for x in recursion.typed_rules),
             )
         known = networks.known_signs(self.context.field.phase) if network else []
         for tidy in [self._by_definitions, self._by_closed_form][: 2 if network and thorough else 1]:
@@ -149,12 +149,10 @@ def _bounded(excuse: str, function: Callable[..., Any], *arguments: Any) -> Any:
 def over_ranges(domain: Domain, context: Context) -> tuple[Domain, Context]:
     """With the parameters that a recursion declares by their ranges as variables of the domain."""
     case = context.case
-    names = sp.Tuple(*case.ranges).free_symbols
-    relations = [part for condition in case.ranges for part in sp.And.make_args(condition) if part.is_Relational]
-    links = (Link(part.lhs, part.rel_op.replace("==", "="), part.rhs) for part in relations)
+    names = {symbol(name) for relation in case.ranges for name in relation.names}
+    links = (Link(part.parts[0], part.head, part.parts[1]) for part in case.ranges)
     wider = Domain((*ordered(names), *domain.variables), (*links, *domain.conditions), domain.integers)
-    values = tuple((name, value) for name, value in case.values if name not in names)
-    return wider, replace(context, case=replace(case, values=values, ranges=()))
+    return wider, replace(context, case=replace(case, typed_values=case.others, ranges=()))
 
 
 def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem]:
@@ -168,7 +166,7 @@ def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem
         return context.concrete(found) if moving else found
 
     conditions = [
-        Condition.of(Link(written_in(c.left), c.relation, written_in(c.right)))
+        Condition.of(Link(written_in(symbolic(c.left)), c.relation, written_in(symbolic(c.right))))
         for c in (*domain.conditions, *statement.conditions)
     ]
     variables, integers, rates = domain.variables, domain.integers, {}
@@ -203,7 +201,7 @@ def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem
     found = []
     for link in statement.links:
         flipped = link.relation.startswith(">")
-        left, right = (prepared(side) for side in (link.left, link.right)[:: -1 if flipped else 1])
+        left, right = (prepared(symbolic(side)) for side in (link.left, link.right)[:: -1 if flipped else 1])
         found.append(
             Problem(link.text, left, link.relation.replace(">", "<"), right, flipped, variables, facts, context)
         )

@@ -1,0 +1,146 @@
+"""SymPy's expression for a formula, for the symbolic side alone.
+
+SymPy simplifies as it builds: x/x becomes 1, and sqrt(x)^2 becomes x. So its expression equals the formula only where
+the formula has a value, and proofs read the conditions for that off the tree.
+"""
+
+import inspect
+import operator
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import sympy as sp
+
+from derivations import limits
+from derivations.errors import InputError, raised_inside
+from derivations.formulas import calculus, matrices
+from derivations.formulas.bounds import check_arguments, check_small, checked, exponential, power
+from derivations.formulas.functions import DEFINITIONS
+from derivations.formulas.printing import typed_text
+from derivations.formulas.tree import BINDERS, Formula
+
+LANDAU = {name: sp.Function(name, positive=True) for name in ("O", "o", "Omega", "Theta")}
+
+
+class Dual(sp.Function):
+    """Dual(k, q_ab[, q_a, q_b]): the k-th derivative in q_ab of E[phi(u) phi(v)]. The variances default to q*."""
+
+    is_real = True
+
+    def fdiff(self, argindex: int = 2) -> sp.Expr:
+        if argindex != 2:
+            return super().fdiff(argindex)
+        return Dual(self.args[0] + 1, *self.args[1:])
+
+    def _sympystr(self, printer: Any) -> str:
+        name = f"T{'d' * int(self.args[0])}ot" if self.args[0] else "T"
+        return f"{name}({printer.stringify(self.args[1:], ', ')})"
+
+
+def symbol(name: str) -> sp.Symbol:
+    return sp.Symbol(name, real=True)
+
+
+def _small(function: Callable[[sp.Expr], Any]) -> Callable[[sp.Expr], Any]:
+    """SymPy works these functions out exactly at once, which for a large argument never ends."""
+
+    def guarded(x: sp.Expr) -> Any:
+        check_small(x)
+        return function(x)
+
+    return guarded
+
+
+def _binomial(top: sp.Expr, bottom: sp.Expr) -> sp.Expr:
+    check_small(top, bottom)
+    return sp.binomial(top, bottom)
+
+
+def _piecewise(first: Any, test: Any, *others: Any) -> sp.Expr:
+    pieces = [first, test, *others, True] if len(others) % 2 else [first, test, *others]
+    return sp.Piecewise(*zip(pieces[::2], pieces[1::2], strict=True))
+
+
+def _sum_of(*terms: Any) -> Any:
+    return reduce(operator.add, terms) if any(isinstance(t, matrices.Matrix) for t in terms) else sp.Add(*terms)
+
+
+_PLAIN = ("sin", "cos", "tan", "cot", "asin", "acos", "atan", "asinh", "acosh", "atanh", "tanh", "coth", "erf", "erfc")
+
+_WORKED_OUT = ("sinh", "cosh", "gamma", "loggamma", "factorial", "harmonic", "zeta")
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    "pi": lambda: sp.pi, "e": lambda: sp.E, "oo": lambda: sp.oo, "euler_gamma": lambda: sp.EulerGamma,
+    "add": _sum_of,
+    "neg": operator.neg,
+    "mul": lambda *factors: reduce(lambda product, factor: checked(product * factor), factors),
+    "reciprocal": lambda x: 1 / x,
+    "pow": power,
+    "<": sp.Lt, "<=": sp.Le, ">": sp.Gt, ">=": sp.Ge, "=": sp.Eq, "!=": sp.Ne, "and": sp.And, "or": sp.Or,
+    "list": lambda *items: list(items),
+    **{name: getattr(sp, name) for name in (*_PLAIN, "sign", "floor", "atan2", "log", "digamma")},
+    **{name: _small(getattr(sp, name)) for name in _WORKED_OUT},
+    "binomial": _binomial,
+    "sqrt": lambda x: sp.sqrt(x),
+    "exp": exponential,
+    "lambertw": lambda x: sp.LambertW(x),
+    "abs": sp.Abs, "min": sp.Min, "max": sp.Max, "ceil": sp.ceiling,
+    "piecewise": _piecewise,
+    "dual": Dual,
+    "next": lambda x: sp.Function("next")(x),
+    "remainder": lambda mark, _: mark,
+    "diff": calculus.derivative,
+    **{name: lambda bound, name=name: LANDAU[name](bound) for name in LANDAU},
+    **matrices.FUNCTIONS,
+}  # fmt: skip
+
+_known: WeakKeyDictionary[Formula, Any] = WeakKeyDictionary()
+
+
+def symbolic(formula: Formula) -> Any:
+    """Raises `InputError` if the parts do not fit together, or if SymPy's work on them would be past a limit."""
+    if formula not in _known:
+        if formula.size > limits.FORMULA_NODES:
+            raise InputError(f"written out, it has more than the limit of {limits.FORMULA_NODES} parts")
+        parts = [symbolic(part) for part in formula.parts]
+        try:
+            _known[formula] = checked(_built(formula, parts))
+        except InputError:
+            raise
+        except Exception as error:  # SymPy refuses a senseless operation with any kind of error
+            if not raised_inside(error, "sympy", "mpmath"):
+                raise
+            raise _unsuited(formula) from error
+    return _known[formula]
+
+
+def _unsuited(formula: Formula) -> InputError:
+    return InputError(f"the arguments in '{typed_text(formula)[:100]}' do not suit {formula.head}")
+
+
+def _built(formula: Formula, parts: list[Any]) -> Any:
+    head, label = formula.head, formula.label
+    if head == "number":
+        return sp.Rational(label.numerator, label.denominator)
+    if head == "name":
+        return symbol(label)
+    if head not in ("piecewise", "and", "or", "list", "matrix") and not all(isinstance(p, sp.Expr) for p in parts):
+        raise _unsuited(formula)
+    if head == "function":
+        return calculus.unknown_function(label, *parts)
+    if head == "quantity":
+        return sp.Function(label, real=True)(*parts)
+    if head == "named":
+        return matrices.named(*label, *parts)
+    if head not in ("add", "neg", "mul", "reciprocal", "pow"):
+        check_arguments(*parts)
+    builder = calculus.BINDERS[head] if head in BINDERS else _BUILDERS.get(head) or DEFINITIONS[head]
+    if inspect.isfunction(builder):
+        try:
+            inspect.signature(builder).bind(*parts)
+        except TypeError:
+            raise _unsuited(formula) from None
+    # SymPy's Mod rewrites mod(2*mod(k, 3), 5) wrongly, so mod too goes by its definition.
+    return builder(*parts) if head in BINDERS or head in _BUILDERS else symbolic(builder(*formula.parts))
