@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from derivations import limits
 from derivations.claims.loader import load
-from derivations.claims.model import KINDS, Claim
+from derivations.claims.model import ACCEPTABLE, KINDS, Claim
 from derivations.errors import InputError, suggestion
 from verify.options import DEFAULT_TIMEOUT, PathLike, engine_named, seconds_for, whole_number
 from verify.quantities import quantity_scope
@@ -33,6 +33,7 @@ def _run(
     command: Sequence[str],
     *,
     strict: bool,
+    accept: str | None,
     engine: str,
     jobs: int | None,
     digits: int,
@@ -42,15 +43,19 @@ def _run(
     from verify.running.claim import Settings
     from verify.running.pool import judge_all
 
-    settings = Settings(engine_named(engine), whole_number("digits", digits, 1, limits.DIGITS))
+    if accept is not None and accept not in ACCEPTABLE:
+        raise InputError(f"accept must be {' or '.join(map(repr, ACCEPTABLE))}, not {accept!r}")
+    settings = Settings(engine_named(engine), whole_number("digits", digits, 1, limits.DIGITS), accept or "")
     workers = whole_number("jobs", (os.cpu_count() or 1) if jobs is None else jobs, 1, 1024)
     budget = seconds_for(timeout, settings.digits)
     results = judge_all(claims, settings, jobs=workers, budget=budget, progress=progress or (lambda *_: None))
-    options = (
-        ["--strict"] * strict
-        + ["--engine", engine] * (engine != "flint")
-        + ["--digits", str(digits)] * (digits != DEFAULT_DIGITS)
-    )
+    options = ["--strict"] if strict else []
+    if accept:
+        options += ["--accept", accept]
+    if engine != "flint":
+        options += ["--engine", engine]
+    if digits != DEFAULT_DIGITS:
+        options += ["--digits", str(digits)]
     return Run(
         tuple(results),
         constants=tuple(constant for result in results for constant in result.constants),
@@ -82,6 +87,7 @@ def check(
     *files: PathLike | Iterable[PathLike],
     only: Sequence[str] = (),
     strict: bool = False,
+    accept: str | None = None,
     report: PathLike | None = None,
     engine: str = "flint",
     jobs: int | None = None,
@@ -93,6 +99,7 @@ def check(
 
     A wrong claim is a result. A malformed file raises `InputError`. Unknowns get `digits` digits, and each claim
     `timeout` seconds. `report` is a folder for the report. `progress(done, total, id)` is called as claims start.
+    With `accept="unrefuted"`, a claim with that verdict does not fail the run.
     """
     _check_report(report)
     loaded = [load(Path(path), quantity_scope()) for path in _flat(files)]
@@ -109,7 +116,7 @@ def check(
             raise InputError(f"no claim matches '{pattern}'.{suggestion(pattern, [claim.id for claim in claims])}")
     run = _run(
         [claim for claim in claims if matches(claim.id, only)], ["check", *(file.path for file in loaded)],
-        strict=strict, engine=engine, jobs=jobs, digits=digits, timeout=timeout, progress=progress,
+        strict=strict, accept=accept, engine=engine, jobs=jobs, digits=digits, timeout=timeout, progress=progress,
     )  # fmt: skip
     documents = {
         file.paper or file.path: Document(file.paper or file.path, file.title or Path(file.path).name, file.notation)
@@ -122,6 +129,7 @@ def check_all(
     *patterns: str | Iterable[str],
     thorough: bool = False,
     strict: bool = False,
+    accept: str | None = None,
     report: PathLike | None = None,
     engine: str = "flint",
     jobs: int | None = None,
@@ -141,7 +149,7 @@ def check_all(
         raise InputError("only slow claims match. Add --thorough")
     run = _run(
         [claim for _, claims in chosen for claim in claims], ["all", *wanted, *["--thorough"] * thorough],
-        strict=strict, engine=engine, jobs=jobs, digits=digits, timeout=timeout, progress=progress,
+        strict=strict, accept=accept, engine=engine, jobs=jobs, digits=digits, timeout=timeout, progress=progress,
     )  # fmt: skip
     ran = {result.id for result in run.claims}
     # A line counts as checked only by the claims of this run.
@@ -169,7 +177,14 @@ def list(*patterns: str) -> builtins.list[dict[str, Any]]:
     ]  # fmt: skip
 
 
-def show(claim_id: str, *, file: PathLike | None = None, engine: str = "flint", digits: int = DEFAULT_DIGITS) -> Result:
+def show(
+    claim_id: str,
+    *,
+    file: PathLike | None = None,
+    accept: str | None = None,
+    engine: str = "flint",
+    digits: int = DEFAULT_DIGITS,
+) -> Result:
     """Judge one claim, built in or in `file`. The result has its derivation and its evidence."""
     ids = [c.id for c in load(Path(file), quantity_scope()).claims] if file else [entry["id"] for entry in list()]
     found = [i for i in ids if i.lower() == claim_id.lower()] or [i for i in ids if matches(i, [claim_id])]
@@ -180,8 +195,8 @@ def show(claim_id: str, *, file: PathLike | None = None, engine: str = "flint", 
             else f"there is no claim '{claim_id}'.{suggestion(claim_id, ids)}"
         )
     run = (
-        check(file, only=found, engine=engine, digits=digits)
+        check(file, only=found, accept=accept, engine=engine, digits=digits)
         if file
-        else check_all(found, engine=engine, digits=digits)
+        else check_all(found, accept=accept, engine=engine, digits=digits)
     )
     return run[found[0]]

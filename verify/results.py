@@ -106,7 +106,10 @@ class FittedConstant(Record, frozen=True):
 
 
 class Result(Record, frozen=True):
-    """One claim's verdict. `printed` is the finding in the case that decided it; `cases` has a line for each."""
+    """One claim's verdict. `printed` is the finding in the case that decided it; `cases` has a line for each.
+
+    `accepted` says that the standing statement is only unrefuted, and that the claim or the run accepts this.
+    """
 
     id: str
     verdict: Verdict
@@ -124,6 +127,7 @@ class Result(Record, frozen=True):
     paper: str = ""
     covers: tuple[str, ...] = ()
     file: str = ""
+    accepted: bool = False
 
     @property
     def standing(self) -> Finding:
@@ -171,7 +175,7 @@ class Run(Record, frozen=True):
 
     @property
     def exit_code(self) -> int:
-        verdicts = {result.verdict for result in self.claims}
+        verdicts = {r.verdict for r in self.claims if not (r.verdict == Verdict.UNREFUTED and r.accepted)}
         if Verdict.CONFLICT in verdicts:
             return 4
         if Verdict.REFUTED in verdicts or (self.strict and Verdict.CORRECTED in verdicts):

@@ -20,8 +20,8 @@ from verify.results import Run
 def claim_tests(*patterns: PathLike, strict: bool = False, **options: Any) -> Callable[..., None]:
     """A test to assign in a test module: `test_claims = claim_tests("claims/*.toml")`.
 
-    Patterns start from that module's folder. A claim passes if it holds or, unless `strict`, is corrected. Other
-    options go to `verify.check`.
+    Patterns start from that module's folder. A claim passes if it holds or, unless `strict`, is corrected. With
+    `accept="unrefuted"` it passes with that verdict too. This option and the others go to `verify.check`.
     """
     folder = Path(inspect.stack()[1].filename).parent
     files = []

@@ -11,6 +11,7 @@ import sympy as sp
 from derivations import limits
 from derivations.claims.asymptotic import Asymptotic, read_approach, read_asymptotic
 from derivations.claims.model import (
+    ACCEPTABLE,
     GRADES,
     KINDS,
     STATUSES,
@@ -37,7 +38,7 @@ FORMAT = 1
 _FILE_KEYS = ("format", "title", "paper", "labels", "notation", "recursion", "claim", "ledger")
 _CLAIM_KEYS = (
     *KINDS, "of", "as", "unknowns", "erratum", "constants", "parameters", "network", "define",
-    "source", "note", "covers", "thorough", *DOMAIN_KEYS,
+    "source", "note", "covers", "thorough", "accept", *DOMAIN_KEYS,
 )  # fmt: skip
 
 # A variable with one of these names goes to infinity through the whole numbers, and any other through the reals.
@@ -127,6 +128,7 @@ def _claim(name: str, table: Table, recursions: Recursions, scope: Scope, paper:
         paper=paper,
         covers=tuple(covered_by(name, table)),
         thorough=table.flag("thorough"),
+        accept=table.choice("accept", ACCEPTABLE, ""),
         file=table.file,
     )  # fmt: skip
 

@@ -13,6 +13,7 @@ from derivations.network import Network
 
 KINDS = ("identity", "asymptotic", "inequality", "order")
 GRADES = ("result", "proof", "remainder", "typo")
+ACCEPTABLE = ("unrefuted",)
 STATUSES = ("definition", "cited", "prose")
 
 Bindings = tuple[tuple[str, Formula], ...]
@@ -149,6 +150,7 @@ class Claim:
     paper: str = ""
     covers: tuple[str, ...] = ()
     thorough: bool = False
+    accept: str = ""
     file: str = ""
 
 

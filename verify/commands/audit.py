@@ -11,10 +11,15 @@ engine_option = click.option(
     "--engine", type=click.Choice(["flint", "mpmath"], case_sensitive=False), default="flint", show_default=True,
     help="The arithmetic that iterates orbits.",
 )  # fmt: skip
+accept_option = click.option(
+    "--accept", type=click.Choice(["unrefuted"], case_sensitive=False),
+    help="Do not fail for a claim that has no counterexample and no proof.",
+)  # fmt: skip
 digits_option = click.option("--digits", type=int, default=32, show_default=True, help="Digits of each unknown.")
 
 _OPTIONS = (
     click.option("--strict", is_flag=True, help="Exit 1 for a corrected claim too."),
+    accept_option,
     click.option("--report", type=click.Path(file_okay=False), metavar="DIR", help="Write the report to this folder."),
     engine_option,
     click.option("--jobs", type=int, help="Worker processes.  [default: one for each core]"),

@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 import verify
-from verify.commands.audit import digits_option, engine_option
+from verify.commands.audit import accept_option, digits_option, engine_option
 from verify.commands.common import json_option, print_json
 
 
@@ -19,6 +19,7 @@ def _notation(file: str) -> dict[str, str]:
 @click.argument("claim_id", metavar="ID")
 @click.option("--file", metavar="FILE", help="Take the claim from this claim file.")
 @click.option("--latex", is_flag=True, help="Print a snippet to paste into a paper.")
+@accept_option
 @engine_option
 @digits_option
 @json_option

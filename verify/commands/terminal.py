@@ -46,8 +46,10 @@ def _remarks(result: Result) -> Iterator[tuple[str, str]]:
         yield from ((f"correction: {statement}", "yellow") for statement in correction.statements)
         if not correction.statements:
             yield f"withdrawn: {correction.why}", "yellow"
+        if result.accepted:
+            yield f"The correction is only unrefuted. {result.standing.reason}", "dim"
     elif result.verdict != Verdict.HOLDS:
-        yield result.reason, "dim"
+        yield f"Accepted. {result.reason}" if result.accepted else result.reason, "dim"
         if printed.suggestion:
             unknowns = ", ".join(f'"{name}"' for name in printed.suggestion_unknowns)
             yield f"true: {printed.suggestion}", "green"
@@ -72,6 +74,13 @@ def _table(*headings: str) -> Table:
     return table
 
 
+def _summary(run: Run) -> Iterator[str]:
+    counts = Counter(result.verdict for result in run.claims)
+    yield ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict])
+    if any(result.verdict == Verdict.UNREFUTED and not result.accepted for result in run.claims):
+        yield 'To let an unrefuted claim pass, give it accept = "unrefuted", or run with --accept unrefuted.'
+
+
 def print_run(run: Run) -> None:
     console, table = _console(), _table("claim", "verdict", "strength", "digits", "statement")
     for result in run.claims:
@@ -93,8 +102,7 @@ def print_run(run: Run) -> None:
                 _plain(f"{c.limit_of} ({c.claim})"), c.predicted, _setting(c.parameters), str(c.digits), c.fitted[:64]
             )
         console.print("", constants, sep="\n")
-    counts = Counter(result.verdict for result in run.claims)
-    console.print("\n" + ", ".join(f"{counts[verdict]} {verdict}" for verdict in Verdict if counts[verdict]))
+    console.print("", *_summary(run), sep="\n")
     for paper in dict.fromkeys(line.paper for line in run.coverage):
         statuses = Counter(line.status for line in run.coverage if line.paper == paper)
         console.print(

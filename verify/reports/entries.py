@@ -63,6 +63,9 @@ class Writer:
         yield from labelled("Constant", map(findings.constant_block, result.constants))
         if result.verdict != Verdict.CORRECTED and result.reason != printed.reason:
             yield Block(findings.as_sentence(result.reason), label="In all", verdict=result.verdict)
+        if result.accepted:
+            subject = "correction" if result.verdict == Verdict.CORRECTED else "claim"
+            yield Block([words(f"The {subject} is only unrefuted, and was allowed to pass.")], label="Accepted")
 
     def _where(self, conditions: Sentence, needed: list[str], link: Link) -> Iterator[Block]:
         opening = [*conditions, words("; " * bool(conditions))]

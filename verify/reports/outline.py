@@ -18,8 +18,9 @@ from verify.results import Coverage, Document, FittedConstant, Plot, Result, Run
 
 MEANINGS = {
     Verdict.HOLDS: "the evidence supports it",
-    Verdict.CORRECTED: "false as stated; its erratum holds, or withdraws it",
+    Verdict.CORRECTED: "false as stated; its erratum holds, is accepted as unrefuted, or withdraws it",
     Verdict.REFUTED: "false, with a witness",
+    Verdict.UNREFUTED: "no counterexample was found, and nothing establishes it",
     Verdict.UNDECIDED: "out of the checker's reach",
     Verdict.CONFLICT: "the checker is at fault",
 }
@@ -177,6 +178,7 @@ def _groups(entries: Sequence[Entry], built_in: set[str]) -> Iterator[Group]:
                 errata.append((entry, spans(cause, unmarked=result.paper in built_in)))
         if errata:
             yield Group(grade.capitalize() or "Corrected", Verdict.CORRECTED, title, _remarks(errata))
+    yield from open_verdict(Verdict.UNREFUTED)
     yield from open_verdict(Verdict.UNDECIDED)
 
 

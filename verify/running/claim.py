@@ -30,6 +30,7 @@ _PROBING_DIGITS = 8
 class Settings:
     engine: str = "flint"
     digits: int = 32
+    accept: str = ""
 
 
 def _finding(
@@ -141,6 +142,7 @@ def result_of(claim: Claim, verdict: Verdict, reason: str, printed: Finding | No
 def judge_claim(claim: Claim, settings: Settings) -> Result:
     printed, cases = _over_cases(claim, claim.kind, claim.statements, claim.unknowns, settings)
     verdict, reason, standing, correction = printed.verdict, printed.reason, printed, None
+    accepting = Verdict.UNREFUTED in (claim.accept, settings.accept)
     if erratum := claim.erratum:
         amended = None
         if erratum.statements:
@@ -148,10 +150,10 @@ def judge_claim(claim: Claim, settings: Settings) -> Result:
         correction = Correction(
             erratum.why, tuple(s.text for s in erratum.statements), erratum.grade, erratum.cause, amended
         )
-        verdict, reason = _with_erratum(printed, amended)
+        verdict, reason = _with_erratum(printed, amended, accepting)
         standing = amended if amended and verdict == Verdict.CORRECTED else printed
     constants: tuple[FittedConstant, ...] = ()
-    if verdict in (Verdict.HOLDS, Verdict.CORRECTED):
+    if verdict in (Verdict.HOLDS, Verdict.CORRECTED, Verdict.UNREFUTED):
         try:
             constants = tuple(
                 fit_constant(claim.id, c, Context(case, settings.engine))
@@ -165,6 +167,7 @@ def judge_claim(claim: Claim, settings: Settings) -> Result:
                 Verdict.REFUTED,
                 f"The limit of {wrong.limit_of} is {wrong.fitted[:24]}, not {wrong.predicted}.",
             )
+    is_unrefuted = Verdict.UNREFUTED in (verdict, standing.verdict if verdict == Verdict.CORRECTED else None)
     brief = tuple(replace(finding, derivation=(), evidence=(), plot=None) for finding in cases)
     return result_of(
         claim,
@@ -175,18 +178,23 @@ def judge_claim(claim: Claim, settings: Settings) -> Result:
         unknowns=standing.unknowns,
         constants=constants,
         cases=brief,
+        accepted=accepting and is_unrefuted,
     )
 
 
-def _with_erratum(printed: Finding, amended: Finding | None) -> tuple[Verdict, str]:
+def _with_erratum(printed: Finding, amended: Finding | None, accepting: bool) -> tuple[Verdict, str]:
     if amended and amended.verdict == Verdict.CONFLICT:
         return Verdict.CONFLICT, f"On the erratum: {amended.reason}"
     if printed.verdict == Verdict.HOLDS:
         return Verdict.REFUTED, "The erratum is wrong: the statement holds as printed."
+    if printed.verdict == Verdict.UNREFUTED:
+        if amended and amended.verdict == Verdict.REFUTED:
+            return Verdict.REFUTED, f"The statement is unrefuted, and its erratum is refuted. {amended.reason}"
+        return Verdict.UNREFUTED, f"Nothing shows that the erratum is needed. {printed.reason}"
     if printed.verdict != Verdict.REFUTED:
         return printed.verdict, printed.reason
     if amended is None:
         return Verdict.CORRECTED, f"Withdrawn. {printed.reason}"
-    if amended.verdict == Verdict.HOLDS:
+    if amended.verdict == Verdict.HOLDS or (accepting and amended.verdict == Verdict.UNREFUTED):
         return Verdict.CORRECTED, printed.reason
     return amended.verdict, f"The statement is refuted, and its erratum is {amended.verdict}. {amended.reason}"

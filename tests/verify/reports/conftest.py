@@ -80,6 +80,7 @@ def run():
         _result(AWKWARD, Verdict.REFUTED, AWKWARD, source=AWKWARD),
         _result("sample.5", Verdict.UNDECIDED, "hidden + 1 > 0"),
         _result("sample.5", Verdict.CONFLICT, "matrix([[1, 2], [3, 4]]) = piecewise(1, x > 0, 2)"),
+        _result("sample.6", Verdict.UNREFUTED, "sin(x) <= x", accepted=True),
     )
     curves = (
         Curve(AWKWARD, (1.0, 2.0), (1e-200, 0.0), "points"),

@@ -103,7 +103,7 @@ def test_cases_are_summed_up_only_if_they_fill_a_grid_with_one_verdict(run):
 def test_page_one_groups_errata_by_grade_and_cause(run):
     grave = replace(run.claims[0], id="sample.9", correction=replace(run.claims[0].correction, grade="result"))
     groups = outline(replace(run, claims=(*run.claims, grave))).groups
-    assert [group.label for group in groups] == ["Conflict", "Refuted", "Result", "Remainder", "Undecided"]
+    assert [group.label for group in groups] == ["Conflict", "Refuted", "Result", "Remainder", "Unrefuted", "Undecided"]
     (remark,) = groups[3].remarks
     assert "".join(part.text for part in (*remark.sentence, *remark.links)) == "A shared causesample.1, 2"
 
