@@ -17,7 +17,7 @@ def _pairs(_context: click.Context, _option: click.Parameter, texts: tuple[str, 
 _OPTIONS = (
     click.argument("source", metavar="FILE|FORMULA"),
     click.option("--recursion", metavar="NAME", help="Which one, if the file has several."),
-    click.option("--start", metavar="VALUE", help="The first value, for a formula."),
+    click.option("--start", metavar="[NAME=]VALUE", help="The first value of a formula's variable."),
     click.option("--first", default="0", show_default=True, metavar="N", help="The first index, for a formula."),
     click.option("--flow", is_flag=True, help="The formula is a derivative, not a step."),
     click.option(

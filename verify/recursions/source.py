@@ -88,17 +88,35 @@ def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict
         names = [name for name in names_in(formula) if name not in CONSTANTS and name not in parameters]
     except InputError as error:
         raise InputError(f"in the formula {formula[:120]!r}, {error}") from error
-    indices = [name for name in names if name in _INDEX_NAMES]
-    variables = [name for name in names if name not in indices] or ["x"]
-    if len(variables) > 1 or len(indices) > 1:
+    named, _, value = (part.strip() for part in start.rpartition("="))
+    variable = named or _variable(names, value, flow)
+    others = [name for name in names if name != variable]
+    if len(others) > 1 or any(name not in _INDEX_NAMES for name in others):
+        extra = next((name for name in reversed(others) if name not in _INDEX_NAMES), others[-1])
         raise InputError(
-            f"the formula has the names {', '.join(names)}, but only one variable and one index. "
-            f"Give the others values, as in --parameter {names[-1]}=2"
+            f"the formula has the names {', '.join(names)}, but only one variable, {variable}, and one index. "
+            f"Give the others values, as in --parameter {extra}=2"
         )
-    index = indices[0] if indices else "t" if flow else "n"
+    unused = (name for name in ("t" if flow else "n", *_INDEX_NAMES) if name != variable and name not in parameters)
+    index = others[0] if others else next(unused, "index")
     return {
         "index": index,
-        "start": {index: first, variables[0]: start},
-        "flow" if flow else "step": {variables[0]: formula},
+        "start": {index: first, variable: value},
+        "flow" if flow else "step": {variable: formula},
         "parameters": parameters,
     }
+
+
+def _variable(names: list[str], start: str, flow: bool) -> str:
+    """The name that a start with no name of its own belongs to."""
+    if plain := [name for name in names if name not in _INDEX_NAMES]:
+        return plain[0]
+    # A derivative that depends on the time alone is an ordinary integral.
+    if not names or (flow and names == ["t"]):
+        return "x"
+    name = names[0]
+    as_index = f", or --start x={start} if it is the index" if len(names) == 1 else ""
+    raise InputError(
+        f"the formula is ambiguous: {name} may be the variable or the index. "
+        f"Write --start {name}={start} if it is the variable{as_index}"
+    )

@@ -66,3 +66,13 @@ def test_values_match_closed_forms(formula, options, depth, exact):
 def test_what_cannot_be_computed_says_why(cli, arguments, code, message):
     ran = cli("iterate", *arguments, "--start", 5)
     assert (ran.exit_code, message in ran.stderr) == (code, True), ran.stderr
+
+
+def test_a_lone_name_that_could_be_the_index_is_named_in_the_start():
+    formula = "(1 + sqrt(1 + 4*t^2))/2"
+    with pytest.raises(verify.InputError, match=r"--start t=1 .* --start x=1"):
+        verify.iterate(formula, start=1, depth=100)
+    assert verify.iterate(formula, start="t=1", depth=100, digits=4).text == {"t": "51.98"}
+    assert verify.iterate(formula, start="x = 1", depth=100, digits=4).text == {"x": "99.50"}
+    assert verify.iterate("n + k", start="n=0", depth=5, digits=2).text == {"n": "10"}
+    assert verify.iterate("2*t", flow=True, start=1, depth=3, digits=3).text == {"x": "10.0"}
