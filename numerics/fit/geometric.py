@@ -7,7 +7,7 @@ import contextlib
 import itertools
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from flint import acb, acb_mat, acb_poly, arb, arb_mat, ctx
@@ -195,7 +195,8 @@ def fit_geometric(stretch: Stretch, value: Callable[[int], arb]) -> Law:
             break
         stride = max(s for s in _STRIDES if s == 1 or s * (2 * most + 1) <= room // 2)
         with contextlib.suppress(OutOfReach, ZeroDivisionError):
-            laws.append(_fit(value, last, stride * period, max(1, room // 5) * period, most, samples.digits))
+            law = _fit(value, last, stride * period, max(1, room // 5) * period, most, samples.digits)
+            laws.append(replace(law, depth=last))
         if laws and _merit(laws[-1])[0] >= _AMPLE_DIGITS:
             break
         last -= room // 2 * period

@@ -1,11 +1,28 @@
+import csv
+import io
+
 import numpy as np
 import pytest
 
 from derivations.errors import InputError
 from verify import files
-from verify.datafiles import read_table
+from verify.datafiles import read
 
 CLEAN = (["n", "value"], [["1", "0.50"], ["2", "-1234.5"]])
+
+
+def read_table(path, **options):
+    table = read(path, **options)
+    return table.header, table.rows
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(text):
+        (tmp_path / "t.csv").write_text(text)
+        return tmp_path / "t.csv"
+
+    return save
 
 
 @pytest.mark.parametrize(
@@ -18,6 +35,13 @@ CLEAN = (["n", "value"], [["1", "0.50"], ["2", "-1234.5"]])
         b"# n value\n1   0.50\n2   -1234.5\n",
         b"sep=;\nn;value\n1;0,50\n2;-1234,5",
         b",n,value\n0,1,0.50\n1,2,-1234.5\n",
+        b",Unnamed: 0,n,value\n0,a,1,0.50\n1,b,2,-1234.5\n",
+        b'"n" "value"\n"1" 1 0.50\n"2" 2 -1234.5\n',
+        b"#,n,value\n1,1,0.50\n2,2,-1234.5\n",
+        b'# A "quote, left open\nn,value\n1,0.50\n#5,9\n# 6,9\n2,-1234.5\n',
+        b"n,value\n-,[m]\n1,0.50\nn,value\n2,-1234.5\n",
+        b"```\n| n | value |\n|---|--:|\n| 1 | 0.50 |\n| 2 | -1234.5 |\n```\n",
+        b"n value\n1 0,50\n2 -1234,5\n",
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
@@ -33,12 +57,86 @@ def test_a_table_reads_the_same_however_it_was_saved(content, tmp_path):
         (b"1,2.5\n3,4.5\n5,6.5,7\n8,9.5\n", "line 3 has 3 cells"),
         (b"\n\n", "no data"),
         (b"\x93NUMPY broken", "damaged"),
+        (b'a,b\n"red,1\nblue,2\n', "line 2 .* quotation marks"),
+        (b"a,b\nred,1\n# red,5\nblue,2\n", "line 3 is ambiguous"),
+        (b"Results\n1,5\n2,25\n3,125\n", "sep=;"),
+        (b"1;950\n2;1.200\n", "decimal or thousands"),
+        (b"kind,a\nred,1\nblue,2\nTotal,3\n", "line 4 is a row of totals"),
+        (b"1,,\n2,3,4\n5,6,7\n", "line 1 has 1 cells"),
     ],
 )
 def test_an_unclear_table_is_refused_with_its_cause(content, message, tmp_path):
     (tmp_path / "t.csv").write_bytes(content)
     with pytest.raises(InputError, match=message):
         read_table(tmp_path / "t.csv")
+
+
+@pytest.mark.parametrize(
+    ("text", "header"),
+    [
+        ("0,1,2\n0.5,1.0,2.0\n3.0,1e-05,2.5\n", ["0", "1", "2"]),
+        (",0,1\n0,5,6\n1,7,8\n", ["0", "1"]),
+        ("0,1,y\n4,5,6\n7,8,9\n", ["0", "1", "y"]),
+        ("0,1\n4,red\n7,blue\n", ["0", "1"]),
+        ("0,1\n0.5,2\n1,2.5\n", None),
+        ("0 1\n1 1\n2 2\n", None),
+    ],
+)
+def test_the_other_rows_can_show_whether_positions_are_a_header(saved, text, header):
+    table = read(saved(text))
+    assert (table.header, len(table.rows)) == (header, 2 if header else 3)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["0,1,2\n7,3,1\n4,4,9\n", "0,1\n0.5,1.5\n2.5,0.1\n", "0\n5\n1\n", "0,1,kind\n4,5,a\n6,7,b\n",
+     "0,2,3\n" + "0.5,1.5,2.0\n" * 4],
+)  # fmt: skip
+def test_otherwise_the_user_says_whether_they_are(saved, text):
+    with pytest.raises(InputError, match=r"line 1 is ambiguous.*--header or --no-header"):
+        read(saved(text))
+    rows = [line.split(",") for line in text.split()]
+    assert read_table(saved(text), header=True) == (rows[0], rows[1:])
+    assert read_table(saved(text), header=False) == (None, rows)
+
+
+@pytest.mark.parametrize("labels", [["#1", "red", "#2", "red"], ["#f00", "#0f0", "#f00"], ["a,\n\n#b", "c;d", 'e"f']])
+def test_a_label_may_hold_any_character(saved, labels):
+    rows = [[label, str(i), "0.5"] for i, label in enumerate(labels)]
+    csv.writer(text := io.StringIO()).writerows([["label", "a", "b"], *rows])
+    assert read_table(saved(text.getvalue())) == (["label", "a", "b"], rows)
+    csv.writer(text := io.StringIO()).writerows([label] for label in labels)
+    assert read(saved(text.getvalue())).rows == [[label] for label in labels]
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        ('a,b\n"x\ny",1\nz,oops\nw,2\nv,3\n', 4),
+        ('x\n1.5\n""\n2.5\n', 3),
+        ("x\nabout 3\n1.5\n2.5\n", 2),
+        ("N/A\n1.5\n2.5\n", 1),
+        ("1\n#DIV/0!\n2\n3", 2),
+    ],
+)
+def test_a_faulty_value_is_refused_by_its_line(saved, text, line):
+    table = read(saved(text))
+    with pytest.raises(InputError, match=f"line {line},"):
+        table.numbers([len(table.rows[0]) - 1])
+
+
+@pytest.mark.parametrize("save", [np.save, np.savez, np.savez_compressed])
+def test_damage_to_any_byte_of_a_numpy_file_is_an_input_error_if_it_is_an_error(save, tmp_path):
+    save(buffer := io.BytesIO(), np.arange(12.0))
+    whole, refused = buffer.getvalue(), 0
+    for i in range(6, len(whole)):
+        for content in (whole[:i], whole[:i] + bytes([whole[i] ^ 0x29]) + whole[i + 1 :]):
+            (tmp_path / "t").write_bytes(content)
+            try:
+                read(tmp_path / "t")
+            except InputError as error:
+                refused += "damaged" in str(error)
+    assert refused > len(whole)
 
 
 def test_pickled_objects_are_never_loaded(tmp_path):

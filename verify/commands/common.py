@@ -7,6 +7,9 @@ from typing import Any
 import click
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
+header_option = click.option(
+    "--header/--no-header", default=None, help="Whether a table's first row is a header, if it is like 0,1,2."
+)
 timeout_option = click.option(
     "--timeout", type=float, default=60, show_default=True, help="Seconds for each claim or computation."
 )

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 import verify
-from verify.commands.common import json_option, print_json, timeout_option
+from verify.commands.common import header_option, json_option, print_json, timeout_option
 
 
 @click.command("fit")
@@ -12,6 +12,7 @@ from verify.commands.common import json_option, print_json, timeout_option
 @click.option("--index", metavar="NAME", help="The column of depths, by title or number.")
 @click.option("--first", type=int, default=1, show_default=True, help="The first depth, if no column has them.")
 @click.option("--terms", type=int, default=4, show_default=True, help="The most terms to report.")
+@header_option
 @timeout_option
 @json_option
 def command(table: str, as_json: bool, **options: Any) -> None:

@@ -34,12 +34,12 @@ def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _open(source: Source) -> tuple[Table | dict[str, np.ndarray], str | None]:
+def _open(source: Source, header: bool | None = None) -> tuple[Table | dict[str, np.ndarray], str | None]:
     """The file's content, and the name after a colon, if there is one."""
     path, colon, key = os.fspath(source).rpartition(":")
     if colon and not Path(source).exists() and Path(path).is_file():
-        return datafiles.read(path), key
-    return datafiles.read(source), None
+        return datafiles.read(path, header=header), key
+    return datafiles.read(source, header=header), None
 
 
 def _pick(arrays: dict[str, np.ndarray], source: Source, key: str | None, usual: tuple[str, ...]) -> np.ndarray:
@@ -87,9 +87,11 @@ def _labels_apart(source: Source, count: int, test: bool) -> np.ndarray:
             if array.size and isinstance(array.flat[0], str | bytes)
             else _numbers(array, "the labels")
         )
-    found, key = _open(source)
+    found, key = _open(source, header=False)
     if not isinstance(found, Table):
         return _labels_apart(_pick(found, source, key, _LABEL_NAMES[test] + _LABEL_NAMES[False]), count, test)
+    # The number of inputs tells pandas' header 0 from a first label.
+    found = found.settled(len(found.rows) == count + 1)
     width = len(found.rows[0])
     if len(found.rows) == 1 and width == count > 1:
         found, width = Table(found.name, None, [[cell] for cell in found.rows[0]], found.lines * width), 1

@@ -2,18 +2,15 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
-import mpmath
-import numpy as np
 import sympy as sp
 from flint import arb
 
 from derivations import limits
-from derivations.errors import InputError, suggestion
 from derivations.expansion.display import head, merged
 from derivations.formulas.printing import to_text
 from derivations.series.balls import Balls
@@ -23,19 +20,20 @@ from derivations.series.series import Series
 from numerics.errors import OutOfReach
 from numerics.estimate import decimal, earned_digits, precision
 from numerics.fit.blind import blind_fit, period_of
+from numerics.fit.law import Law
 from numerics.fit.samples import Samples, Scattered
 from verify.closed_form import closed_form_text, show_ball
-from verify.datafiles import is_number, read_table
+from verify.datafiles import Table
 from verify.judges.asymptotic.measured import as_series
 from verify.options import DEFAULT_TIMEOUT, PathLike, seconds_for, whole_number
+from verify.recursions.accuracy import accuracy_of
+from verify.recursions.columns import FEWEST_VALUES, as_table, columns_of
+from verify.recursions.later_rows import final_constant, first_misfit
 from verify.running.pool import bounded
 
-_FEWEST_VALUES = 12
-_INDEX_TITLES = ("n", "l", "t", "k", "i", "depth", "layer", "index", "step", "iteration")
-# A float prints with up to 17 digits, of which the last is already in doubt after a few operations.
-_FLOAT_DIGITS = 15
-_EXACT_DIGITS = 150
 _MOST_TERMS = 191
+# Depths in each octave of a table that is thinned out.
+_THINNED_PER_OCTAVE = 8
 
 
 @dataclass(frozen=True)
@@ -81,38 +79,91 @@ def fit(
     index: str | None = None,
     first: int = 1,
     terms: int = 4,
+    header: bool | None = None,
     timeout: float = DEFAULT_TIMEOUT,
 ) -> FittedLaw:
-    """The law at large n of a sequence: a CSV or .npy file, an array, or a list of values or of (n, value) pairs.
+    """The law at large n of a sequence: a file, an array, a Series, a DataFrame, or values or (n, value) pairs.
 
     `column` and `index` name the columns of the values and of n. With no column for n, it counts from `first`.
-    Up to `terms` terms are reported. Raises `OutOfReach` if no law fits.
+    `header` says whether a file's first row is a header, where that is in doubt. Up to `terms` terms are reported.
+    Raises `OutOfReach` if no law fits the table to its end.
     """
     count = whole_number("terms", terms, 1, limits.ORDER)
-    header, rows = read_table(table) if isinstance(table, str | os.PathLike) else (None, _as_rows(table))
-    place = str(table) if isinstance(table, str | os.PathLike) else "the sequence"
-    depths, cells, names = _columns(place, header, rows, column, index, whole_number("first", first, -(10**6), 10**9))
-    return bounded(_fitted, depths, cells, names, count, seconds=seconds_for(timeout))
+    first = whole_number("first", first, -(10**6), 10**9)
+    # A file is read by the worker, so that the time limit holds for that too.
+    source = table if isinstance(table, str | os.PathLike) else as_table(table, header)
+    return bounded(_fitted, source, header, column, index, first, count, seconds=seconds_for(timeout))
 
 
-def _fitted(depths: list[int], cells: list[str], names: tuple[str, str], count: int) -> FittedLaw:
-    digits, errors = _accuracy(cells)
-    with precision(2 * digits + 60):
-        values = {n: arb(cell) + arb(0, arb(str(error))) for n, cell, error in zip(depths, cells, errors, strict=True)}
-        gaps = {b - a for a, b in itertools.pairwise(sorted(values))}
-        samples = (
-            Samples(values.__getitem__, min(values), max(values), digits, min(gaps))
-            if len(gaps) == 1
-            else Scattered(values, digits)
-        )
-        period = 1 if isinstance(samples, Scattered) else period_of(samples)
-        residues = sorted((samples.first + k) % period for k in range(0, period, samples.stride))
-        laws = [blind_fit(samples, residue, period, min(_MOST_TERMS, max(22, digits * 2 // 3))) for residue in residues]
+def _fitted(
+    source: PathLike | Table, header: bool | None, column: str | None, index: str | None, first: int, count: int
+) -> FittedLaw:
+    columns = columns_of(source if isinstance(source, Table) else as_table(source, header), column, index, first)
+    accuracy = accuracy_of(columns)
+    with precision(2 * accuracy.digits + 60):
+        period, laws = _lasting_laws(accuracy.balls(columns), accuracy.digits)
         ring = Ring(Balls(show=show_ball), count, cautious=False)
-        classes = [head(as_series(law, ring), count + 1) for law in laws]
+        classes = [head(as_series(law, ring), count + 1) for law in laws.values()]
         if not all(classes):
             raise OutOfReach("no term of a law is steady at the digits that the values have")
-        return _described(classes, count, residues, period, names, digits, laws[0].method)
+        method = next(iter(laws.values())).method
+        return _described(classes, count, [*laws], period, (columns.index, columns.name), accuracy.shown, method)
+
+
+class _Misfit(OutOfReach):
+    """A law was found, and later rows contradict it."""
+
+
+def _lasting_laws(values: dict[int, arb], digits: int) -> tuple[int, dict[int, Law]]:
+    """The period, and for each residue a law that holds to the end of the table."""
+    depths = list(values)
+    try:
+        return _tested_laws(depths, values, digits)
+    except OutOfReach as failure:
+        for part in _other_parts(depths) if isinstance(failure, _Misfit) else ():
+            with suppress(OutOfReach):
+                return _tested_laws(part, values, digits)
+        if constant := final_constant(depths, values):
+            return 1, {0: constant}
+        raise
+
+
+def _other_parts(depths: list[int]) -> Iterator[list[int]]:
+    """Rows to fit instead of all: the later ones, past an early regime, and then sparse ones, whose changes show."""
+    for start in (len(depths) // 4, len(depths) // 2, 3 * len(depths) // 4):
+        if len(depths) - start >= FEWEST_VALUES:
+            yield depths[start:]
+    rungs = range(_THINNED_PER_OCTAVE * len(depths).bit_length())
+    positions = {round((len(depths) - 1) * 2 ** (-k / _THINNED_PER_OCTAVE)) for k in rungs}
+    yield [depths[position] for position in sorted(positions)]
+
+
+def _tested_laws(part: list[int], values: dict[int, arb], digits: int) -> tuple[int, dict[int, Law]]:
+    """Fitted to the depths in `part`, and tested on all the later ones."""
+
+    def at(n: int) -> arb:
+        if n not in values:
+            raise OutOfReach("the values have too few digits, or too few rows, to show a law")
+        return values[n]
+
+    gaps = {b - a for a, b in itertools.pairwise(part)}
+    if len(gaps) == 1:
+        samples = Samples(at, part[0], part[-1], digits, min(gaps))
+        period = period_of(samples)
+    else:
+        samples, period = Scattered({n: values[n] for n in part}, digits), 1
+    laws = {}
+    for residue in sorted((samples.first + k) % period for k in range(0, period, samples.stride)):
+        law = blind_fit(samples, residue, period, min(_MOST_TERMS, max(22, digits * 2 // 3)))
+        depths = [n for n in values if n % period == residue]
+        if law.remainder is None:
+            if (constant := final_constant(depths, values)) is None:
+                raise _Misfit("the values stand still for a while and then move on, by no law that their digits show")
+            law = constant
+        elif (misfit := first_misfit(law, depths, values)) is not None:
+            raise _Misfit(f"the values follow a law up to depth {law.depth}, and leave it at depth {misfit}")
+        laws[residue] = law
+    return period, laws
 
 
 def _described(
@@ -143,7 +194,7 @@ def _described(
     # The size of a term that the data do not resolve is a guess, since a logarithm may hide in it.
     if remainder is not None and any(len([*series]) <= count for series in whole):
         tail = f"o({to_text(monomial_to_sympy(max([*series][-1][0] for series in classes), n))})"
-    statement = f"{names[1]} = {sum_text(shown)}{' + ' * bool(tail)}{tail}"
+    statement = f"{names[1]} = {sum_text(shown)}" + (f" + {tail}" if tail else "")
     return FittedLaw(
         statement,
         sp.Add(*shown),
@@ -154,85 +205,3 @@ def _described(
         digits,
         method,
     )
-
-
-def _as_rows(values: Iterable[Any]) -> list[list[str]]:
-    def text(value: Any) -> str:
-        # An mpf prints to the caller's current precision, which may be less than it holds.
-        return mpmath.nstr(value, max(17, int(value.bc * 0.301))) if isinstance(value, mpmath.mpf) else str(value)
-
-    if not isinstance(values, Iterable):
-        raise InputError(f"a file, an array or a list of numbers is needed, not {values!r}")
-    rows = [[text(v) for v in row] if isinstance(row, list | tuple | np.ndarray) else [text(row)] for row in values]
-    if len({len(row) for row in rows}) > 1:
-        raise InputError("the rows of the sequence differ in length")
-    return rows
-
-
-def _position(place: str, titles: Sequence[str], wanted: str) -> int:
-    lowered = [title.lower() for title in titles]
-    if str(wanted).lower() in lowered:
-        return lowered.index(str(wanted).lower())
-    if str(wanted).isdecimal() and 1 <= int(wanted) <= len(titles):
-        return int(wanted) - 1
-    raise InputError(
-        f"{place} has no column '{wanted}'."
-        + (suggestion(str(wanted), titles) or f" Its columns are {', '.join(titles[:12])}.")
-    )
-
-
-def _columns(
-    place: str, header: list[str] | None, rows: list[list[str]], column: str | None, index: str | None, first: int
-) -> tuple[list[int], list[str], tuple[str, str]]:
-    """The depths, the values as text, and a name for each."""
-    if len(rows) < _FEWEST_VALUES:
-        raise InputError(f"{place} is too short. A fit needs at least {_FEWEST_VALUES} values, and hundreds do better")
-    titles = header or [str(i + 1) for i in range(len(rows[0]))]
-    chosen = None if column is None else _position(place, titles, column)
-    others = [i for i in range(len(titles)) if i != chosen and any(is_number(row[i]) for row in rows)]
-    named = [i for i in others if titles[i].lower() in _INDEX_TITLES and len(titles) > 1]
-    counting = [
-        i for i in others if len(titles) > 1 and all(is_number(row[i]) and float(row[i]).is_integer() for row in rows)
-    ]
-    where = (
-        _position(place, titles, index)
-        if index is not None
-        else next(iter([i for i in named if i in counting] or named or counting), None)
-    )
-    if chosen is None:
-        if len(candidates := [i for i in others if i != where]) != 1:
-            raise InputError(f"{place} has the columns {', '.join(titles[:12])}. Name the one to fit with --column")
-        chosen = candidates[0]
-    for number, row in enumerate(rows, 1):
-        for i in (chosen, *([] if where is None else [where])):
-            if not is_number(row[i]) or len(row[i]) > limits.NUMBER_DIGITS or len(row[i].lower().partition("e")[2]) > 7:
-                raise InputError(
-                    f"{place}, row {number} of the data, column {titles[i]}: "
-                    f"'{row[i][:30]}' is not a finite number within the limits. Remove that row"
-                )
-    depths = (
-        [first + k for k in range(len(rows))]
-        if where is None
-        else [whole_number(f"{place}: each depth", row[where], -(10**6), 10**18) for row in rows]
-    )
-    if len(set(depths)) < len(depths):
-        raise InputError(f"{place} lists a depth twice. Keep one run in a table")
-    usable = [title if header and title.isidentifier() and title.isascii() else "" for title in titles]
-    return (
-        depths,
-        [row[chosen] for row in rows],
-        ((usable[where] if where is not None else "") or "n", usable[chosen] or "x"),
-    )
-
-
-def _accuracy(cells: Sequence[str]) -> tuple[int, list[Decimal]]:
-    """The values' significant digits, and each one's error: the rounding of a fixed count of digits or of decimals."""
-    numbers = [Decimal(cell) for cell in cells]
-    if all(cell.lstrip("+-").isdigit() for cell in cells):
-        return _EXACT_DIGITS, [abs(x).scaleb(-_EXACT_DIGITS) for x in numbers]
-    most = max(len(x.as_tuple().digits) for x in numbers)
-    digits = min(most, _FLOAT_DIGITS if most <= 19 else limits.DIGITS)
-    last_place = min(int(x.as_tuple().exponent) for x in numbers)
-    errors = [Decimal(1).scaleb(max(last_place, x.adjusted() - digits + 1 if x else last_place)) / 2 for x in numbers]
-    tail = numbers[-1]
-    return max(3, min(digits, tail.adjusted() - errors[-1].adjusted()) if tail else digits), errors

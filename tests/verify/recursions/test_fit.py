@@ -4,6 +4,7 @@ import math
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 
 import verify
@@ -59,9 +60,89 @@ def test_noise_has_no_law():
 @pytest.mark.parametrize(
     ("text", "message"),
     [("1\n2\n3", "at least"), ("a,b,c\n" + "0.5,0.25,0.1\n" * 20, "--column"), ("n,x\n" + "1,0.5\n" * 20, "twice"),
+     ("n,x\n" + "".join(f"{n},{n} ms\n" for n in range(20)), "'0 ms' is not"),
      ("n,x\n" + "".join(f"{n},{0.5 if n != 7 else 'nan'}\n" for n in range(20)), "not a finite number")],
 )  # fmt: skip
 def test_a_bad_table_names_the_cause(cli, tmp_path, text, message):
     (path := tmp_path / "bad.csv").write_text(text)
     ran = cli("fit", path)
     assert (ran.exit_code, message in ran.stderr) == (2, True)
+
+
+def test_decimals_on_a_line_are_a_line():
+    law = verify.fit([f"{1 + n / 100:.2f}" for n in range(1, 101)])
+    assert (str(law.expression), law.limit) == ("n/100 + 1", None)
+
+
+def test_a_slow_curve_that_rounds_to_a_line_is_not_one():
+    with pytest.raises(verify.OutOfReach):
+        verify.fit([(n, f"{math.log(n):.2f}") for n in range(96, 108)])
+
+
+@pytest.mark.parametrize(
+    ("value", "limit"),
+    [
+        (lambda n: 0.25 + 2 / (1 + math.exp((n - 1000) / 20)), 0.25),
+        (lambda n: 1.0 if n < 100 else 100 / n, 0),
+        (lambda n: 1.5 if n < 50 else 2.5, 2.5),
+        (lambda n: 1 + 0.5**n + 1 / (1 + math.exp((n - 1000) / 5)), 1),
+    ],
+)
+def test_an_early_plateau_is_not_the_limit(value, limit):
+    assert float(verify.fit([value(n) for n in range(1, 2001)]).limit) == limit
+
+
+@pytest.mark.parametrize(
+    ("value", "message"),
+    [
+        (int.bit_length, "stand still for a while"),
+        (math.isqrt, "stand still for a while"),
+        (lambda n: 1 + 0.5**n + 1e-50 * 1.1**n, "leave it at depth"),
+        (lambda n: 1 + 1 / n + (n == 1000), "leave it at depth 1000"),
+        (lambda n: 2 ** min(n, 998) + n, "leave it at depth"),
+        (lambda n: f"{1 - 0.999**n:.4f}", "leave it at depth"),
+    ],
+)
+def test_a_law_that_later_rows_contradict_is_not_given(value, message):
+    with pytest.raises(verify.OutOfReach, match=message):
+        verify.fit([value(n) for n in range(1, 1001)])
+
+
+def cost(n):
+    return 2 * n * math.log(n) + 3 * n
+
+
+def test_depths_come_from_the_index_of_a_series_saved_or_not(tmp_path):
+    series = pd.Series({n: cost(n) for n in range(10, 3000, 10)}, name="cost")
+    series.to_csv(tmp_path / "cost.csv")
+    named = series.rename_axis("n")
+    filtered = named.reset_index().iloc[5:]
+    filtered.to_csv(tmp_path / "filtered.csv")
+    for source in (tmp_path / "cost.csv", tmp_path / "filtered.csv", series, named, filtered, series.to_dict()):
+        assert str(verify.fit(source).expression) == "2*n*log(n) + 3*n"
+
+
+def test_row_numbers_are_not_depths_and_a_title_of_0_is_not_a_value(cli, tmp_path):
+    series, path = pd.Series([cost(n) for n in range(1, 300)]), tmp_path / "cost.csv"
+    series.to_csv(path)
+    assert "2*n*log(n) + 3*n + o(n)" in cli("fit", path).stdout
+    series.to_csv(path, index=False)
+    assert "--header or --no-header" in cli("fit", path).stderr
+    assert "2*n*log(n) + 3*n + o(n)" in cli("fit", path, "--header").stdout
+
+
+@pytest.mark.parametrize("separator", ["\n", ", ", " "])
+def test_fractions_are_exact_in_a_column_or_on_one_line(tmp_path, separator):
+    (path := tmp_path / "e.txt").write_text(separator.join(f"{(n + 1) ** n}/{n**n}" for n in range(1, 41)))
+    assert verify.fit(path).limit.startswith("2.718281828459")
+
+
+def test_the_evenly_spaced_column_of_whole_numbers_holds_the_depths():
+    assert str(verify.fit([(n**2 + 3, n) for n in range(1, 60)]).expression) == "n**2 + 3"
+
+
+@pytest.mark.parametrize("array", [np.float64(1), np.zeros(0), np.zeros((3, 3, 3)), np.ones(20) * 1j])
+def test_an_array_that_is_no_sequence_is_refused(tmp_path, array):
+    np.save(tmp_path / "a.npy", array)
+    with pytest.raises(verify.InputError):
+        verify.fit(tmp_path / "a.npy")

@@ -1,0 +1,61 @@
+"""Read users' numbers from .npy, .npz and delimited text. Nothing else in the package opens a data file.
+
+cells      split text into rows of cells
+layout     tell titles, comments, the header and row names from the data
+numerals   what a number looks like, and its standard spelling
+table      the result
+"""
+
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import numpy as np
+
+from derivations.decoding import decoded
+from derivations.errors import InputError
+from verify.datafiles.layout import table_of
+from verify.datafiles.numerals import is_number
+from verify.datafiles.table import Table
+
+__all__ = ["Table", "is_number", "read"]
+
+MOST_TEXT_BYTES = 500_000_000
+
+_NUMPY_SIGNATURES = (b"\x93NUMPY", b"PK\x03\x04", b"PK\x05\x06")
+
+
+def read(path: str | os.PathLike[str], *, header: bool | None = None) -> Table | dict[str, np.ndarray]:
+    """A table of text, or the arrays of a NumPy file by name. The content decides which, not the suffix.
+
+    `header` says whether a first row that could be either, such as 0,1,2, is a header. If None, such a row is refused.
+    """
+    file = Path(path)
+    if not file.exists() or file.is_dir():
+        raise InputError(f"there is no file {file}")
+    with file.open("rb") as stream:
+        if stream.peek(6).startswith(_NUMPY_SIGNATURES):
+            return _arrays(file, stream)
+        content = stream.read(MOST_TEXT_BYTES + 1)
+    if len(content) > MOST_TEXT_BYTES:
+        raise InputError(f"{file} is past the limit of {MOST_TEXT_BYTES:,} bytes for text. Save it as .npy")
+    text = decoded(content)
+    if text is None or "\0" in text:
+        raise InputError(f"{file} is damaged or in another format: it has binary bytes, and is not a NumPy file")
+    return table_of(str(file), text).settled(header)
+
+
+def _arrays(file: Path, stream: BinaryIO) -> dict[str, np.ndarray]:
+    try:
+        loaded = np.load(stream, allow_pickle=False)
+        arrays = {"": loaded} if isinstance(loaded, np.ndarray) else dict(loaded)
+    except Exception as error:
+        # Damage surfaces as an error of zlib, zipfile, tokenize or ast, according to the byte that it hit.
+        raise InputError(f"{file} is damaged, too large, or holds Python objects, not numbers ({error})") from error
+    if isinstance(loaded, np.ndarray) and stream.read(1):
+        raise InputError(f"{file} is damaged, or holds several arrays. Save several with numpy.savez")
+    if not all(isinstance(array, np.ndarray) for array in arrays.values()):
+        raise InputError(f"{file} is a spreadsheet, an archive or a damaged .npz file. Save the table as CSV")
+    if not arrays:
+        raise InputError(f"{file} is damaged, or holds no arrays")
+    return arrays

@@ -1,0 +1,103 @@
+"""Split text into rows of cells. Python's `csv` reads the whole text, so a quoted cell may hold any character.
+
+The separator is the one that a first line `sep=;` declares, as in Excel. Otherwise it is the first of tab, semicolon,
+bar, comma and space that splits most rows. Only the comma needs more thought, since it may be a decimal mark.
+"""
+
+import csv
+import io
+import re
+from typing import NamedTuple
+from unicodedata import normalize
+
+from derivations.errors import InputError
+from verify.datafiles.numerals import is_numeral
+
+_TYPOGRAPHY = str.maketrans(
+    {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "’": "'", "\u200b": None, "\ufeff": None, "\x1a": None}
+)
+_DECLARATION = re.compile(r'\s*"?sep=(.)"?[,;\t]*$', re.MULTILINE)
+# Markdown's code fences, and its rule under a header.
+_MARKUP = re.compile(r"^(```.*|[ |:]*---[-|: ]*)$", re.MULTILINE)
+_PROSE = re.compile(r"^# .*", re.MULTILINE)
+_QUOTED = re.compile(r'"[^"]*"')
+_COMMA_DECIMAL = re.compile(r"[-+]?\d+(,\d+([eE][-+]?\d+)?)?")
+_SAMPLED_LINES = 200
+
+
+class Row(NamedTuple):
+    """The cells have no spaces around them, and those at the end are not empty."""
+
+    line: int
+    cells: list[str]
+
+
+def split(name: str, text: str) -> tuple[str, list[Row]]:
+    """The separator, and the rows that hold anything."""
+    text = re.sub(r"\r\n?", "\n", normalize("NFC", text).translate(_TYPOGRAPHY))
+    # A quotation mark in a comment opens no cell.
+    text = _PROSE.sub(lambda comment: comment[0].replace('"', ""), _MARKUP.sub("", text))
+    if declared := _DECLARATION.match(text):
+        separator, text = declared[1], "\n" * declared[0].count("\n") + text[declared.end() :]
+    else:
+        separator = _separator(name, text)
+    if separator == " ":
+        text = text.replace("\t", " ")
+    lines = (line.strip(" \n") + "\n" for line in io.StringIO(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    rows, line = [], 1
+    try:
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            while cells and not cells[-1]:
+                cells.pop()
+            # A line of "" is how pandas writes a missing value in a single column.
+            if cells or record == [""]:
+                rows.append(Row(line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{name}, line {line} cannot be read: {error}. Check its quotation marks") from error
+    return separator, rows
+
+
+def _separator(name: str, text: str) -> str:
+    lines = [line.strip(" ") for line in _QUOTED.sub('""', _PROSE.sub("", text)).split("\n")]
+    filled = [line for line in lines if line.strip(" \t,;|")]
+    # Titles stand at the top, so the lower half tells.
+    sample = filled[len(filled) // 2 :][-_SAMPLED_LINES:]
+
+    def splits(separator: str) -> bool:
+        return 2 * sum(separator in line.strip() for line in sample) > len(sample)
+
+    for separator in "\t;|":
+        if splits(separator):
+            return separator
+    if _is_one_column_with_decimal_commas(name, lines, filled):
+        return ";"
+    words = [word for line in sample for word in line.split()]
+    has_numerals = any(is_numeral(word) for word in words)
+    commas_are_decimal = all(_COMMA_DECIMAL.fullmatch(word) for word in words if "," in word)
+    if splits(" ") and has_numerals and commas_are_decimal:
+        return " "
+    # A spreadsheet may end each line of a single column with a separator.
+    return next((mark for mark in ",;|" if any(line.endswith(mark) for line in sample)), ",")
+
+
+def _is_one_column_with_decimal_commas(name: str, lines: list[str], filled: list[str]) -> bool:
+    """Whether lines such as 1,5 are decimals, rather than pairs of whole numbers."""
+    start = next((i for i, line in enumerate(filled) if _COMMA_DECIMAL.fullmatch(line)), len(filled))
+    values, title = filled[start:], filled[start - 1] if start else ""
+    if not any("," in line for line in values) or not all(map(_COMMA_DECIMAL.fullmatch, values)) or "," in title:
+        return False
+    if any(re.search(r"-0,|,0\d", line) for line in values):
+        return True  # no whole number is written -0 or 05
+    if not title or not lines[lines.index(values[0]) - 1]:
+        return False
+    # One title stands right above them. It names their one column, unless the first parts could be a column of keys.
+    wholes = [line.partition(",")[0] for line in values]
+    if len(set(wholes)) == len(wholes) and all("," in line for line in values):
+        raise InputError(
+            f"{name} is ambiguous: {values[0]} may be one decimal number, or two whole ones. "
+            "Add a first line 'sep=;' for decimals, or 'sep=,' for two columns"
+        )
+    return True

@@ -1,0 +1,205 @@
+"""Tell a table's data from what surrounds it: titles, comments, the header, and the names of rows.
+
+The lower half of the rows shows how wide the table is, and which columns hold numbers. A row is data if it has values
+in those columns. The header is the fullest row of text above the data.
+"""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+from itertools import pairwise
+
+from derivations.errors import InputError
+from verify.datafiles.cells import Row, split
+from verify.datafiles.numerals import is_numeral, is_value, standardised
+from verify.datafiles.table import Table
+
+_SAMPLED_ROWS = 50
+# The second is what pandas makes of the first when it reads its own file and writes it again.
+_UNTITLED = re.compile(r"(Unnamed: 0(\.\d+)?)?")
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_UNIT = re.compile(r"-?|\(.*\)|\[.*\]")
+
+
+@dataclass(frozen=True)
+class _Shape:
+    """`numeric` lists the columns that hold numbers, and `sample` has typical rows."""
+
+    width: int
+    numeric: list[int]
+    sample: list[list[str]]
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> "_Shape":
+        lower = [row.cells for row in rows[len(rows) // 2 :]]
+        width = Counter(map(len, reversed(lower))).most_common(1)[0][0]
+        sample = [cells for cells in lower if len(cells) == width][:_SAMPLED_ROWS]
+        numeric = [i for i in range(width) if 2 * sum(is_numeral(cells[i]) for cells in sample) > len(sample)]
+        return cls(width, numeric, sample)
+
+    def has_values(self, cells: list[str]) -> bool:
+        """A row with a missing value is still data, and is refused later by its line."""
+        found = sum(i < len(cells) and is_value(cells[i]) for i in self.numeric)
+        return 2 * found >= len(self.numeric) or all(is_value(cell) for cell in cells if cell)
+
+    def is_spanned_by(self, cells: list[str]) -> bool:
+        return len(cells) >= self.width and 2 * sum(map(bool, cells)) >= self.width
+
+
+def table_of(name: str, text: str) -> Table:
+    separator, rows = split(name, text)
+    rows, comments = _without_comments(name, rows)
+    if not any(row.cells for row in rows):
+        raise InputError(f"{name} holds no data")
+    shape = _Shape.of([row for row in rows if row.cells])
+    if shape.width > 1:
+        rows = [row for row in rows if row.cells]
+    header, body = _header_and_body(rows, shape)
+    if header is None:
+        header = _commented_header([row.cells for row in comments if row.line < body[0].line], shape)
+    if not body:
+        raise InputError(f"{name} holds no data below its header")
+    width = len(header) if header else shape.width
+    for line, cells in body:
+        if len(cells) > width or (0 < len(cells) < width and not header):
+            raise InputError(f"{name}, line {line} has {len(cells)} cells where the table has {width} columns")
+    if shape.numeric and _ends_in_totals(body):
+        raise InputError(f"{name}, line {body[-1].line} is a row of totals, which would count as data. Remove it")
+    padded = standardised(name, [cells + [""] * (width - len(cells)) for _, cells in body], separator)
+
+    kept = [i for i in range(width) if (header and header[i]) or any(cells[i] for cells in padded)]
+    row_names = None
+    while header and len(kept) > 1 and _UNTITLED.fullmatch(header[kept[0]]):
+        first = kept.pop(0)
+        row_names = [cells[first] for cells in padded]
+    data = [[cells[i] for i in kept] for cells in padded]
+    return Table(
+        name,
+        header and [header[i] for i in kept],
+        data,
+        [row.line for row in body],
+        row_names,
+        may_start_with_header=header is None and _may_be_positions(data, separator),
+    )
+
+
+def _without_comments(name: str, rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """A line that starts with # is a comment, unless it is a row whose first cell is a label such as #1."""
+    marked = [row for row in rows if row.cells and row.cells[0].startswith("#")]
+    if not marked:
+        return rows, []
+    plain = [row for row in rows if row.cells and not row.cells[0].startswith("#")]
+    # A single plain row may be the header of rows that all start with #.
+    shape = _Shape.of(plain if len(plain) > 1 else plain + [row for row in marked if not _is_prose(row)] or marked)
+
+    def is_comment(row: Row) -> bool:
+        if is_value(row.cells[0]) and row.cells[0][1:2].isalpha():
+            return False  # a spreadsheet's error, such as #N/A
+        if 0 in shape.numeric or len(row.cells) != shape.width or not shape.has_values(row.cells):
+            return True
+        if _is_prose(row) and shape.numeric:
+            raise InputError(
+                f"{name}, line {row.line} is ambiguous: it may be a comment, or a row with the label "
+                f"'{row.cells[0][:40]}'. Delete the line, or the space after its #"
+            )
+        return _is_prose(row)
+
+    comments = [row for row in marked if is_comment(row)]
+    skipped = {row.line for row in comments}
+    return [row for row in rows if row.line not in skipped], comments
+
+
+def _is_prose(row: Row) -> bool:
+    return row.cells[0] == "#" or row.cells[0].startswith("# ")
+
+
+def _commented_header(comments: list[list[str]], shape: _Shape) -> list[str] | None:
+    """NumPy writes its header as a comment. A spreadsheet's column of row numbers may have the title #."""
+    if not comments or shape.width == 1:
+        return None
+    titles = [comments[-1][0].lstrip("# "), *comments[-1][1:]]
+    if not titles[0] and len(titles) > shape.width:
+        titles = titles[1:]
+    return titles if len(titles) == shape.width and not shape.has_values(titles) else None
+
+
+def _header_and_body(rows: list[Row], shape: _Shape) -> tuple[list[str] | None, list[Row]]:
+    if not shape.numeric:
+        return (rows[0].cells, rows[1:]) if shape.width > 1 and len(rows) > 1 else (None, rows)
+
+    def is_data(cells: list[str]) -> bool:
+        return shape.has_values(cells) and not _is_header_of_positions(cells, shape)
+
+    # A short line with a number in it, such as "Rows: 60", is a title if a header follows.
+    end = next((i for i, row in enumerate(rows) if len(row.cells) >= shape.width and is_data(row.cells)), len(rows))
+    spanning = [i for i in range(end) if shape.is_spanned_by(rows[i].cells)]
+    if shape.width == 1 and len(spanning) > 1 and re.search(r"\b\d", rows[spanning[-1]].cells[0]):
+        spanning.pop()  # a first value with a word beside it, which is no second header
+    if spanning:
+        # Groups of columns stand above their names, and units below.
+        position = max(spanning, key=lambda i: (len({c for c in rows[i].cells if not _UNIT.fullmatch(c)}), i))
+        header, body = rows[position].cells, rows[spanning[-1] + 1 :]
+        if body and body[0].cells and all(map(_UNIT.fullmatch, body[0].cells)) and not is_data(body[0].cells):
+            body = body[1:]
+        # Files that were joined repeat their header.
+        return header, [row for row in body if row.cells != header or all(map(is_numeral, header))]
+    start = next((i for i, row in enumerate(rows) if is_data(row.cells)), 0)
+    if start and _lacks_title_of_row_names(rows[start - 1], rows[start:], shape):
+        return ["", *rows[start - 1].cells], rows[start:]
+    return None, rows[start:]
+
+
+def _lacks_title_of_row_names(above: Row, body: list[Row], shape: _Shape) -> bool:
+    """R's write.table, and a printed DataFrame, give the header one cell fewer than the rows, which they number."""
+    numbers = [row.cells[0] for row in body]
+    is_numbered = any(numbers == [str(i + first) for i in range(len(body))] for first in (0, 1))
+    return len(above.cells) == shape.width - 1 > 1 and above.line == body[0].line - 1 and is_numbered
+
+
+def _ends_in_totals(body: list[Row]) -> bool:
+    words = [cell for cell in body[-1].cells if _TOTAL.fullmatch(cell)]
+    return len(body) > 1 and any(all(word not in row.cells for row in body[:-1]) for word in words)
+
+
+def _positions(cells: list[str]) -> int:
+    """How many of the cells are numerals, if those are 0, 1, 2, ... as pandas names its columns. Otherwise 0."""
+    numerals = [cell for cell in cells if is_numeral(cell)]
+    return len(numerals) if numerals == [str(i) for i in range(len(numerals))] else 0
+
+
+def _is_header_of_positions(cells: list[str], shape: _Shape) -> bool:
+    """Whether the rest of the table leaves no doubt that a row of 0, 1, 2, ... is pandas' header."""
+    count = _positions(cells)
+    if not count or len(cells) != shape.width or cells in shape.sample:
+        return False
+    for i, cell in enumerate(cells):
+        is_title_of_numbers = i in shape.numeric and not is_value(cell) and (bool(cell) or i == 0)
+        is_number_above_text = i not in shape.numeric and is_numeral(cell)
+        if is_title_of_numbers or is_number_above_text:
+            return True
+    # pandas writes a float as 1.0. Two columns are too few to tell: a decay starts with 0,1.
+    return count > 2 and all(not _is_whole(row[i]) for row in shape.sample for i in shape.numeric)
+
+
+def _may_be_positions(rows: list[list[str]], separator: str) -> bool:
+    """Whether the first row could be pandas' header, for all that the other rows show."""
+    first, rest = rows[0], rows[1:]
+    count = _positions(first)
+    if not rest:
+        return False
+    if not count:
+        # What is left of the positions after columns were dropped still rises, and is whole above floats.
+        rises = all(map(str.isdigit, first)) and all(int(a) < int(b) for a, b in pairwise(first))
+        return rises and len(first) > 2 and len(rest) > 3 and not any(_is_whole(cell) for row in rest for cell in row)
+    # A label that comes again is no title.
+    if any(row[i] == cell for i, cell in enumerate(first) if not is_numeral(cell) for row in rest):
+        return False
+    if count > 2:
+        return True
+    # Many tables start with 0 or 0,1. pandas would not separate by spaces, or mix 1 and 1.5 in a column.
+    is_mixed = any(len({_is_whole(row[i]) for row in rest}) > 1 for i in range(len(first)))
+    return separator != " " and not is_mixed
+
+
+def _is_whole(cell: str) -> bool:
+    return cell.lstrip("-").isdigit()

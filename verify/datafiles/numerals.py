@@ -1,0 +1,83 @@
+"""What a number looks like in a table, and its standard spelling: a decimal point, and no other mark."""
+
+import re
+
+from derivations.errors import InputError
+
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+|/\d+)?|[-+]?(nan|inf|infinity)", re.ASCII | re.IGNORECASE)
+# Missing values, spreadsheets' errors, and numbers with signs around them, such as (12.5) or 40%.
+_FAULTY = re.compile(r"#?N/?A|null|none|#[A-Z]{3}[A-Z/0]*[!?]|\W*\d[\W\d]*", re.IGNORECASE)
+# A mark that can only separate thousands, and one that may be either that or the decimal mark.
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
+_EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+def is_number(cell: str) -> bool:
+    """In the standard spelling."""
+    return _NUMBER.fullmatch(cell) is not None
+
+
+def is_numeral(cell: str) -> bool:
+    """In any spelling, finite or not."""
+    return _NUMERAL.fullmatch(cell) is not None
+
+
+def is_value(cell: str) -> bool:
+    """Whether it stands where a number should, even as a faulty one. Such a cell is never a title."""
+    return is_numeral(cell) or _FAULTY.fullmatch(cell) is not None
+
+
+def standardised(name: str, rows: list[list[str]], separator: str) -> list[list[str]]:
+    """Decimal commas become points, and marks between thousands go."""
+    if separator == ";":
+        _refuse_points_that_may_group(name, rows)
+    if not any(mark in cell for row in rows for cell in row for mark in ", '"):
+        return rows
+    numerals = {cell for row in rows for cell in row if is_numeral(cell)}
+    decimal = _decimal_mark(name, sorted(numerals), separator)
+
+    def standard(cell: str) -> str:
+        grouped = _GROUPED.fullmatch(cell)
+        plain = cell.replace(grouped["mark"], "") if grouped and grouped["mark"] != decimal else cell
+        pointed = plain.replace(decimal, ".")
+        return pointed if is_number(pointed) else cell
+
+    return [[standard(cell) if cell in numerals else cell for cell in row] for row in rows]
+
+
+def _refuse_points_that_may_group(name: str, rows: list[list[str]]) -> None:
+    """Where semicolons separate, a column such as 950, 1.200, 1.450 may hold whole numbers."""
+    marked = [cell for row in rows for cell in row if is_numeral(cell) and not cell.lstrip("+-").isdigit()]
+    if not all("." in cell and _EITHER.fullmatch(cell) for cell in marked):
+        return
+    for column in zip(*rows, strict=True):
+        unclear = next(filter(_EITHER.fullmatch, column), None)
+        if unclear and any(cell.lstrip("+-").isdigit() for cell in column):
+            raise InputError(
+                f"{name} has {unclear}, which may be a decimal or thousands. "
+                "Save it with no marks between thousands, or with commas between the cells"
+            )
+
+
+def _decimal_mark(name: str, numerals: list[str], separator: str) -> str:
+    examples: dict[str, str] = {}
+    for cell in numerals:
+        marks = re.findall("[.,]", cell)
+        if not marks or _EITHER.fullmatch(cell):
+            continue
+        grouped = _GROUPED.fullmatch(cell)
+        if grouped and grouped["mark"] == marks[-1]:
+            examples["," if marks[-1] == "." else "."] = cell
+        else:
+            examples[marks[-1]] = cell
+    remedy = "Write every number with a decimal point and no other mark"
+    if len(examples) > 1:
+        raise InputError(f"{name} has both {examples['.']} and {examples[',']}. {remedy}")
+    if examples:
+        return next(iter(examples))
+    unclear = next((cell for cell in numerals if "," in cell), None)
+    # Spreadsheets separate by semicolons just where the comma is the decimal mark.
+    if unclear and separator != ";":
+        raise InputError(f"{name} has {unclear}, which may be a decimal or thousands. {remedy}")
+    return "," if unclear else "."

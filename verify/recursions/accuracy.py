@@ -1,0 +1,87 @@
+"""How far the values of a table can be trusted, judging by how they are written."""
+
+import bisect
+import itertools
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+
+from flint import arb
+
+from derivations import limits
+from verify.recursions.columns import FEWEST_VALUES, Columns
+
+# A float prints with up to 17 digits, of which the last is already in doubt after a few operations.
+_FLOAT_DIGITS = 15
+_EXACT_DIGITS = 150
+_HIGHEST_DEGREE = 4
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """The fit works with `digits` digits, and prints at most `shown`. `errors` has each value's rounding error."""
+
+    digits: int
+    shown: int
+    errors: list[Decimal]
+
+    def balls(self, columns: Columns) -> dict[int, arb]:
+        """The value at each depth, with its error, at the current precision."""
+        triples = zip(columns.depths, columns.cells, self.errors, strict=True)
+        return {n: _exactly(cell) + arb(0, arb(str(error))) for n, cell, error in triples}
+
+
+def accuracy_of(columns: Columns) -> Accuracy:
+    """Whole numbers and fractions are exact. Decimals are rounded to a fixed count of digits or of places."""
+    decimals = [Decimal(cell) for cell in columns.cells if "/" not in cell]
+    numbers = [_as_decimal(cell) for cell in columns.cells]
+    if all("/" in cell or cell.lstrip("+-").isdigit() for cell in columns.cells):
+        return _exact(numbers, _EXACT_DIGITS)
+    most = max(len(x.as_tuple().digits) for x in decimals)
+    digits = min(most, _FLOAT_DIGITS if most <= 19 else limits.DIGITS)
+    last_place = min(int(x.as_tuple().exponent) for x in decimals)
+    errors = [Decimal(1).scaleb(max(last_place, x.adjusted() - digits + 1 if x else last_place)) / 2 for x in numbers]
+    if numbers[-1]:
+        digits = min(digits, numbers[-1].adjusted() - errors[-1].adjusted())
+    digits = max(3, digits)
+    if _is_polynomial(columns.depths, numbers):
+        return _exact(numbers, digits)
+    return Accuracy(digits, digits, errors)
+
+
+def _exact(numbers: list[Decimal], shown: int) -> Accuracy:
+    return Accuracy(_EXACT_DIGITS, shown, [abs(x).scaleb(-_EXACT_DIGITS) for x in numbers])
+
+
+def _as_decimal(cell: str) -> Decimal:
+    top, _, bottom = cell.partition("/")
+    return Decimal(top) / Decimal(bottom) if bottom else Decimal(top)
+
+
+def _exactly(cell: str) -> arb:
+    top, _, bottom = cell.partition("/")
+    return arb(top) / arb(bottom) if bottom else arb(top)
+
+
+def _is_polynomial(depths: list[int], numbers: list[Decimal]) -> bool:
+    """Whether the decimals lie exactly on a polynomial that is not constant, as 1.01, 1.02, ... do.
+
+    Then they were not rounded. Any smooth sequence rounds to a line over a short stretch, so all the values from a
+    quarter of the last depth on must do so.
+    """
+    start = min(bisect.bisect_right(depths, math.ceil(depths[-1] / 4)) - 1, len(depths) - FEWEST_VALUES)
+    if start < 0 or any(abs(x.adjusted()) > limits.NUMBER_DIGITS for x in numbers):
+        return False
+    # The last few rows settle it for most tables.
+    return all(_degree(depths[k:], numbers[k:]) for k in (len(depths) - FEWEST_VALUES, start))
+
+
+def _degree(depths: list[int], numbers: list[Decimal]) -> int | None:
+    """The order at which the divided differences are constant, if it is low."""
+    row = [Fraction(x) for x in numbers]
+    for degree in range(_HIGHEST_DEGREE + 1):
+        if len(set(row)) == 1:
+            return degree
+        row = [(b - a) / (depths[i + degree + 1] - depths[i]) for i, (a, b) in enumerate(itertools.pairwise(row))]
+    return None

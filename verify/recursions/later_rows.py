@@ -1,0 +1,86 @@
+"""Test a fitted law on the rows of the table that the fit did not reach.
+
+A fit reads only as deep as it can resolve the sequence's changes, so it may stop at a plateau, or before a change of
+regime. Its law says that x(n) = S(n) + r(n), with |r(n)| <= K g(n) for a known g. K is measured on the last octave of
+the depths that were fitted, and every later row must keep within a fixed multiple of that bound.
+
+A constant has no remainder to test. It counts if the table ends in a plateau that is far longer than the one before.
+That tells it from a slow sequence such as log(n), which rounding turns into a staircase of similar steps.
+"""
+
+import bisect
+import math
+from collections.abc import Iterator, Sequence
+
+from flint import arb
+
+from numerics.fit.lattice import number
+from numerics.fit.law import SAFETY, Law, Shape
+
+# Further terms are left to the remainder, which keeps the cost of a row low.
+_TESTED_TERMS = 12
+_CALIBRATING_ROWS = 64
+# A sequence c + 1/n is within its rounding error of c once its last plateau is 7 times as long as the one before.
+_PLATEAU_RATIO = 8
+
+
+def first_misfit(law: Law, depths: Sequence[int], values: dict[int, arb]) -> int | None:
+    """The first of the rising `depths` past the fit at which the law fails."""
+    terms = law.terms[:_TESTED_TERMS]
+    remainder = law.terms[_TESTED_TERMS][0] if len(law.terms) > _TESTED_TERMS else law.remainder
+    assert remainder is not None
+
+    def residual(n: int) -> tuple[arb, arb]:
+        """The value less the terms, and the value's own error."""
+        value = abs(values[n]).log() if law.sign else values[n]
+        return value - sum((c * _size(shape, n) for shape, c in terms), arb(0)), value.rad()
+
+    end = bisect.bisect_right(depths, law.depth)
+    octave = [n for n in depths[min(bisect.bisect_left(depths, law.depth // 2), max(0, end - 3)) : end] if n > 1]
+    constant, doubt = arb(0), arb(0)
+    for n in octave[:: -math.ceil(len(octave) / _CALIBRATING_ROWS) or -1]:
+        ratio = residual(n)[0] / _size(remainder, n)
+        constant, doubt = constant.max(abs(ratio.mid())), doubt.max(ratio.rad())
+    for n in depths[end:]:
+        # Logarithms may hide in a remainder that the fit did not resolve.
+        slack = SAFETY * (math.log(max(n, 2)) / math.log(max(law.depth, 2))) ** 2
+        miss, noise = residual(n)
+        if miss.abs_lower() > (slack * constant + doubt) * _size(remainder, n).abs_upper() + SAFETY * noise:
+            return n
+        if law.sign and values[n] * law.sign < 0:
+            return n
+    return None
+
+
+def _size(shape: Shape, n: int) -> arb:
+    if shape == Shape():
+        return arb(1)
+    log = arb(n).log()
+    exponent = sum((c * (number(s) * log).exp() * log**k for s, k, c in shape.growth), number(shape.power) * log)
+    return exponent.exp() * log**shape.log
+
+
+def final_constant(depths: Sequence[int], values: dict[int, arb]) -> Law | None:
+    """The constant in which the values end, if they have stayed there long enough."""
+    plateaus = _plateaus(depths, values)
+    start, value = next(plateaus)
+    if start > 0:
+        earlier, _ = next(plateaus)
+        is_long = depths[-1] - depths[start - 1] >= _PLATEAU_RATIO * (depths[start] - depths[earlier])
+        if not is_long or len(depths) - start < _PLATEAU_RATIO:
+            return None
+    # The constant is printed as the table has it. With its rounding error it would lose its last digit, 2.5 to 3.
+    terms = () if value.contains(0) else ((Shape(), arb(value.mid(), value.rad() / 10)),)
+    return Law(terms, None, f"finding them constant from depth {depths[start]}", depth=depths[-1])
+
+
+def _plateaus(depths: Sequence[int], values: dict[int, arb]) -> Iterator[tuple[int, arb]]:
+    """From the end backwards, where each run of equal values starts, and that value."""
+    level = values[depths[-1]]
+    for position in reversed(range(len(depths) - 1)):
+        value = values[depths[position]]
+        # The balls of two neighbouring decimals touch, so it is the midpoint that must lie inside.
+        if not abs(value.mid() - level.mid()) <= 1.5 * level.rad():
+            yield position + 1, level
+            level = value
+    yield 0, level
