@@ -1,9 +1,12 @@
 import csv
 import io
+import json
 
 import numpy as np
+import pandas as pd
 import pytest
 
+import verify
 from derivations.errors import InputError
 from verify import files
 from verify.datafiles import read
@@ -154,3 +157,21 @@ def test_a_file_is_replaced_whole_and_only_on_request(tmp_path):
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.txt", "first")]
+
+
+def test_predictions_from_what_pandas_writes_are_those_from_the_arrays(cli, tmp_path):
+    random = np.random.default_rng(1)
+    arrays = {
+        "x": random.integers(17, size=(5, 4)),
+        "y": random.integers(9, size=5) / 2,
+        "test": np.eye(2, 4, dtype=int),
+    }
+    expected = verify.predict(*arrays.values(), activation="relu", sigma_w2=2, depth=3).summary()
+    x, y, test = (tmp_path / f"{name}.csv" for name in arrays)
+    command = ["predict", x, "--labels", y, "--test", test, "--activation=relu", "--sigma-w2=2", "--depth=3", "--json"]
+    for with_index, options in ((True, []), (False, ["--header"])):
+        for name, array in arrays.items():
+            pd.DataFrame(array).to_csv(tmp_path / f"{name}.csv", index=with_index)
+        assert json.loads(cli(*command, *options).stdout) == expected
+    refused = cli(*command)
+    assert (refused.exit_code, "--header or --no-header" in refused.stderr) == (2, True)

@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+from verify.commands.common import header_option
+
 activation_option = click.option(
     "--activation",
     required=True,
@@ -30,6 +32,7 @@ _NETWORK = (
     click.option("--residual", metavar="DT", help="Residual blocks with this step."),
     click.option("--layer-norm", is_flag=True, help="Normalise every layer of a residual network."),
     click.option("--shape", metavar="H,W,C", help="The shape of one input, for images stored as rows."),
+    header_option,
 )
 
 

@@ -75,9 +75,9 @@ def _separator(name: str, text: str) -> str:
     if _is_one_column_with_decimal_commas(name, lines, filled):
         return ";"
     words = [word for line in sample for word in line.split()]
-    has_numerals = any(is_numeral(word) for word in words)
-    commas_are_decimal = all(_COMMA_DECIMAL.fullmatch(word) for word in words if "," in word)
-    if splits(" ") and has_numerals and commas_are_decimal:
+    has_numerals = any(map(is_numeral, words))
+    commas_are_decimal = all(map(_COMMA_DECIMAL.fullmatch, words))
+    if splits(" ") and (commas_are_decimal if splits(",") else has_numerals):
         return " "
     # A spreadsheet may end each line of a single column with a separator.
     return next((mark for mark in ",;|" if any(line.endswith(mark) for line in sample)), ",")

@@ -38,6 +38,7 @@ def kernel(
     depth: Number,
     labels: str | None = None,
     shape: Shape = None,
+    header: bool | None = None,
     output: str | os.PathLike[str] | None = None,
     force: bool = False,
     progress: Progress | None = None,
@@ -51,7 +52,7 @@ def kernel(
     built, layers, _ = _checked(depth, 0, network)
     if output is not None:
         files.check_target(output, overwrite=force)
-    inputs = data.shaped(data.load(x, labels).x, built.filter is not None, shape)
+    inputs = data.shaped(data.load(x, labels, header=header).x, built.filter is not None, shape)
     with working():
         matrices, digits = Problem(built, inputs, len(inputs), progress).kernels(layers)
     result = Kernels(dict(zip(KERNELS, matrices, strict=True)), digits)
@@ -67,12 +68,13 @@ def spectrum(
     ridge: Number = 0,
     labels: str | None = None,
     shape: Shape = None,
+    header: bool | None = None,
     progress: Progress | None = None,
     **network: Any,
 ) -> Spectra:
     """The extreme eigenvalues and the condition number of each kernel, with `ridge` added to its diagonal."""
     built, layers, added = _checked(depth, ridge, network)
-    inputs = data.shaped(data.load(x, labels).x, built.filter is not None, shape)
+    inputs = data.shaped(data.load(x, labels, header=header).x, built.filter is not None, shape)
     with working():
         return Spectra(*map(Spectrum.of, Problem(built, inputs, len(inputs), progress).spectra(layers, added)))
 
@@ -86,6 +88,7 @@ def predict(
     ridge: Number = 0,
     classes: bool = False,
     shape: Shape = None,
+    header: bool | None = None,
     progress: Progress | None = None,
     **network: Any,
 ) -> Predictions:
@@ -94,10 +97,12 @@ def predict(
     Numeric labels are regression targets as they are. Text labels, or any with `classes`, become one-hot targets.
     """
     built, layers, added = _checked(depth, ridge, network)
-    train = data.load(x, labels)
+    train = data.load(x, labels, header=header)
     if train.labels is None:
         raise InputError("predictions need labels: an array, a file, or the name of a column")
-    fresh = data.matched(train, data.load(test, test=True, inside=labels if isinstance(labels, str) else None))
+    fresh = data.matched(
+        train, data.load(test, test=True, header=header, inside=labels if isinstance(labels, str) else None)
+    )
     inputs = data.shaped(np.concatenate([train.x, fresh]), built.filter is not None, shape)
     names, targets = data.one_hot(train.labels) if classes or train.labels.dtype.kind == "U" else (None, train.labels)
     with working():

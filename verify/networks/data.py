@@ -34,7 +34,7 @@ def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _open(source: Source, header: bool | None = None) -> tuple[Table | dict[str, np.ndarray], str | None]:
+def _open(source: Source, header: bool | None) -> tuple[Table | dict[str, np.ndarray], str | None]:
     """The file's content, and the name after a colon, if there is one."""
     path, colon, key = os.fspath(source).rpartition(":")
     if colon and not Path(source).exists() and Path(path).is_file():
@@ -102,12 +102,20 @@ def _labels_apart(source: Source, count: int, test: bool) -> np.ndarray:
     )
 
 
-def load(source: Source, labels: Source | None = None, *, test: bool = False, inside: str | None = None) -> Dataset:
+def load(
+    source: Source,
+    labels: Source | None = None,
+    *,
+    test: bool = False,
+    inside: str | None = None,
+    header: bool | None = None,
+) -> Dataset:
     """`labels` is an array, a file, or the name of a column or array in `source`.
 
     `inside` names a column or array that holds labels if it is there at all, as in test data.
+    `header` says whether a table's first row is a header, where that is in doubt.
     """
-    found, key = _open(source) if _is_path(source) else (None, None)
+    found, key = _open(source, header) if _is_path(source) else (None, None)
     names = [name.casefold() for name in (found.header or [] if isinstance(found, Table) else found or [])]
     if labels is None and inside and inside.strip().casefold() in names and not {*names} & {*_INPUT_NAMES[True]}:
         labels = inside

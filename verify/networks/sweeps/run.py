@@ -48,8 +48,16 @@ class Sweep:
         return text.getvalue()
 
 
-def _study(x: Source, labels: Source, test: Source, test_labels: Source, shape: Any, network: dict[str, Any]) -> Study:
-    train = data.load(x, labels)
+def _study(
+    x: Source,
+    labels: Source,
+    test: Source,
+    test_labels: Source,
+    shape: Any,
+    header: bool | None,
+    network: dict[str, Any],
+) -> Study:
+    train = data.load(x, labels, header=header)
     if train.labels is None:
         raise InputError("a sweep needs labels: an array, a file, or the name of a column")
     if test is None:
@@ -60,7 +68,9 @@ def _study(x: Source, labels: Source, test: Source, test_labels: Source, shape: 
         order = np.random.default_rng(0).permutation(len(train.x))
         inputs, y, count = train.x[order], train.labels[order], len(order) - int(_HELD_OUT * len(order))
     else:
-        held = data.load(test, test_labels, test=True, inside=labels if isinstance(labels, str) else None)
+        held = data.load(
+            test, test_labels, test=True, header=header, inside=labels if isinstance(labels, str) else None
+        )
         if held.labels is None:
             raise InputError("the test inputs have no labels. Pass --test-labels")
         if held.labels.dtype.kind != train.labels.dtype.kind or held.labels[0].size != train.labels[0].size:
@@ -96,6 +106,7 @@ def sweep(
     jobs: int | None = None,
     scheduler: str | None = None,
     shape: str | tuple[int, ...] | None = None,
+    header: bool | None = None,
     progress: Progress | None = None,
     **network: Any,
 ) -> Sweep:
@@ -119,7 +130,7 @@ def sweep(
         for name, value in network.items()
         if value is not None and value is not False
     }
-    study = _study(x, labels, test, test_labels, shape, given)
+    study = _study(x, labels, test, test_labels, shape, header, given)
     with working():
         Problem(built[0], study.x, len(study.targets)).inputs(depths[0])  # faults of the data show before any work
 
