@@ -16,7 +16,7 @@ import sympy as sp
 import verify
 from benchmarks.timing import EXAMPLES, both_ways, plain_relu_loop, python, right_digits, row, table, timed
 from numerics.errors import OutOfReach
-from verify.running.pool import bounded
+from verify.processes import bounded
 
 RELU, ERF = EXAMPLES / "critical-relu.toml", EXAMPLES / "critical-erf.toml"
 SINE = EXAMPLES / "paper" / "claims" / "sine.toml"

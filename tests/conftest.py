@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from click.testing import CliRunner
@@ -21,3 +22,19 @@ settings.load_profile("deeplimit")
 @pytest.fixture
 def cli():
     return lambda *arguments: CliRunner().invoke(main, [str(a) for a in arguments], catch_exceptions=False)
+
+
+@pytest.fixture
+def dask_cluster():
+    """Starts a cluster that listens on this machine only."""
+    from distributed import LocalCluster
+
+    private = {
+        "host": "127.0.0.1",
+        "protocol": "tcp://",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+        "worker_dashboard_address": "127.0.0.1:0",
+    }
+    with ExitStack() as stack:
+        yield lambda **options: stack.enter_context(LocalCluster(**private, **options))

@@ -4,7 +4,10 @@ Names load on first use, so that importing the package costs nothing.
 """
 
 from importlib import import_module
+from types import FunctionType
 from typing import Any
+
+from verify.siblings import check_siblings
 
 _HOMES = {
     "check": "verify.audit",
@@ -36,7 +39,11 @@ __all__ = [name for name in _HOMES if name != "list"]
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'verify' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    check_siblings()
+    from verify.boundary import public
+
+    found = getattr(import_module(_HOMES[name]), name)
+    return public(found, name) if isinstance(found, FunctionType) else found
 
 
 def __dir__() -> Any:

@@ -15,7 +15,7 @@ from derivations import limits
 from derivations.claims.loader import load
 from derivations.claims.model import ACCEPTABLE, KINDS, Claim
 from derivations.errors import InputError, suggestion
-from verify.options import DEFAULT_TIMEOUT, PathLike, engine_named, seconds_for, whole_number
+from verify.options import PathLike, engine_named, whole_number
 from verify.quantities import quantity_scope
 from verify.results import Document, Result, Run
 from verify.running.papers import check_patterns, matches, papers
@@ -37,18 +37,18 @@ def _run(
     engine: str,
     jobs: int | None,
     digits: int,
-    timeout: float,
+    timeout: float | None,
     progress: Any,
 ) -> Run:
+    from verify.processes import default_jobs
     from verify.running.claim import Settings
     from verify.running.pool import judge_all
 
     if accept is not None and accept not in ACCEPTABLE:
         raise InputError(f"accept must be {' or '.join(map(repr, ACCEPTABLE))}, not {accept!r}")
     settings = Settings(engine_named(engine), whole_number("digits", digits, 1, limits.DIGITS), accept or "")
-    workers = whole_number("jobs", (os.cpu_count() or 1) if jobs is None else jobs, 1, 1024)
-    budget = seconds_for(timeout, settings.digits)
-    results = judge_all(claims, settings, jobs=workers, budget=budget, progress=progress or (lambda *_: None))
+    workers = whole_number("jobs", default_jobs() if jobs is None else jobs, 1, 1024)
+    results = judge_all(claims, settings, jobs=workers, budget=timeout, progress=progress or (lambda *_: None))
     options = ["--strict"] if strict else []
     if accept:
         options += ["--accept", accept]
@@ -92,7 +92,7 @@ def check(
     engine: str = "flint",
     jobs: int | None = None,
     digits: int = DEFAULT_DIGITS,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     progress: Any = None,
 ) -> Run:
     """Judge every claim in the claim files, or those whose ids match a pattern in `only`.
@@ -134,7 +134,7 @@ def check_all(
     engine: str = "flint",
     jobs: int | None = None,
     digits: int = DEFAULT_DIGITS,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     progress: Any = None,
 ) -> Run:
     """Audit the built-in papers, or the claims whose ids match a pattern such as "xiao*". See `check` for options.
@@ -184,6 +184,7 @@ def show(
     accept: str | None = None,
     engine: str = "flint",
     digits: int = DEFAULT_DIGITS,
+    timeout: float | None = None,
 ) -> Result:
     """Judge one claim, built in or in `file`. The result has its derivation and its evidence."""
     ids = [c.id for c in load(Path(file), quantity_scope()).claims] if file else [entry["id"] for entry in list()]
@@ -195,8 +196,8 @@ def show(
             else f"there is no claim '{claim_id}'.{suggestion(claim_id, ids)}"
         )
     run = (
-        check(file, only=found, accept=accept, engine=engine, digits=digits)
+        check(file, only=found, accept=accept, engine=engine, digits=digits, timeout=timeout)
         if file
-        else check_all(found, accept=accept, engine=engine, digits=digits)
+        else check_all(found, accept=accept, engine=engine, digits=digits, timeout=timeout)
     )
     return run[found[0]]

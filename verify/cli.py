@@ -1,20 +1,24 @@
 """The `verify` command: finds the subcommand, and turns errors into messages and exit codes."""
 
+import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
-from derivations.errors import Abstain, InputError, suggestion
-from numerics.errors import DataError, OutOfReach
+from verify.siblings import check_siblings
 
 COMMANDS = (
     "all", "check", "list", "show", "report", "expand", "iterate", "fit",
     "phase", "kernel", "spectrum", "predict", "sweep", "frequencies",
 )  # fmt: skip
+
+# As a shell reports a program that SIGINT or SIGPIPE has ended.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 class Commands(click.Group):
@@ -27,6 +31,8 @@ class Commands(click.Group):
         return import_module(f"verify.commands.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        from derivations.errors import suggestion
+
         if args[0] not in COMMANDS and not args[0].startswith("-") and not ctx.resilient_parsing:
             remedy = (
                 f" Write: verify check {args[0]}"
@@ -35,6 +41,30 @@ class Commands(click.Group):
             )
             ctx.fail(f"there is no command '{args[0]}'.{remedy}")
         return super().resolve_command(ctx, args)
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """Python, click and rich exit 1 on any failure. Here that means a refuted claim, so each gets another code."""
+        try:
+            check_siblings()
+        except ImportError as error:
+            _leave(2, f"error: {error}")
+        options["standalone_mode"] = False
+        try:
+            code: int | None = super().main(*arguments, **options)
+        except SystemExit as stop:
+            # Commands exit through click's context, which returns here. This is click or rich at a closed pipe.
+            if stop.code != 1:
+                raise
+            _leave(_PIPE_CLOSED, "")
+        except click.ClickException as error:
+            with suppress(OSError):
+                error.show()
+            _leave(2, "")
+        except click.Abort:
+            _leave(_INTERRUPTED, "interrupted")
+        except Exception as error:
+            _leave(*_failure(error))
+        _leave(code or 0, "")
 
     def invoke(self, ctx: click.Context) -> Any:
         if threading.current_thread() is threading.main_thread():
@@ -45,24 +75,39 @@ class Commands(click.Group):
             sys.stdout.reconfigure(errors="backslashreplace")
         try:
             return super().invoke(ctx)
-        except (BrokenPipeError, click.ClickException, click.Abort, click.exceptions.Exit):
-            raise
-        except (InputError, DataError, OSError) as error:
-            click.echo(f"error: {error}", err=True)
-            ctx.exit(2)
-        except (Abstain, OutOfReach) as error:
-            click.echo(f"undecided: {error}", err=True)
-            ctx.exit(3)
         except KeyboardInterrupt:
-            click.echo("interrupted", err=True)
-            ctx.exit(130)
-        except (MemoryError, RecursionError):
-            click.echo("undecided: the problem grows too large for the memory at hand", err=True)
-            ctx.exit(3)
-        except Exception as error:
-            # Python would exit 1, which here means that a claim is refuted.
-            click.echo(f"conflict: the checker crashed: {error!r}. The fault is ours.", err=True)
-            ctx.exit(4)
+            _leave(_INTERRUPTED, "interrupted")
+        except EOFError as error:  # click would take it for a key press
+            _leave(*_failure(error))
+
+
+def _failure(error: Exception) -> tuple[int, str]:
+    """The exit code and the message."""
+    from derivations.errors import Abstain, InputError
+    from numerics.errors import DataError, OutOfReach
+
+    if isinstance(error, BrokenPipeError):
+        return _PIPE_CLOSED, ""
+    if isinstance(error, InputError | DataError | OSError):
+        return 2, f"error: {error}"
+    if isinstance(error, Abstain | OutOfReach):
+        return 3, f"undecided: {error}"
+    if isinstance(error, MemoryError | RecursionError):
+        return 3, "undecided: the problem grows too large for the memory at hand"
+    return 4, f"conflict: the checker crashed: {error!r}. The fault is ours."
+
+
+def _leave(code: int, message: str) -> NoReturn:
+    if message:
+        with suppress(OSError):
+            click.echo(message, err=True)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        try:
+            stream.flush()
+        except OSError:
+            # Python would try once more at exit, and then replace the code with 120.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    sys.exit(code)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -8,7 +8,8 @@ from derivations.errors import InputError
 
 PathLike = str | os.PathLike[str]
 
-DEFAULT_TIMEOUT = 60.0
+_DEFAULT_SECONDS = 60.0
+_THOROUGH_FACTOR = 15
 
 
 def exact_number(name: str, value: object) -> Decimal:
@@ -30,11 +31,13 @@ def whole_number(name: str, value: object, least: int, most: int) -> int:
     return int(number)
 
 
-def seconds_for(timeout: float, digits: int = 0) -> float:
-    """The time budget. Hundreds of digits take longer by request, not by accident, so it grows with them."""
+def seconds_for(timeout: float | None, digits: int = 0, *, thorough: bool = False) -> float:
+    """The time budget. By default it allows for work that is slow by request: hundreds of digits, or an experiment."""
+    if timeout is None:
+        return _DEFAULT_SECONDS * max(1, digits / 50) ** 2 * (_THOROUGH_FACTOR if thorough else 1)
     if not 0 < exact_number("timeout", timeout) < 10**7:
         raise InputError(f"timeout must be a positive number of seconds, not {timeout!r}")
-    return float(timeout) * max(1, digits / 50) ** 2
+    return float(exact_number("timeout", timeout))
 
 
 def engine_named(engine: str) -> str:

@@ -9,12 +9,14 @@ from typing import Any
 
 import pytest
 
+# isort: off
+# The API comes first, since it names a user's module that hides one of the packages below.
+from verify import InputError, Run, check
+
+# isort: on
 from derivations.claims.loader import load
-from derivations.errors import InputError
-from verify.audit import check
 from verify.options import PathLike
 from verify.quantities import quantity_scope
-from verify.results import Run
 
 
 def claim_tests(*patterns: PathLike, strict: bool = False, **options: Any) -> Callable[..., None]:

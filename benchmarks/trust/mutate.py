@@ -21,10 +21,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.trust.twins import Twin, asymptotic, relations
 from derivations.claims.model import Claim
 from verify.context import Context
+from verify.processes import pool
 from verify.results import Finding, Strength, Verdict
 from verify.running.claim import Settings, judge_claim
 from verify.running.papers import papers
-from verify.running.pool import lane
 
 FAULTS = ("holds", "conflict", "side accepts")
 # Evidence "has" a digit if it goes this much further, since a changed term may be smaller than the leading one.
@@ -141,7 +141,7 @@ def main(patterns: tuple[str, ...], count: int | None, seed: int, jobs: int, tim
     notes: Counter[str] = Counter()
     with ExitStack() as stack:
         stack.callback(print_summary, tallies, notes)
-        pools = [stack.enter_context(lane()) for _ in range(jobs)]
+        pools = [stack.enter_context(pool()) for _ in range(jobs)]
         futures = [pools[k % jobs].schedule(outcomes, [claims[i], seed], timeout=timeout) for k, i in enumerate(chosen)]
         for done, (i, future) in enumerate(zip(chosen, futures, strict=True), 1):
             try:

@@ -1,3 +1,8 @@
+import os
+import pickle
+import subprocess
+import sys
+
 import click
 import mpmath
 import numpy as np
@@ -37,7 +42,8 @@ def test_a_mistaken_command_gets_a_suggestion(word, remedy):
 
 
 @pytest.mark.parametrize(
-    ("error", "code"), [(Abstain("why"), 3), (MemoryError(), 3), (KeyError("ours"), 4), (KeyboardInterrupt(), 130)]
+    ("error", "code"),
+    [(Abstain("why"), 3), (MemoryError(), 3), (KeyError("ours"), 4), (EOFError(), 4), (KeyboardInterrupt(), 130)],
 )
 def test_no_failure_gives_a_traceback_or_the_exit_code_of_a_verdict(monkeypatch, error, code):
     def fail(*arguments, **options):
@@ -82,8 +88,11 @@ def _calls(folder):
 def test_the_api_leaves_the_callers_precision_alone(tmp_path, name):
     with mpmath.workprec(77), ctx.workprec(41):
         cap = ctx.cap
-        _calls(tmp_path)[name]()
+        result = _calls(tmp_path)[name]()
         assert (mpmath.mp.prec, ctx.prec, ctx.cap) == (77, 41, cap)
+    # A pool sends functions and results by pickle.
+    assert pickle.loads(pickle.dumps(getattr(verify, name))) is getattr(verify, name)
+    assert type(pickle.loads(pickle.dumps(result))) is type(result)
 
 
 def test_the_callers_precision_neither_changes_a_result_nor_is_lost_in_a_failure():
@@ -93,3 +102,47 @@ def test_the_callers_precision_neither_changes_a_result_nor_is_lost_in_a_failure
         with pytest.raises(verify.OutOfReach):
             verify.iterate("log(x)", start=5, depth=50)
         assert (mpmath.mp.prec, ctx.prec) == (10, 10)
+
+
+@pytest.mark.parametrize(
+    ("raised", "documented"),
+    [(Abstain("why"), "OutOfReach"), (MemoryError(), "OutOfReach"), (PermissionError("denied"), "InputError")],
+)
+def test_only_documented_exceptions_leave_the_api(monkeypatch, raised, documented):
+    def fail():
+        raise raised
+
+    monkeypatch.setattr("verify.networks.api.phase", fail)
+    with pytest.raises(getattr(verify, documented)):
+        verify.phase()
+
+
+def test_a_recursion_that_cannot_be_expanded_is_out_of_reach():
+    with pytest.raises(verify.OutOfReach):
+        verify.expand("4*x*(1 - x)", start="0.3")
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["check", "a.toml"], ["check", "a.toml", "--json"]])
+def test_a_closed_pipe_is_no_verdict(tmp_path, arguments):
+    (tmp_path / "a.toml").write_text('[claim.a]\nidentity = "1 + 1 = 2"')
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer, "w") as pipe:
+        command = [sys.executable, "-m", "verify", *arguments]
+        run = subprocess.run(command, cwd=tmp_path, stdout=pipe, stderr=subprocess.PIPE, text=True)
+    assert (run.returncode, run.stderr) == (141, "")
+
+
+@pytest.mark.parametrize("name", ["numerics.py", "derivations.py", "numerics/__init__.py"])
+def test_a_module_that_hides_one_of_ours_is_named_and_not_run(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("print('ran')")
+    cause = f"{tmp_path / name.removesuffix('/__init__.py')} hides"
+
+    def run(*arguments):
+        return subprocess.run([sys.executable, *arguments], cwd=tmp_path, capture_output=True, text=True)
+
+    command = run("-m", "verify", "list")
+    assert (command.returncode, command.stdout, command.stderr.startswith(f"error: {cause}")) == (2, "", True)
+    for script in ("import verify; verify.list()", "import verify.testing"):
+        assert f"ImportError: {cause}" in run("-c", script).stderr

@@ -11,7 +11,7 @@ header_option = click.option(
     "--header/--no-header", default=None, help="Whether a table's first row is a header, if it is like 0,1,2."
 )
 timeout_option = click.option(
-    "--timeout", type=float, default=60, show_default=True, help="Seconds for each claim or computation."
+    "--timeout", type=float, help="Seconds for each claim or computation.  [default: 60, more for slow requests]"
 )
 
 

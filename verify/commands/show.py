@@ -5,7 +5,7 @@ import click
 
 import verify
 from verify.commands.audit import accept_option, digits_option, engine_option
-from verify.commands.common import json_option, print_json
+from verify.commands.common import json_option, print_json, timeout_option
 
 
 def _notation(file: str) -> dict[str, str]:
@@ -22,6 +22,7 @@ def _notation(file: str) -> dict[str, str]:
 @accept_option
 @engine_option
 @digits_option
+@timeout_option
 @json_option
 def command(claim_id: str, latex: bool, as_json: bool, **options: Any) -> None:
     """Judge one claim, and show its derivation beside its numeric evidence."""

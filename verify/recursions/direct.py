@@ -16,7 +16,7 @@ from numerics.orbit import GUARD_DIGITS, Orbit, confirmed, track
 from numerics.tables import ENGINES
 from verify.context import Context
 from verify.judges.asymptotic.effort import affordable, fine_digits
-from verify.running.pool import lane
+from verify.processes import pool
 
 Depth = int | Fraction
 
@@ -37,8 +37,8 @@ def _state(context: Context, depth: Depth, digits: int, progress: Callable[[int,
     steps = int(depth - orbit.first)
     if steps < PARALLEL_STEPS or orbit.system.continuous:
         return orbit.at(depth)
-    with lane() as pool:
-        rough: Future[list[mpmath.mpf] | None] = pool.schedule(_rough_run, [context, depth, digits])
+    with pool() as worker:
+        rough: Future[list[mpmath.mpf] | None] = worker.schedule(_rough_run, [context, depth, digits])
         for done in (*range(0, steps, PARALLEL_STEPS), steps):
             fine = orbit.fine.at(int(orbit.first) + done)
             if not all(value.is_finite() for value in fine):

@@ -24,9 +24,9 @@ from verify.context import Context
 from verify.judges.asymptotic import formal
 from verify.judges.asymptotic.testimony import known_digits
 from verify.judges.asymptotic.witnesses import Subject
-from verify.options import DEFAULT_TIMEOUT, PathLike, seconds_for, whole_number
+from verify.options import PathLike, seconds_for, whole_number
+from verify.processes import bounded
 from verify.recursions.source import read_source
-from verify.running.pool import bounded
 
 # Cancellation in a formula can cost orders, so the solver is asked for up to this many more.
 _SPARE_ORDERS = 5
@@ -107,7 +107,7 @@ def expand(
     first: object = 0,
     flow: bool = False,
     parameters: Mapping[str, object] | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
 ) -> Expansions:
     """The expansion of the orbit at large index, `order` orders past its leading behaviour.
 

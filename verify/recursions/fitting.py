@@ -25,11 +25,11 @@ from numerics.fit.samples import Samples, Scattered
 from verify.closed_form import closed_form_text, show_ball
 from verify.datafiles import Table
 from verify.judges.asymptotic.measured import as_series
-from verify.options import DEFAULT_TIMEOUT, PathLike, seconds_for, whole_number
+from verify.options import PathLike, seconds_for, whole_number
+from verify.processes import bounded
 from verify.recursions.accuracy import accuracy_of
 from verify.recursions.columns import FEWEST_VALUES, as_table, columns_of
 from verify.recursions.later_rows import final_constant, first_misfit
-from verify.running.pool import bounded
 
 _MOST_TERMS = 191
 # Depths in each octave of a table that is thinned out.
@@ -80,7 +80,7 @@ def fit(
     first: int = 1,
     terms: int = 4,
     header: bool | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
 ) -> FittedLaw:
     """The law at large n of a sequence: a file, an array, a Series, a DataFrame, or values or (n, value) pairs.
 

@@ -17,11 +17,11 @@ from numerics.errors import OutOfReach
 from numerics.estimate import Estimate, decimal, precision
 from numerics.orbit import LeavesDomain
 from verify.context import Context
-from verify.options import DEFAULT_TIMEOUT, PathLike, engine_named, exact_number, seconds_for, whole_number
+from verify.options import PathLike, engine_named, exact_number, seconds_for, whole_number
+from verify.processes import bounded, report_progress
 from verify.recursions.direct import PARALLEL_STEPS, Depth, iterated
 from verify.recursions.jump import jumped
 from verify.recursions.source import Source, read_source
-from verify.running.pool import bounded
 
 # Up to here plain iteration is quicker than deriving an expansion.
 _SHALLOW_STEPS = 30_000
@@ -69,13 +69,13 @@ def iterate(
     first: object = 0,
     flow: bool = False,
     parameters: Mapping[str, object] | None = None,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     progress: Callable[[int, int, str], None] | None = None,
 ) -> Values:
     """The variables, and each formula in `print`, where the index is `depth`, to `digits` digits.
 
     `direct` takes every step, instead of jumping by the expansion. See `expand` for the forms of `source`.
-    `timeout` limits all but a long direct iteration, which shows its progress instead.
+    `timeout` limits the whole. Without it, a long plain iteration has no limit, and shows its progress instead.
     Raises `OutOfReach` rather than return digits that were not earned.
 
     >>> iterate("sin(x)", start=1, depth="1e100", digits=10).text
@@ -92,9 +92,11 @@ def iterate(
     }
     target = _depth(depth, found.recursion, direct)
     context = Context(found.cases[0], engine_named(engine), digits + _ROUNDING_DIGITS)
-    method, estimates = _values(
-        context, [*exprs.values()], target, direct, seconds_for(timeout, digits), progress or _quiet
-    )
+    task, seconds = (context, [*exprs.values()], target, direct), seconds_for(timeout, digits)
+    if timeout is None:
+        method, estimates = _values(*task, seconds, progress or _quiet)
+    else:
+        method, estimates = bounded(_values, *task, None, report_progress, seconds=seconds, progress=progress)
     with precision(digits + _ROUNDING_DIGITS):
         text = {name: decimal(estimate.ball, digits) for name, estimate in zip(exprs, estimates, strict=True)}
         return Values({name: mpmath.mpf(value) for name, value in text.items()}, text, target, method)
@@ -133,8 +135,9 @@ def _by(method: str, context: Context, exprs: list[Formula], depth: Depth, progr
 
 
 def _values(
-    context: Context, exprs: list[Formula], depth: Depth, direct: bool, seconds: float, progress: Any
+    context: Context, exprs: list[Formula], depth: Depth, direct: bool, seconds: float | None, progress: Any
 ) -> tuple[str, list[Estimate]]:
+    """By the first method that works. Each gets `seconds`, but for a long plain iteration."""
     recursion = context.case.recursion
     assert recursion is not None
     steps = depth - recursion.first
@@ -147,9 +150,9 @@ def _values(
             )
             continue
         try:
-            return method, _by(method, context, exprs, depth, progress) if is_long else bounded(
-                _by, method, context, exprs, depth, seconds=seconds
-            )
+            if is_long or seconds is None:
+                return method, _by(method, context, exprs, depth, progress)
+            return method, bounded(_by, method, context, exprs, depth, seconds=seconds)
         except LeavesDomain:
             # The jump looks further along the orbit than a shallow depth needs.
             if method == "direct" or steps > _SHALLOW_STEPS:

@@ -4,11 +4,15 @@ import os
 import re
 import shutil
 import subprocess
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 ENGINES = ("pdflatex", "lualatex", "xelatex")
 HOW = "install TeX (on Debian: apt install texlive-latex-recommended), and run pdflatex report.tex in that folder"
 _SECONDS = 300
+_MOST_PACKED_BYTES = 1_000_000
 
 
 def find_engine() -> str | None:
@@ -36,4 +40,13 @@ def compile_report(engine: str, folder: Path) -> str:
 
 def is_untouched_report(content: bytes) -> bool:
     """Whether TeX made this PDF from a report.tex of ours. A viewer that saves notes in it rewrites or extends it."""
-    return b"/DeeplimitReport" in content and b"/PTEX.Fullbanner" in content and content.count(b"%%EOF") == 1
+    description = content + b"".join(_packed_objects(content))
+    is_by_tex = re.search(rb"/PTEX\.Full[Bb]anner|/Producer ?\(xdvipdfmx", description) is not None
+    return b"/DeeplimitReport" in description and is_by_tex and content.count(b"%%EOF") == 1
+
+
+def _packed_objects(content: bytes) -> Iterator[bytes]:
+    """XeTeX keeps the document's description in a compressed object stream."""
+    for start in re.finditer(rb"/Type ?/ObjStm[^>]*>>\s*stream\r?\n", content):
+        with suppress(zlib.error):
+            yield zlib.decompressobj().decompress(content[start.end() :], _MOST_PACKED_BYTES)

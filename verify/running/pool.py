@@ -1,92 +1,25 @@
 """Judge claims in worker processes, so that one that runs too long, or dies, costs only its own verdict."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import ExitStack
+from typing import Any
 
 from pebble import ProcessExpired, ProcessPool
-from threadpoolctl import threadpool_limits
 
 from derivations.claims.model import Claim
 from derivations.errors import sentence
-from numerics.errors import OutOfReach
+from verify import processes
+from verify.options import seconds_for
 from verify.results import Result, Verdict
 from verify.running.claim import Settings, judge_claim, result_of
 
 Progress = Callable[[int, int, str], None]
 
-T = TypeVar("T")
-
-_THOROUGH_BUDGET_FACTOR = 15
-_DIED = "its worker died, perhaps for lack of memory"
-# A forked worker starts at once, and does not run the caller's script again. Only Linux forks safely.
-_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
-_worker: dict[str, Any] = {}
-
-
-def _end_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
-
-
-def _start_worker(shared: dict[str, Any]) -> None:
-    # A handler in Python would wait for a long call into FLINT or GMP to return.
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    # The workers are the parallelism: BLAS threads on top of them spin against each other, whenever it is loaded.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
-    threadpool_limits(1)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    _worker.update(shared)
-    # SymPy's tables are a million objects that never die, and every full collection would walk them all.
-    gc.freeze()
-    gc.set_threshold(50_000)
-
-
-@contextmanager
-def _lanes(count: int, shared: dict[str, Any]) -> Iterator[list[ProcessPool]]:
-    pools = [ProcessPool(1, initializer=_start_worker, initargs=[shared], context=_CONTEXT) for _ in range(count)]
-    try:
-        yield pools
-    finally:
-        for pool in pools:
-            pool.stop()
-        for pool in pools:
-            pool.join()
-
-
-@contextmanager
-def lane() -> Iterator[ProcessPool]:
-    """One worker, which ends with the block, with Ctrl-C, or with this process."""
-    with _lanes(1, {}) as pools:
-        yield pools[0]
-
-
-def _overrun(seconds: float) -> str:
-    return f"it used up its time budget of {seconds:g} s. Raise it with --timeout"
-
-
-def bounded(function: Callable[..., T], *arguments: Any, seconds: float = 60.0) -> T:
-    """`function(*arguments)` in a worker. Raises `OutOfReach` if it takes longer than `seconds`, or dies."""
-    with lane() as pool:
-        try:
-            return pool.schedule(function, arguments, timeout=seconds).result()
-        except TimeoutError:
-            raise OutOfReach(_overrun(seconds)) from None
-        except ProcessExpired:
-            raise OutOfReach(_DIED) from None
-
 
 def _judge(position: int) -> Result:
-    return judge_claim(_worker["claims"][position], _worker["settings"])
+    return judge_claim(processes.shared["claims"][position], processes.shared["settings"])
 
 
 def _groups(claims: Sequence[Claim]) -> deque[list[int]]:
@@ -105,15 +38,15 @@ def _groups(claims: Sequence[Claim]) -> deque[list[int]]:
 
 
 def judge_all(
-    claims: Sequence[Claim], settings: Settings, *, jobs: int, budget: float, progress: Progress
+    claims: Sequence[Claim], settings: Settings, *, jobs: int, budget: float | None, progress: Progress
 ) -> list[Result]:
-    """The results in the claims' order. `budget` is the seconds that each claim may take."""
+    """The results in the claims' order. `budget` is the seconds that each claim may take, or None for the default."""
     groups = _groups(claims)
     results: dict[int, Result] = {}
     running: dict[Future[Result], tuple[ProcessPool, Iterator[int], int]] = {}
 
     def seconds(position: int) -> float:
-        return budget * (_THOROUGH_BUDGET_FACTOR if claims[position].thorough else 1)
+        return seconds_for(budget, settings.digits, thorough=claims[position].thorough)
 
     def feed(pool: ProcessPool, group: Iterator[int]) -> None:
         position = next(group, None)
@@ -123,8 +56,12 @@ def judge_all(
             running[pool.schedule(_judge, [position], timeout=seconds(position))] = (pool, group, position)
             progress(len(results), len(claims), claims[position].id)
 
-    with _lanes(min(jobs, len(groups)), {"claims": claims, "settings": settings}) as pools:
+    with ExitStack() as stack:
+        # A pool for each worker, so that a group stays with one.
+        count = min(jobs, len(groups))
+        pools = [stack.enter_context(processes.pool(claims=claims, settings=settings)) for _ in range(count)]
         for pool in pools:
+            stack.callback(pool.stop)  # all are told to stop before any is waited for
             feed(pool, iter(()))
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
@@ -132,7 +69,8 @@ def judge_all(
                 try:
                     results[position] = future.result()
                 except (TimeoutError, ProcessExpired) as error:
-                    reason = _DIED if isinstance(error, ProcessExpired) else _overrun(seconds(position))
+                    has_died = isinstance(error, ProcessExpired)
+                    reason = processes.DIED if has_died else processes.overrun(seconds(position))
                     results[position] = result_of(claims[position], Verdict.UNDECIDED, sentence(reason))
                 feed(pool, group)
     return [results[position] for position in range(len(claims))]

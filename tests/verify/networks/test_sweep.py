@@ -1,12 +1,17 @@
 import csv
+import os
 import runpy
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import verify
-from verify.networks.sweeps import grid
+from verify.networks.sweeps import grid, journal, workers
+from verify.networks.sweeps.cells import Study
 
 RANDOM = np.random.default_rng(4)
 LABELS = np.arange(45) % 3
@@ -43,8 +48,8 @@ def test_it_resumes_after_an_interrupt_and_guards_other_results(rows, tmp_path):
 
     with pytest.raises(KeyboardInterrupt):
         verify.sweep(*DATA, **GRID, output=tmp_path, progress=interrupt)
-    with (tmp_path / "journal.jsonl").open("a") as journal:
-        journal.write('[{"sigma_w2":"4","sig')
+    with (tmp_path / "journal.jsonl").open("a") as stream:
+        stream.write('[{"sigma_w2":"4","sig')
     resumed = verify.sweep(*DATA, **GRID, output=tmp_path)
     assert (resumed.resumed, resumed.rows) == (12, rows)
     with (tmp_path / "sweep.csv").open() as table:
@@ -57,19 +62,52 @@ def test_processes_give_the_same_rows(rows):
     assert verify.sweep(*DATA, **GRID, jobs=2).rows == rows
 
 
-def test_a_dask_cluster_gives_the_same_rows(rows):
-    from distributed import LocalCluster
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a script needs its guard")
+def test_a_script_needs_no_guard_where_the_forkserver_is_the_default(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import multiprocessing, numpy, verify\n"
+        "multiprocessing.set_start_method('forkserver')\n"
+        "x = numpy.random.default_rng(0).normal(size=(8, 3))\n"
+        "print(len(verify.sweep(x, x[:, 0], activation='erf', sigma_w2='1,2', depth=2, jobs=2).rows))\n"
+    )
+    assert subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True).stdout == "4\n"
 
-    with LocalCluster(
-        n_workers=1,
-        threads_per_worker=2,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-        worker_dashboard_address="127.0.0.1:0",
-    ) as cluster:
-        assert verify.sweep(*DATA, **GRID, scheduler=cluster.scheduler_address).rows == rows
-        assert cluster.scheduler.n_tasks >= 2
+
+def test_a_dask_cluster_gives_the_same_rows(rows, dask_cluster):
+    cluster = dask_cluster(n_workers=1, threads_per_worker=2, processes=False)
+    assert verify.sweep(*DATA, **GRID, scheduler=cluster.scheduler_address).rows == rows
+    assert cluster.scheduler.n_tasks >= 2
+
+
+def _losing_the_worker(cluster, *, restart):
+    """A sweep whose only worker is killed when the first rows arrive."""
+    (nanny,), killed = cluster.workers.values(), []
+
+    def kill(done, total, label):
+        if not killed:
+            killed.append(nanny.pid)
+            os.kill(nanny.pid, signal.SIGKILL)
+            if not restart:
+                cluster.scale(0)
+
+    return verify.sweep(*DATA, **GRID | {"sigma_w2": "1:4:16"}, scheduler=cluster.scheduler_address, progress=kill)
+
+
+def test_it_survives_the_loss_of_the_worker_that_held_the_data(dask_cluster):
+    found = _losing_the_worker(dask_cluster(n_workers=1, threads_per_worker=1), restart=True)
+    assert found.rows == verify.sweep(*DATA, **GRID | {"sigma_w2": "1:4:16"}, jobs=1).rows
+
+
+def test_it_gives_up_if_no_worker_comes_back(dask_cluster, monkeypatch):
+    cluster = dask_cluster(n_workers=1, threads_per_worker=1)
+    monkeypatch.setattr(workers, "_WAIT_FOR_WORKERS_SECONDS", 2)
+    with pytest.raises(verify.OutOfReach, match="Run again to resume"):
+        _losing_the_worker(cluster, restart=False)
+
+
+def test_a_journal_of_the_first_release_is_still_recognised():
+    study = Study(np.eye(2), np.ones((1, 1)), np.ones((1, 1)), None, {"activation": "erf"})
+    assert "ae1a860a82c009c27a60882a15267f36" in journal._fingerprint(study)
 
 
 def test_a_singular_cell_has_a_note_and_the_rest_go_on():

@@ -116,10 +116,15 @@ def test_without_tex_it_says_how_to_get_the_pdf(small, tmp_path, monkeypatch):
     assert set(contents(tmp_path)) == {"report.tex", "report.html", "results.json"}
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
-def test_a_pdf_compiled_by_hand_is_replaced_unless_it_was_annotated(small, tmp_path):
+@pytest.mark.parametrize("engine", ["pdflatex", "lualatex", "xelatex"])
+def test_a_pdf_compiled_by_hand_is_replaced_unless_it_was_annotated(small, tmp_path, engine):
+    # Debian's base package has the command lualatex without the fonts that it needs.
+    (tmp_path / "trial.tex").write_text(r"\documentclass{article}\usepackage{hyperref}\begin{document}a\end{document}")
+    command = [engine, "-interaction=batchmode"]
+    if not shutil.which(engine) or subprocess.run([*command, "trial"], cwd=tmp_path, capture_output=True).returncode:
+        pytest.skip(f"{engine} is not installed")
     verify.report(small, tmp_path, pdf=False)
-    subprocess.run(["pdflatex", "-interaction=batchmode", "report.tex"], cwd=tmp_path, capture_output=True, check=True)
+    subprocess.run([*command, "report.tex"], cwd=tmp_path, capture_output=True, check=True)
     verify.report(small, tmp_path)
     with (tmp_path / "report.pdf").open("ab") as file:
         file.write(b"1 0 obj << /Type /Annot >> endobj\n%%EOF\n")

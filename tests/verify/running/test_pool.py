@@ -9,9 +9,7 @@ import pytest
 
 from derivations.claims.loader import read_file
 from derivations.claims.tables import Table
-from derivations.errors import InputError
 from derivations.formulas.parser import Scope
-from numerics.errors import OutOfReach
 from verify.running import pool
 from verify.running.claim import Settings, judge_claim
 
@@ -48,16 +46,6 @@ def test_a_claim_that_hangs_or_dies_costs_only_its_own_verdict(monkeypatch):
     assert "time budget" in results[1].reason
     assert "worker died" in results[2].reason
     assert multiprocessing.active_children() == []
-
-
-def test_bounded_work_returns_raises_or_is_given_up():
-    assert pool.bounded(divmod, 7, 2) == (3, 1)
-    with pytest.raises(InputError, match="TOML"):
-        pool.bounded(Table.from_text, "=", "f.toml")
-    with pytest.raises(OutOfReach, match="time budget"):
-        pool.bounded(time.sleep, 600, seconds=0.2)
-    with pytest.raises(OutOfReach, match="worker died"):
-        pool.bounded(os._exit, 1)
 
 
 @linux

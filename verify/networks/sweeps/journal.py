@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-from importlib.metadata import version
 from pathlib import Path
 
 import msgspec
@@ -12,10 +11,12 @@ from verify import files
 from verify.networks.sweeps.cells import Row, Study
 
 NAME = "journal.jsonl"
+# The release that last changed what a row means. Later releases resume its journals.
+_FORMAT = "0.1.0"
 
 
 def _fingerprint(study: Study) -> str:
-    digest = hashlib.sha256(repr((version("deeplimit"), study.x.shape, sorted(study.network.items()))).encode())
+    digest = hashlib.sha256(repr((_FORMAT, study.x.shape, sorted(study.network.items()))).encode())
     for array in (study.x, study.targets, study.test_targets):
         digest.update(array.tobytes())
     return f'{{"sweep":"{digest.hexdigest()}"}}\n'

@@ -1,21 +1,19 @@
 """Run the tasks of a sweep on this machine's cores or on a Dask cluster, and yield rows as they are finished."""
 
-import contextlib
-import os
-import queue
-import signal
-import threading
+import pickle
 from collections.abc import Iterator
-from multiprocessing import get_context
+from concurrent.futures import CancelledError
 from typing import Any
 
-from pebble import ProcessExpired, ProcessPool
-from threadpoolctl import threadpool_limits
+from pebble import ProcessExpired
 
 from derivations.errors import InputError
 from numerics.errors import OutOfReach
+from verify import processes
+from verify.boundary import turn
 from verify.networks.sweeps.cells import Row, Study, Task, rows_of
 
+_POLLING_SECONDS = 0.1
 _CONNECT_SECONDS = 10
 _WAIT_FOR_WORKERS_SECONDS = 60
 # Below this many entries in all, starting processes costs more than it saves.
@@ -23,58 +21,33 @@ _WORTH_PROCESSES = 2e7
 # Each process holds a few matrices. Above this many entries in one, threads share a single copy.
 _MOST_ENTRIES_EACH = 3e7
 
-_shared: dict[str, Any] = {}
-# FLINT's precision belongs to the process, so the threads of a Dask worker take turns.
-_ONE_AT_A_TIME = threading.Lock()
-
 
 def locally(study: Study, tasks: list[Task], jobs: int | None) -> Iterator[list[Row]]:
     if jobs is None:
         entries, cells = len(study.x) * len(study.targets), sum(len(task.depths) for task in tasks)
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        jobs = cores if entries * cells > _WORTH_PROCESSES and entries < _MOST_ENTRIES_EACH else 1
+        jobs = processes.default_jobs() if entries * cells > _WORTH_PROCESSES and entries < _MOST_ENTRIES_EACH else 1
     if min(jobs, len(tasks)) <= 1:
         for task in tasks:
             yield from rows_of(study, task)
         return
-    context = get_context()
-    finished = context.Queue()
-    pool = ProcessPool(min(jobs, len(tasks)), initializer=_start, initargs=(study, finished), context=context)  # type: ignore[arg-type]
-    try:
-        futures = [pool.schedule(_report, (task,)) for task in tasks]
-        remaining = sum(len(task.depths) for task in tasks)
-        while remaining:
-            for future in futures:
-                if future.done():
-                    future.result()
-            with contextlib.suppress(queue.Empty):
-                yield finished.get(timeout=0.2)
-                remaining -= 1
-    except ProcessExpired as error:
-        raise OutOfReach("a worker died, perhaps for lack of memory. Run again with fewer --jobs to resume") from error
-    finally:
-        pool.stop()
-        pool.join()
-
-
-def _start(study: Study, finished: Any) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    _shared.update(study=study, finished=finished, limit=threadpool_limits(1))
+    finished = processes.mailbox()
+    with processes.pool(min(jobs, len(tasks)), study=study, finished=finished) as pool:
+        try:
+            yield from processes.messages(finished, [pool.schedule(_report, (task,)) for task in tasks])
+        except ProcessExpired as error:
+            raise OutOfReach(
+                "a worker died, perhaps for lack of memory. Run again with fewer --jobs to resume"
+            ) from error
 
 
 def _report(task: Task) -> None:
-    for rows in rows_of(_shared["study"], task):
-        _shared["finished"].put(rows)
-
-
-def _all_rows(study: Study, task: Task) -> list[Row]:
-    with _ONE_AT_A_TIME:
-        return [row for rows in rows_of(study, task) for row in rows]
+    for rows in rows_of(processes.shared["study"], task):
+        processes.shared["finished"].put(rows)
 
 
 def on_cluster(study: Study, tasks: list[Task], address: str) -> Iterator[list[Row]]:
     try:
-        from distributed import Client, KilledWorker, as_completed
+        from distributed import Client, KilledWorker
     except ImportError as error:
         raise InputError("--scheduler needs Dask. Install it with: pip install 'deeplimit[cluster]'") from error
     try:
@@ -84,12 +57,40 @@ def on_cluster(study: Study, tasks: list[Task], address: str) -> Iterator[list[R
     with client:
         try:
             client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
-            shared = client.scatter(study, hash=False)
-            for future in as_completed(
-                [client.submit(_all_rows, shared, task, pure=False) for task in tasks], loop=client.loop
-            ):
-                yield future.result()
         except TimeoutError as error:
             raise InputError(f"the Dask scheduler at {address} has no workers") from error
+        try:
+            yield from _gathered(client, study, tasks)
         except KilledWorker as error:
             raise OutOfReach("a task keeps killing its worker, perhaps for lack of memory") from error
+        except (OSError, CancelledError) as error:
+            raise OutOfReach(
+                f"the Dask cluster at {address} has lost its scheduler or all its workers. Run again to resume"
+            ) from error
+
+
+def _gathered(client: Any, study: Study, tasks: list[Task]) -> Iterator[list[Row]]:
+    import dask
+    from distributed import as_completed
+
+    # Scattered data are lost with the worker that holds them. The scheduler keeps a task, and can run it again.
+    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+        held = client.submit(pickle.loads, pickle.dumps(study), pure=False)
+    finished = as_completed([client.submit(_all_rows, held, task, pure=False) for task in tasks], loop=client.loop)
+    while not finished.is_empty():
+        if finished.has_ready():
+            future = next(finished)
+            try:
+                yield future.result(timeout=_CONNECT_SECONDS)
+            except TimeoutError:
+                finished.add(future)  # its rows were lost with their worker, and are being computed again
+        else:
+            client.wait_for_workers(1, timeout=_WAIT_FOR_WORKERS_SECONDS)
+            # The cluster's workers may be threads of this process, which need their turn.
+            with turn():
+                turn().wait(_POLLING_SECONDS)
+
+
+def _all_rows(study: Study, task: Task) -> list[Row]:
+    with turn():
+        return [row for rows in rows_of(study, task) for row in rows]
