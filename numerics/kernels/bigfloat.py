@@ -2,27 +2,33 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from flint import arb, arb_mat
 
 from numerics.estimate import precision, widen
 from numerics.kernels import plain
-from numerics.kernels.answers import Extremes, Predicted, Singular
+from numerics.kernels.answers import Extremes, Singular
 from numerics.kernels.inputs import Inputs
 from numerics.kernels.solving import blamed
 from numerics.kernels.wide import Wide
 from numerics.network import Network
 
 _AGREEMENT = 1e-13
-_ROUNDING = 2.0**-50
 _CONFIRMING_DIGITS = 20
 
-# From the kernel between all inputs and the training inputs, the numbers that are wanted.
-Question = Callable[[np.ndarray], np.ndarray]
+
+@dataclass(frozen=True)
+class Question:
+    """`ask` takes one of the kernels, and all of them, to tables of numbers, with about this many matrix `products`."""
+
+    ask: Callable[[np.ndarray, plain.Kernels], list[np.ndarray]]
+    products: float = 1
 
 
-def seconds(network: Network, inputs: Inputs, depth: int, digits: int) -> float:
+def seconds(network: Network, inputs: Inputs, depth: int, digits: int, question: Question) -> float:
     """The rough cost of one run."""
     count, train, nonlinearity = len(inputs.given), inputs.train, network.nonlinearity
     positions = math.prod(inputs.grid)
@@ -35,35 +41,35 @@ def seconds(network: Network, inputs: Inputs, depth: int, digits: int) -> float:
             else 2e-6 * digits**4
         )
     products = (count * positions) ** 2 * (inputs.given.shape[-1] * 1e-8 + 5e-6)
-    return entries * (depth + 1) * each + products + train**3 * 2e-8 * (1 + digits / 50)
+    return entries * (depth + 1) * each + products + question.products * train**3 * 2e-8 * (1 + digits / 50)
 
 
 def settle(
     network: Network, inputs: Inputs, depth: int, question: Question, digits: int, budget: float
-) -> tuple[np.ndarray, np.ndarray] | None:
-    """The answer for the NNGP and for the NTK, or None if it would take more than `budget` seconds.
+) -> list[list[np.ndarray]] | None:
+    """The tables for the NNGP and for the NTK, or None if it would take more than `budget` seconds.
 
     Raises `Singular` if the answer keeps changing, or a solve fails, however many digits it has.
     """
     before, failure = None, None
     for digits_now in (digits, digits + _CONFIRMING_DIGITS, 2 * digits + 60, 2 * digits + 60 + _CONFIRMING_DIGITS):
-        cost = seconds(network, inputs, depth, digits_now)
+        cost = seconds(network, inputs, depth, digits_now, question)
         if budget < (2 * cost if digits_now == digits else cost):
             return None
         budget -= cost
         with precision(digits_now):
-            (kernels,) = plain.kernels(network, inputs.given, [depth], inputs.train)
+            (kernels,) = plain.with_variances(network, inputs.balls(), [depth], inputs.train)
             if not all(entry.is_finite() for kernel in kernels for entry in kernel.flat):
                 # At a huge variance a closed form can cancel all of these digits under a root.
                 before = None
                 continue
             try:
-                now = [question(kernel) for kernel in kernels]
+                now = [question.ask(kernel, kernels) for kernel in (kernels.nngp, kernels.ntk)]
             except Singular as error:
                 before, failure = None, error
                 continue
-            if before and all(map(_agree, before, now)):
-                return now[0], now[1]
+            if before and all(map(_agree, chain(*before), chain(*now))):
+                return now
             before = now
     if failure:
         raise failure
@@ -83,43 +89,29 @@ def _scaled(matrix: np.ndarray) -> tuple[np.ndarray, arb]:
     return wide.over(wide.size()), wide.size()
 
 
-def _solved(kernel: np.ndarray, ridge: arb, right: np.ndarray) -> np.ndarray:
+def training_matrix(kernel: np.ndarray, ridge: arb) -> arb_mat:
     train = kernel.shape[1]
-    matrix = arb_mat((kernel[:train] + np.eye(train, dtype=object) * ridge).tolist()).mid()
+    return arb_mat((kernel[:train] + np.eye(train, dtype=object) * ridge).tolist()).mid()
+
+
+def solved(kernel: np.ndarray, ridge: arb, right: np.ndarray) -> np.ndarray:
     try:
-        return np.array(matrix.solve(arb_mat(right.tolist()), algorithm="approx").tolist(), dtype=object)
+        found = training_matrix(kernel, ridge).solve(arb_mat(right.tolist()), algorithm="approx")
     except ZeroDivisionError:
-        raise Singular(blamed(np.linalg.eigh(_scaled(kernel[:train])[0])[1][:, 0])) from None
+        raise Singular(blamed(np.linalg.eigh(_scaled(kernel[: kernel.shape[1]])[0])[1][:, 0])) from None
+    return np.array(found.tolist(), dtype=object)
 
 
 def extremes(ridge: Callable[[], arb]) -> Question:
-    def question(kernel: np.ndarray) -> np.ndarray:
+    def ask(kernel: np.ndarray, _: plain.Kernels) -> list[np.ndarray]:
         # Float64 finds the largest eigenvalue of any matrix, and the smallest is one over that of the inverse.
-        (matrix, size), (inverse, inverse_size) = map(_scaled, (kernel, _solved(kernel, ridge(), np.eye(len(kernel)))))
+        (matrix, size), (inverse, inverse_size) = map(_scaled, (kernel, solved(kernel, ridge(), np.eye(len(kernel)))))
         values = np.linalg.eigvalsh(inverse)
         smallest = 1 / (inverse_size * values[np.abs(values).argmax()])
-        return np.array([[size * np.linalg.eigvalsh(matrix)[-1] + ridge(), smallest]])
+        return [np.array([[size * np.linalg.eigvalsh(matrix)[-1] + ridge(), smallest]])]
 
-    return question
-
-
-def as_extremes(answer: np.ndarray) -> Extremes:
-    return Extremes(*(widen(value.mid(), value * (_AGREEMENT / 10)) for value in answer[0]))
+    return Question(ask)
 
 
-def predictions(labels: np.ndarray, ridge: Callable[[], arb]) -> Question:
-    def question(kernel: np.ndarray) -> np.ndarray:
-        alpha = _solved(kernel, ridge(), labels)
-        return np.array(
-            (arb_mat(kernel[len(labels) :].tolist()) * arb_mat(alpha.tolist())).mid().tolist(), dtype=object
-        )
-
-    return question
-
-
-def as_predicted(answer: np.ndarray, inputs: Inputs) -> Predicted:
-    values = Wide.of_balls(answer)
-    floor = Wide(np.full(answer.shape[1], 1e-33), values.exponent.max(axis=0)) * (values.mantissa != 0).any(axis=0)
-    best = np.array([max(range(len(row)), key=row.__getitem__) for row in answer])
-    fresh = inputs.which[inputs.train :] >= inputs.columns
-    return Predicted(values, abs(values) * _ROUNDING + floor, best, np.full(len(answer), np.inf), fresh)
+def as_extremes(tables: list[np.ndarray]) -> Extremes:
+    return Extremes(*(widen(value.mid(), value * (_AGREEMENT / 10)) for value in tables[0][0]))

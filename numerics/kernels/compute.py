@@ -2,21 +2,25 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
 from typing import TypeVar
 
 import numpy as np
+from flint import arb
 
 from numerics import threads
 from numerics.errors import DataError, OutOfReach
 from numerics.estimate import log10_size, precision
-from numerics.kernels import bigfloat, propagate
+from numerics.kernels import bigfloat, bigfloat_training, propagate
 from numerics.kernels.answers import Extremes, Predicted, Singular, digits_of
+from numerics.kernels.flow import Flow
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
+from numerics.kernels.likelihood import log_likelihood
 from numerics.kernels.solving import Solver
+from numerics.kernels.spread import deviations
 from numerics.kernels.wide import Wide
 from numerics.network import Network, exactly
 
@@ -44,16 +48,20 @@ def _budget(digits: int) -> float:
 
 @dataclass(frozen=True)
 class Problem:
-    """`x` holds the training inputs, of which there are `train`, and then any test inputs."""
+    """`x` holds the training inputs, of which there are `train`, and then any test inputs.
+
+    `remainders` is what float64 has lost of inputs that were given as decimals or as large integers.
+    """
 
     network: Network
     x: np.ndarray
     train: int
     progress: propagate.Progress | None = None
+    remainders: np.ndarray | None = None
 
-    def inputs(self, shallowest: int) -> Inputs:
-        propagate.check_size(self.network, self.x.shape, self.train)
-        return Inputs.of(self.network, self.x, self.train, shallowest)
+    def inputs(self, shallowest: int, square: bool = False) -> Inputs:
+        propagate.check_size(self.network, self.x.shape, len(self.x) if square else self.train)
+        return replace(Inputs.of(self.network, self.x, self.train, shallowest, self.remainders), square=square)
 
     def grams(
         self, inputs: Inputs, depths: Sequence[int], precise: bool = True, partly: bool = False
@@ -61,7 +69,10 @@ class Problem:
         return propagate.grams(self.network, inputs, depths, precise, self.progress, partly)
 
     def kernels(self, depth: int) -> tuple[list[np.ndarray | Wide], int]:
-        """The NNGP and the NTK, and their digits, counted from the size of the diagonal."""
+        """The NNGP and the NTK, and their digits, counted from the size of the diagonal.
+
+        They are between the test inputs and the training inputs, or among these if there are no test inputs.
+        """
         inputs, grams, digits, typical, reason = self.inputs(depth), None, 0, 0, None
         try:
             grams = next(self.grams(inputs, [depth], precise=False))
@@ -71,13 +82,20 @@ class Problem:
         matrices, budget = [gram.dense(inputs) for gram in grams or ()], _budget(typical)
         if len(self.x) < _FEW and any(isinstance(m, np.ndarray) and np.abs(m).min() < 1e-2 * m.max() for m in matrices):
             budget = max(budget, _MOMENT)
-        if found := bigfloat.settle(self.network, inputs, depth, lambda kernel: kernel, 40, budget):
-            return [wide.array() if wide.fits else wide for wide in map(Wide.of_balls, found)], max(digits, 13)
+        top = self.train if len(self.x) > self.train else 0
+        entries = bigfloat.Question(lambda kernel, _: [kernel[top:]], products=0)
+        if found := bigfloat.settle(self.network, inputs, depth, entries, 40, budget):
+            wides = [Wide.of_balls(table) for (table,) in found]
+            return [wide.array() if wide.fits else wide for wide in wides], max(digits, 13)
         if digits < LEAST_DIGITS:
             raise self._refusal(reason or "rounding has spoilt the kernels")
-        if grams and (rows := np.flatnonzero(np.isin(inputs.which, grams[0].aside))).size:
-            parts, own_digits = Problem(self.network, self.x[rows], len(rows)).kernels(depth)
-            return [_with_part(*pair, rows) for pair in zip(matrices, parts, strict=True)], min(digits, own_digits)
+        aside = np.flatnonzero(np.isin(inputs.which, grams[0].aside if grams else []))
+        rows, columns = aside[aside >= top] - top, aside[aside < self.train]
+        if rows.size and columns.size:
+            remainders = None if self.remainders is None else self.remainders[aside]
+            parts, own_digits = Problem(self.network, self.x[aside], len(columns), None, remainders).kernels(depth)
+            matrices = [_with_part(*pair, np.ix_(rows, columns)) for pair in zip(matrices, parts, strict=True)]
+            digits = min(digits, own_digits)
         return matrices, digits
 
     def _refusal(self, reason: object) -> OutOfReach:
@@ -87,43 +105,63 @@ class Problem:
         )
 
     def spectra(self, depth: int, ridge: Fraction) -> list[Extremes]:
-        question = bigfloat.extremes(partial(exactly, ridge))
-        return self._answers(depth, ridge, Solver.extremes, question, lambda answer, _: bigfloat.as_extremes(answer))
+        inputs = self.inputs(depth)
 
-    def predictions(self, depth: int, labels: np.ndarray, ridge: Fraction) -> list[Predicted]:
-        question = bigfloat.predictions(labels, partial(exactly, ridge))
-        return self._answers(depth, ridge, lambda solver: solver.predict(labels), question, bigfloat.as_predicted)
+        def quickly(gram: Gram, _: Gram) -> Extremes:
+            solver = Solver(gram, inputs, exactly(ridge))
+            return _unless_singular(solver, solver.extremes())
+
+        return self._answers(depth, inputs, quickly, bigfloat.extremes(partial(exactly, ridge)), bigfloat.as_extremes)
+
+    def predictions(
+        self, depth: int, labels: np.ndarray, ridge: Fraction, time: Fraction | None = None, std: bool = False
+    ) -> list[Predicted]:
+        """After gradient flow for that `time`, or at its end. There, `std` brings the NNGP's log likelihood too."""
+        # Under pooling, a test input's variance needs the entries between its own positions.
+        inputs = self.inputs(depth, square=std and self.network.pools)
+        per_target = None if time is None else time / labels.size
+
+        def quickly(gram: Gram, nngp: Gram) -> Predicted:
+            added = exactly(ridge)
+            trained = (
+                Solver(gram, inputs, added) if per_target is None else Flow(gram, inputs, added, exactly(per_target))
+            )
+            found = trained.predict(labels)
+            if std:
+                found = replace(found, std=deviations(trained, nngp, added if gram is nngp else arb(0)))
+            if isinstance(trained, Flow):
+                return found
+            if std and gram is nngp:
+                found = replace(found, log_likelihood=log_likelihood(trained, labels))
+            return _unless_singular(trained, found)
+
+        slowly = bigfloat_training.Training(inputs, labels, ridge, per_target, std, self.network.dropout != 1)
+        return self._answers(depth, inputs, quickly, slowly.question(), slowly.predicted)
 
     def _answers(
         self,
         depth: int,
-        ridge: Fraction,
-        quickly: Callable[[Solver], Answer],
+        inputs: Inputs,
+        quickly: Callable[[Gram, Gram], Answer],
         question: bigfloat.Question,
-        wrap: Callable[[np.ndarray, Inputs], Answer],
+        wrap: Callable[[list[np.ndarray]], Answer],
     ) -> list[Answer]:
-        inputs, answers, lost = self.inputs(depth), [], 0.0
+        """`quickly` takes one of the kernels, and the NNGP."""
+        answers, lost = [], 0.0
         reason: Exception | None = None
         try:
-            for gram in next(self.grams(inputs, [depth])):
-                lost = max(lost, digits_hidden(gram))
-                try:
-                    solver = Solver(gram, inputs, exactly(ridge))
-                    answers.append(quickly(solver))
-                    if answers[-1].digits < LEAST_DIGITS and solver.extremes().digits < LEAST_DIGITS:
-                        reason = Singular(solver.weakest())
-                    del solver
-                except Singular as error:
-                    reason = error
-        except OutOfReach as error:
+            grams = next(self.grams(inputs, [depth]))
+            lost = max(map(digits_hidden, grams))
+            answers = [quickly(gram, grams[0]) for gram in grams]
+        except (Singular, OutOfReach) as error:
             reason = error
-        digits = min(answer.digits for answer in answers) if len(answers) == 2 else 0
+        digits = min((answer.least_digits for answer in answers), default=0)
         try:
             found = bigfloat.settle(self.network, inputs, depth, question, 45 + int(lost), _budget(digits))
         except Singular as error:
             found, reason = None, reason if isinstance(reason, Singular) else error
         if found:
-            return [wrap(answer, inputs) for answer in found]
+            return [wrap(tables) for tables in found]
         if digits >= LEAST_DIGITS:
             return answers
         if isinstance(reason, Singular):
@@ -131,17 +169,22 @@ class Problem:
                 f"the kernel is singular to working precision, mostly through {rows_named(reason.rows, self.train)}: "
                 "this network can hardly tell them from each other or from the rest. Remove some, or give a ridge"
             )
-        advice = ". Deep networks keep more digits with normalised inputs" * (not self.network.normalize)
+        advice = "" if self.network.normalize else ". Deep networks keep more digits with normalised inputs"
         raise self._refusal(reason or f"the predictions cannot be told from zero{advice}")
 
 
-def _with_part(matrix: np.ndarray | Wide, part: np.ndarray | Wide, rows: np.ndarray) -> np.ndarray | Wide:
-    where = np.ix_(rows, rows)
+def _unless_singular(solver: Solver, answer: Answer) -> Answer:
+    if answer.least_digits < LEAST_DIGITS and solver.extremes().digits < LEAST_DIGITS:
+        raise Singular(solver.weakest())
+    return answer
+
+
+def _with_part(matrix: np.ndarray | Wide, part: np.ndarray | Wide, where: tuple[np.ndarray, ...]) -> np.ndarray | Wide:
     if isinstance(matrix, np.ndarray) and isinstance(part, np.ndarray):
         matrix[where] = part
         return matrix
     whole, piece = (m if isinstance(m, Wide) else Wide.of(m) for m in (matrix, part))
-    whole.mantissa[where], whole.exponent[where] = piece.mantissa, piece.exponent
+    whole[where] = piece
     return whole
 
 

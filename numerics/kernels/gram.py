@@ -51,10 +51,18 @@ class Gram:
     aside: np.ndarray = field(init=False)
 
     def unevenness(self) -> Unevenness:
-        first = self.root[self.root > 0][0]
+        at, first = self.first, self.root[self.first]
         square = Wide.of((self.root - first) * (self.root + first) / first**2)
-        at = int(np.argmax(self.root > 0))
         return self.uneven or Unevenness(square, self.own - self.own[at], self.dropped - self.dropped[at])
+
+    @property
+    def first(self) -> int:
+        """The first input whose kernel is not zero."""
+        return int(np.argmax(self.root > 0))
+
+    def tilt(self) -> Wide:
+        """Each root over that of the first input, minus 1."""
+        return self.unevenness().square * (1 / (1 + self.root / self.root[self.first]))
 
     def rest_size(self) -> arb:
         return self.scale * self.extent
@@ -65,7 +73,10 @@ class Gram:
         return float(self.scale * self.noise / size) if size > 0 else 0
 
     def dense(self, inputs: Inputs) -> np.ndarray | Wide:
-        """The kernel between all inputs, as float64 if that can hold it. It may take over the memory of `rest`."""
+        """The kernel of the test inputs against the training inputs, or of these among themselves if there are none.
+
+        It is float64 if that can hold it, and may take over the memory of `rest`.
+        """
         size = max(abs(self.common).mid(), self.rest_size().mid())
         size = size if size > 0 and (self.common != 0 or self.scale != 1) else arb(1)
         factor, shift = split(size * self.unit)
@@ -79,20 +90,25 @@ class Gram:
         if factor != 1 or (self.root != 1).any():
             # The product of the roots comes first, so that the matrix stays symmetric to the last bit.
             for start in range(0, len(matrix), 64):
-                matrix[start : start + 64] *= factor * np.outer(self.root[start : start + 64], self.root)
+                matrix[start : start + 64] *= factor * np.outer(
+                    self.root[start : start + 64], self.root[: inputs.width]
+                )
+        tested = len(inputs.given) > inputs.train
+        rows, columns = slice(inputs.train if tested else 0, None), slice(inputs.train)
         which, sign = inputs.which, inputs.sign
         if direct:
-            matrix[np.diag_indices_from(matrix)] += own.array()
-        if len(which) > len(matrix):
-            matrix = matrix[np.ix_(which, which)]
+            matrix[np.diag_indices(inputs.width)] += own[: inputs.width].array()
+        if tested or len(which) > len(matrix):
+            matrix = matrix[np.ix_(which[rows], which[columns])]
         if (sign < 0).any():
-            matrix *= sign
-            matrix *= sign[:, None]
+            matrix *= sign[columns]
+            matrix *= sign[rows, None]
         if direct:
-            matrix[np.diag_indices_from(matrix)] += self.dropped[which].array()
+            if not tested:
+                matrix[np.diag_indices_from(matrix)] += self.dropped[which].array()
             return matrix
         wide = Wide.of(matrix, size * self.unit)
-        a, b = np.nonzero(which[:, None] == which)
-        twins = wide[a, b] + own[which[a]] * (sign[a] * sign[b]) + self.dropped[which[a]] * (a == b).astype(float)
-        wide.mantissa[a, b], wide.exponent[a, b] = twins.mantissa, twins.exponent
+        a, b = np.nonzero(which[rows, None] == which[columns])
+        itself = (rows.start + a == b).astype(float)
+        wide[a, b] += own[which[b]] * (sign[rows][a] * sign[b]) + self.dropped[which[b]] * itself
         return wide.array() if wide.fits else wide

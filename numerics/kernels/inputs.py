@@ -4,12 +4,16 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
 
 import numpy as np
+from flint import arb
 
 from numerics import threads
 from numerics.errors import DataError
+from numerics.kernels import twofold
+from numerics.kernels.twofold import Twofold
 from numerics.network import Network
 
 # Variances, and products of two, must stay well inside float64.
@@ -37,33 +41,42 @@ def _sums_of_squares(rows: np.ndarray) -> np.ndarray:
     return _by_rows(rows, lambda block: np.square(block).sum(axis=1))
 
 
-def _first_alike(rows: np.ndarray) -> np.ndarray:
+def _first_alike(rows: np.ndarray, exactly: Callable[[int], Twofold]) -> np.ndarray:
     """For each row, its number among the distinct rows. Only rows that agree in a few columns are compared in all."""
     # Adding zero turns -0.0 into 0.0.
     samples = [row.tobytes() for row in rows[:, :: max(1, rows.shape[1] // _SAMPLED)] + 0.0]
     counts = Counter(samples)
-    keys = (key if counts[key] == 1 else (rows[i] + 0.0).tobytes() for i, key in enumerate(samples))
+    keys = (key if counts[key] == 1 else (np.concatenate(exactly(i)) + 0.0).tobytes() for i, key in enumerate(samples))
     seen: dict[bytes, int] = {}
     return np.array([seen.setdefault(key, len(seen)) for key in keys])
 
 
 @dataclass(frozen=True)
 class Inputs:
-    """The first `train` of the `given` inputs are for training.
+    """The first `train` of the `given` inputs are for training. Their exact values are `given + remainders`.
 
     Input i acts as `sign[i]` times `distinct[which[i]]`. Training uses the first `columns` distinct ones.
+    Distinct input a is `flips[a]` times given input `firsts[a]`, scaled if they are `normalized`.
+    Kernels are wanted between all inputs and the training inputs, or, if `square`, between all inputs.
     """
 
     given: np.ndarray
+    remainders: np.ndarray
     train: int
     distinct: np.ndarray
     which: np.ndarray
     sign: np.ndarray
+    firsts: np.ndarray
+    flips: np.ndarray
     normalized: bool
+    square: bool = False
 
     @classmethod
-    def of(cls, network: Network, x: np.ndarray, train: int, shallowest: int) -> "Inputs":
-        rows = x.reshape(len(x), -1)
+    def of(
+        cls, network: Network, x: np.ndarray, train: int, shallowest: int, remainders: np.ndarray | None = None
+    ) -> "Inputs":
+        rows = given = x.reshape(len(x), -1)
+        lows = np.broadcast_to(0.0, rows.shape) if remainders is None else remainders.reshape(rows.shape)
         largest, unbiased = _by_rows(rows, lambda block: np.abs(block).max(axis=1)), network.sigma_b2().is_zero()
         if (network.normalize or (network.layer_norm and unbiased)) and not largest.all():
             raise DataError(
@@ -71,7 +84,7 @@ class Inputs:
             )
         if network.normalize:
             # Division is correctly rounded, so inputs that are exactly parallel become equal.
-            rows = rows / largest[:, None]
+            rows = rows / largest[:, None] if remainders is None else twofold.ratios((rows, lows))[0]
         elif (extreme := (largest > _LARGEST) | ((largest < _SMALLEST) & (largest > 0))).any():
             named = rows_named(np.flatnonzero(extreme), train)
             raise DataError(
@@ -81,16 +94,27 @@ class Inputs:
         if parity < 0 or (parity > 0 and shallowest > 0 and not network.residual):
             flips = np.where(rows[np.arange(len(x)), (rows != 0).argmax(axis=1)] < 0, -1.0, 1.0)
             rows = rows * flips[:, None]
-        which = _first_alike(rows)
-        distinct = rows if which[-1] == len(rows) - 1 else rows[np.unique(which, return_index=True)[1]]
+
+        def exactly(i: int) -> Twofold:
+            row = given[i] * flips[i], lows[i] * flips[i]
+            return twofold.ratios(row) if network.normalize else row
+
+        which = _first_alike(rows, exactly)
+        firsts = np.unique(which, return_index=True)[1]
+        distinct = rows if len(firsts) == len(rows) else rows[firsts]
         if network.normalize:
             distinct /= np.sqrt(_sums_of_squares(distinct) / distinct.shape[1])[:, None]
-        sign = flips if parity < 0 else np.ones(len(x))
-        return cls(x, train, distinct.reshape(-1, *x.shape[1:]), which, sign, network.normalize)
+        sign, distinct = flips if parity < 0 else np.ones(len(x)), distinct.reshape(-1, *x.shape[1:])
+        return cls(x, lows.reshape(x.shape), train, distinct, which, sign, firsts, flips[firsts], network.normalize)
 
     @property
     def columns(self) -> int:
         return int(self.which[: self.train].max()) + 1
+
+    @property
+    def width(self) -> int:
+        """Of a kernel's matrix, which has a row for each distinct input."""
+        return len(self.distinct) if self.square else self.columns
 
     @property
     def grid(self) -> tuple[int, ...]:
@@ -107,20 +131,35 @@ class Inputs:
         """The squared norms of the `pixels`."""
         return _sums_of_squares(self.pixels.reshape(-1, self.pixels.shape[-1])).reshape(self.pixels.shape[:2])
 
+    def exact_pixels(self, numbers: np.ndarray) -> Twofold:
+        """The `pixels` before any scaling. They are numbered through all inputs at one position, then the next."""
+        position, row = np.divmod(numbers, len(self.distinct))
+        where = (self.firsts[row], *(np.unravel_index(position, self.grid) if self.grid else ()))
+        return self.given[where] * self.flips[row, None], self.remainders[where] * self.flips[row, None]
+
+    def balls(self) -> np.ndarray:
+        """The given inputs as big floats. One with a remainder stands for a decimal of at most 25 digits."""
+        values, inexact = self.given.astype(object), self.remainders != 0
+        pairs = zip(self.given[inexact], self.remainders[inexact], strict=True)
+        values[inexact] = [arb(f"{Decimal(high) + Decimal(low):.24e}") for high, low in pairs]
+        return values
+
     @cached_property
     def norm_offsets(self) -> np.ndarray:
         """The mean square at each position of each input, minus the first. Only the result is rounded."""
         rows = self.pixels.reshape(-1, self.pixels.shape[-1])
         if self.normalized and len(self.pixels) == 1:
             return np.zeros(len(rows))
+        lows = np.zeros_like(rows) if self.normalized else self.exact_pixels(np.arange(len(rows)))[1]
 
-        def exact_square(row: np.ndarray) -> list[float]:
-            # Veltkamp's split leaves 26 bits in each half, so their products are exact.
-            high = row * (2**27 + 1) - (row * (2**27 + 1) - row)
-            return np.concatenate([high * high, 2 * high * (row - high), (row - high) ** 2]).tolist()
+        def exact_square(i: int) -> list[float]:
+            return np.concatenate([*twofold.product(rows[i], rows[i]), (2 * rows[i] + lows[i]) * lows[i]]).tolist()
 
-        first = [-term for term in exact_square(rows[0])]
-        return np.array([math.fsum(exact_square(row) + first) for row in rows]) / rows.shape[1]
+        first = [-term for term in exact_square(0)]
+        offsets = np.array([math.fsum(exact_square(i) + first) for i in range(len(rows))])
+        if lows.any():  # the remainders are rounded, which must not part norms that are equal
+            offsets[np.abs(offsets) < 1e-30 * self.squares.max()] = 0
+        return offsets / rows.shape[1]
 
     @cached_property
     def equal_norms(self) -> bool:

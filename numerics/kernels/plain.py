@@ -5,6 +5,7 @@ It is slow and has no tricks, so it is both the reference for the fast path and 
 
 import math
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 from flint import arb, arb_mat
@@ -17,6 +18,12 @@ _midpoints = np.frompyfunc(arb.mid, 1, 1)
 _roots = np.frompyfunc(arb.sqrt, 1, 1)
 
 
+class Kernels(NamedTuple):
+    nngp: np.ndarray
+    ntk: np.ndarray
+    variances: np.ndarray
+
+
 def kernels(
     network: Network, x: np.ndarray, depths: Iterable[int], train: int | None = None
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -24,6 +31,13 @@ def kernels(
 
     `x` has the shape (batch, position..., channel).
     """
+    return ((found.nngp, found.ntk) for found in with_variances(network, x, depths, train))
+
+
+def with_variances(
+    network: Network, x: np.ndarray, depths: Iterable[int], train: int | None = None
+) -> Iterator[Kernels]:
+    """As `kernels`, with the NNGP between each input and itself."""
     grid, train = x.shape[1:-1], len(x) if train is None else train
     pixels = balls(x.reshape(-1, x.shape[-1]).astype(object))
     matrix = arb_mat(pixels.tolist())
@@ -41,7 +55,8 @@ def from_start(
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """As `kernels`, from the kernels that enter the first activation, shaped (m, m, position..., position...)."""
     grid = nngp.shape[2 : 1 + nngp.ndim // 2]
-    return _Pairs(network, len(nngp), len(nngp), grid).run(balls(nngp), balls(ntk), depths, mixed=True)
+    pairs = _Pairs(network, len(nngp), len(nngp), grid)
+    return ((found.nngp, found.ntk) for found in pairs.run(balls(nngp), balls(ntk), depths, mixed=True))
 
 
 class _Pairs:
@@ -59,9 +74,7 @@ class _Pairs:
         self.left, self.right = places[0], places[1]
         self.same_place = self.left == self.right
 
-    def run(
-        self, nngp: np.ndarray, ntk: np.ndarray, depths: Iterable[int], mixed: bool
-    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def run(self, nngp: np.ndarray, ntk: np.ndarray, depths: Iterable[int], mixed: bool) -> Iterator[Kernels]:
         network, size = self.network, math.prod(self.grid)
         skip, weight, bias = network.block()
         dual = np.frompyfunc(Dual(network.nonlinearity).pair, 3, 2)
@@ -79,7 +92,8 @@ class _Pairs:
                 state = self._rescaled([k + state[0], theta + state[1]] if skip else state)
                 state, mixed = [_midpoints(kernel) for kernel in state], False
             reached = depth
-            yield self._read_out(state[0], bias), self._read_out(state[1], bias)
+            nngp, ntk = (self._read_out(kernel, bias) for kernel in state)
+            yield Kernels(nngp[:, : self.train], ntk[:, : self.train], nngp.diagonal())
 
     def _variances(self, k: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         q = k[: self.count, self.same_place]
@@ -109,4 +123,4 @@ class _Pairs:
         entries = kernel.sum(axis=1) / kernel.shape[1]
         matrix = np.empty((self.count, self.count), dtype=object)
         matrix[self.rows, self.columns] = matrix[self.columns, self.rows] = entries
-        return matrix[:, : self.train]
+        return matrix

@@ -48,7 +48,7 @@ def grams(
     positions = math.prod(inputs.grid)
     parts: list[list[Tile]] = [[]]
     held = count = 0
-    for tile in tiling(len(inputs.distinct), inputs.columns, positions, network.pools):
+    for tile in tiling(len(inputs.distinct), inputs.width, positions, network.pools):
         if positions > 1 and held >= _PART:
             parts.append([])
             held = 0

@@ -21,14 +21,12 @@ from numerics import threads
 from numerics.errors import DataError
 from numerics.estimate import widen
 from numerics.gaussian.array_quadrature import EPSILON
-from numerics.kernels.answers import Extremes, Predicted, Singular
+from numerics.kernels.answers import SAFETY, Extremes, Predicted, Singular
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
+from numerics.kernels.training import Reflection, Weights, merged_labels, probes
 from numerics.kernels.wide import Wide
 
-# The estimates are of typical errors. With this factor they nearly always cover the error against big floats.
-_SAFETY = 8
-_PROBES = 6
 _DENSE_EIGENVALUES = 150
 
 
@@ -59,7 +57,7 @@ class Solver:
         self.live = (gram.root[:columns] > 0) & ((gram.own[:columns].mantissa != 0) | (gram.common != 0))
         self._check()
         self.kept = np.flatnonzero(self.live)
-        self.rest = gram.rest[:columns] if self.live.all() else gram.rest[np.ix_(self.kept, self.kept)]
+        self.rest = gram.rest[:columns, :columns] if self.live.all() else gram.rest[np.ix_(self.kept, self.kept)]
         self.root, self.size = gram.root[self.kept], len(self.kept)
         self.diagonal = gram.own[self.kept] + self.extra[self.kept] * (1 / (self.copies[self.kept] * self.root**2)) * (
             1 / gram.unit
@@ -85,29 +83,21 @@ class Solver:
             named = rows_named(rows, self.inputs.train)
             raise DataError(f"{named} {kind}{more}, so the kernel is singular. Remove the repeats, or give a ridge")
 
-    def _reflect(self, columns: np.ndarray) -> np.ndarray:
-        return columns - np.outer(self.mirror, self.mirror @ columns)
-
     def _matrix(self) -> np.ndarray:
         matrix = self.weight * self.rest
         matrix[np.diag_indices(self.size)] += self.diagonal.over(self.top)
         return matrix
 
     def _factor(self) -> None:
-        mirror = np.full(self.size, self.size**-0.5)
-        mirror[0] += 1
-        self.mirror = mirror / math.sqrt(mirror[0])
-        matrix = self._matrix().T
-        image = matrix @ self.mirror
-        image -= (self.mirror @ image) / 2 * self.mirror
-        matrix = linalg.blas.dsyr2(-1.0, self.mirror, image, a=matrix, lower=True, overwrite_a=True)
+        self._reflect = Reflection(np.ones(self.size))
+        matrix = self._reflect.both_sides(self._matrix())
         corner, self.edge = matrix[0, 0], np.append(0, matrix[1:, 0])
         matrix[:, 0] = np.eye(1, self.size)
         self.lower, failed = linalg.lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
         if failed:
             raise Singular(self._dependent(failed))
         self.through = self._inner(self.edge)
-        self.corner = min(float(self.gram.common / self.top) * self.size, 1e300) + corner - self.edge @ self.through
+        self.corner = (self.gram.common / self.top * self.size + (corner - self.edge @ self.through)).mid()
         if not self.corner > 0:
             raise Singular(self._rows(self._reflect((np.eye(1, self.size)[0] - self.through)[:, None])[:, 0]))
 
@@ -129,11 +119,68 @@ class Solver:
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         """The inverse of the training matrix, without roots and in units of `top`, on columns."""
+        return self._solve_and_sum(right)[0]
+
+    def _solve_and_sum(self, right: np.ndarray) -> tuple[np.ndarray, Wide]:
+        """The sums of the solution's columns may be far smaller than its entries, and keep their own digits."""
         turned = self._reflect(right)
-        first = (turned[0] - self.through @ turned) / self.corner
-        result = self._inner(turned) - np.outer(self.through, first)
+        first = turned[0] - self.through @ turned
+        total, first = Wide.of(-math.sqrt(self.size) * first, 1 / self.corner), first * float(1 / self.corner)
+        result = self._inner(turned)
+        result -= np.outer(self.through, first)
         result[0] = first
-        return self._reflect(result)
+        return self._reflect(result), total
+
+    def quadratic_form(self, right: np.ndarray) -> Wide:
+        """Each column times its `solve`, as a sum of squares."""
+        turned = self._reflect(right)
+        half = linalg.solve_triangular(self.lower, turned, lower=True, check_finite=False)[1:]
+        return Wide.of(np.square(half).sum(axis=0)) + Wide.of((turned[0] - self.through @ turned) ** 2, 1 / self.corner)
+
+    def log_determinant(self) -> arb:
+        """Of the matrix that `solve` inverts."""
+        return 2 * math.fsum(np.log(self.lower.diagonal())) + self.corner.log()
+
+    def _between(self, test: np.ndarray) -> np.ndarray:
+        return self.gram.rest[test, : self.size] if self.live.all() else self.gram.rest[np.ix_(test, self.kept)]
+
+    def _twins(self, test: np.ndarray) -> np.ndarray:
+        """The place of each test input among the kept training inputs, or -1."""
+        return np.where(np.isin(test, self.kept), np.searchsorted(self.kept, test), -1)
+
+    def weights(self, test: np.ndarray) -> Weights:
+        """Those of the labels in the prediction for each of these distinct inputs."""
+        gram, twin = self.gram, self._twins(test)
+        right, (seen,) = self.weight * self._between(test).T, np.nonzero(twin >= 0)
+        right[twin[seen], seen] += gram.own[test[seen]].over(self.top)
+        if abs(gram.common) * self.size < self.top:
+            found, total = self._solve_and_sum(right + float(gram.common / self.top))
+            return self._as_weights(found, arb(1), total - Wide.of(1), test, 1)
+        # Equal weights match the common term exactly, so only what they miss of the rest is solved for.
+        right -= (self.weight * self.rest.sum(axis=1) + self.diagonal.over(self.top))[:, None] / self.size
+        found, total = self._solve_and_sum(right)
+        return self._as_weights(found + 1 / self.size, arb(1), total, test, 1)
+
+    def misses(self, test: np.ndarray) -> Weights:
+        """For training inputs, the `weights` less 1 on the input's own label. That is due to the ridge and dropout."""
+        twin = self._twins(test)
+        added = self.extra[test] * (1 / (self.copies[test] * self.root[twin] ** 2)) * (1 / (self.gram.unit * self.top))
+        right = np.zeros((self.size, len(test)))
+        right[twin, np.arange(len(test))] = -added.over(added.size())
+        found, total = self._solve_and_sum(right)
+        return self._as_weights(found, added.size(), total * added.size(), test, 0)
+
+    def _as_weights(self, found: np.ndarray, scale: arb, total: Wide, test: np.ndarray, outside: int) -> Weights:
+        """From the system without roots. `outside` is 1 if the right side has errors as the matrix does."""
+        gram, roots = self.gram, self.gram.root[test] / self.gram.root[self.gram.first]
+        inverse = gram.root[gram.first] / self.root[:, None]
+        noise = self.noise + gram.own_noise + 2 * float(gram.root_noise)
+        probed, probed_total = self._solve_and_sum(probes(self.size))
+        amplitude = Wide.of(noise * (outside + np.linalg.norm(found, axis=0)) * roots, scale)
+        found *= inverse
+        found *= roots
+        slip = abs(total) * roots * (gram.drift + (gram.common_noise / abs(gram.common) if gram.common != 0 else 0))
+        return Weights(self.kept, found, scale, total * roots, slip, probed * inverse, probed_total, amplitude)
 
     def weakest(self) -> np.ndarray:
         """The rows that make up the direction in which the kernel is smallest."""
@@ -155,39 +202,31 @@ class Solver:
         largest = largest_eigenvalue(times, self.size)[0] * whole * gram.unit
         inverse, direction = largest_eigenvalue(lambda v: self.solve(v / root) / root, self.size)
         smallest = self.top * gram.unit / inverse
-        error = _SAFETY * self.noise * float(np.square(root[:, 0] * direction).sum()) * inverse
-        shared = gram.drift + _SAFETY * (gram.own_noise + 4 * EPSILON)
+        error = SAFETY * self.noise * float(np.square(root[:, 0] * direction).sum()) * inverse
+        shared = gram.drift + SAFETY * (gram.own_noise + 4 * EPSILON)
         smallest = widen(smallest, smallest * (error + shared))
         # The differences between duplicates, and the inputs left out, have only the ridge and dropout.
         for extra in (self.extra[i : i + 1].size() for i in np.flatnonzero((self.copies > 1) | ~self.live)):
             smallest = smallest.min(widen(extra, extra * shared))
-        return Extremes(widen(largest, largest * (shared + _SAFETY * (gram.drift + gram.entry_noise()))), smallest)
+        return Extremes(widen(largest, largest * (shared + SAFETY * (gram.drift + gram.entry_noise()))), smallest)
 
     def _unevenness(self) -> tuple[Wide, Wide, arb]:
         """How the summed equations' diagonal, and the root, differ from the first input's, and that diagonal."""
-        gram, kept, found = self.gram, self.kept, self.gram.unevenness()
-        at = int(np.argmax(gram.root > 0))
+        gram, kept, found, at = self.gram, self.kept, self.gram.unevenness(), self.gram.first
         own, extra = (part[at : at + 1] for part in (gram.own, gram.dropped + Wide.of(1, self.ridge)))
         uneven = found.own[kept] + gram.own[kept] * (self.copies[kept] - 1.0)
         uneven += (found.dropped[kept] - found.square[kept] * extra.size()) * self.root**-2 * (1 / gram.unit)
-        tilt = found.square[kept] * (1 / (1 + self.root / gram.root[at]))
-        return uneven, tilt, own.size() + extra.size() / gram.unit / gram.root[at] ** 2
+        return uneven, gram.tilt()[kept], own.size() + extra.size() / gram.unit / gram.root[at] ** 2
 
     def predict(self, labels: np.ndarray) -> Predicted:
         """For the inputs after the training inputs, from labels shaped (training input, column)."""
         gram, inputs, kept = self.gram, self.inputs, self.kept
         test, sign = inputs.which[inputs.train :], inputs.sign[inputs.train :]
-        sizes = 2.0 ** np.frexp(np.abs(labels).max(axis=0))[1].clip(-1000, 1000)
-        signed, targets = (
-            labels / sizes * inputs.sign[: inputs.train, None],
-            np.zeros((inputs.columns, labels.shape[1])),
-        )
-        np.add.at(targets, self.which, signed)
-        copies, first = self.copies[kept], gram.root[gram.root > 0][0]
+        sizes, signed, targets = merged_labels(labels, inputs)
+        copies, first = self.copies[kept], gram.root[gram.first]
         targets = targets[kept] / (copies * self.root / first)[:, None]
         alpha, lengths = self.solve(targets), np.linalg.norm(copies[:, None] * targets, axis=0)
-        between = gram.rest[test] if self.live.all() else gram.rest[np.ix_(test, kept)]
-        twin = np.where(np.isin(test, kept), np.searchsorted(kept, test), -1)
+        between, twin = self._between(test), self._twins(test)
 
         # The sum of alpha is far smaller than alpha. The sum of the equations gives it without cancellation.
         uneven, tilt, reference = self._unevenness()
@@ -203,8 +242,7 @@ class Solver:
         moved = Wide.of(-(tilt.over(tilted) * copies) @ targets, share * tilted)
         parts = [*terms(alpha), Wide.of(total, share), moved]
         length = np.linalg.norm(alpha, axis=0)
-        probes = reduce(add, terms(self.solve(np.random.default_rng(0).standard_normal((self.size, _PROBES)))))
-        spread = reduce(add, (abs(probes[:, k : k + 1]) for k in range(_PROBES))) * (self.noise / _PROBES)
+        spread = abs(reduce(add, terms(self.solve(probes(self.size))))).mean()[:, None] * self.noise
         rounded = gram.root_noise + 2 * EPSILON * tilted
         own_noise = (
             gram.own_noise * gram.own.size()
@@ -221,24 +259,7 @@ class Solver:
         # With nothing added to the diagonal, a training input gets its own label back.
         open_ended = ((twin < 0) | (self.extra[kept[twin]].mantissa != 0))[:, None] * 1.0
         parts = [*(part * open_ended for part in parts), Wide.of(targets[twin] * (1 - open_ended))]
-        outer, errors = (sign * gram.root[test] / first)[:, None], errors * (_SAFETY * open_ended)
-        best, margin = _leaders([part * outer * sizes for part in parts], errors * np.abs(outer) * sizes)
-        errors += abs(shift) * open_ended + reduce(add, map(abs, parts)) * (gram.drift * open_ended + 4 * EPSILON)
-        return Predicted(reduce(add, parts) * outer * sizes, errors * np.abs(outer) * sizes, best, margin, twin < 0)
-
-
-def _leaders(parts: list[Wide], errors: Wide) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's largest column, and its lead in units of the errors. A part that all columns share cancels exactly."""
-    rows, columns = errors.mantissa.shape
-    best, every = np.zeros(rows, dtype=int), np.arange(rows)
-    parts = [part * np.ones((rows, columns)) for part in parts]
-    for _ in range(columns + 1):
-        lead = reduce(add, (part - part[every, best][:, None] for part in parts))
-        ahead = np.where(lead.mantissa > 0, lead.log10(), -np.inf)
-        if not (lead.mantissa > 0).any():
-            break
-        best = np.where((lead.mantissa > 0).any(axis=1), ahead.argmax(axis=1), best)
-    with np.errstate(invalid="ignore"):
-        margins = np.nan_to_num(lead.log10() - (errors + errors[every, best][:, None]).log10(), nan=-np.inf)
-    margins[every, best] = np.inf
-    return best, 10 ** margins.min(axis=1).clip(-20, 20)
+        outer, errors = (sign * gram.root[test] / first)[:, None], errors * (SAFETY * open_ended)
+        shared = abs(shift) * open_ended + reduce(add, map(abs, parts)) * (gram.drift * open_ended + 4 * EPSILON)
+        outer = outer * sizes
+        return Predicted.of([part * outer for part in parts], errors * np.abs(outer), shared * np.abs(outer), twin < 0)

@@ -47,6 +47,9 @@ class Wide:
     def __getitem__(self, index: Any) -> "Wide":
         return Wide(self.mantissa[index], self.exponent[index])
 
+    def __setitem__(self, index: Any, values: "Wide") -> None:
+        self.mantissa[index], self.exponent[index] = values.mantissa, values.exponent
+
     def __add__(self, other: "Wide") -> "Wide":
         top = np.maximum(self.exponent, other.exponent)
         return self._normal(
@@ -56,12 +59,25 @@ class Wide:
     def __sub__(self, other: "Wide") -> "Wide":
         return self + other * -1.0
 
-    def __mul__(self, factor: np.ndarray | float | arb) -> "Wide":
+    def __mul__(self, factor: "np.ndarray | float | arb | Wide") -> "Wide":
+        if isinstance(factor, Wide):
+            return self._normal(self.mantissa * factor.mantissa, self.exponent + factor.exponent)
         mantissa, shift = split(factor) if isinstance(factor, arb) else (factor, 0)
         return self._normal(self.mantissa * mantissa, self.exponent + shift)
 
     def __abs__(self) -> "Wide":
         return Wide(np.abs(self.mantissa), self.exponent)
+
+    def power(self, halves: int) -> "Wide":
+        """The power halves/2 of the positive values, and zero for the others."""
+        half, odd = np.divmod(self.exponent, 2)
+        positive = np.where(self.mantissa > 0, self.mantissa * 2.0**odd, 1)
+        return self._normal(np.sqrt(positive) ** halves * (self.mantissa > 0), half * halves)
+
+    def mean(self) -> "Wide":
+        """Along the last axis."""
+        top = self.exponent.max(axis=-1, keepdims=True)
+        return self._normal(_shifted(self.mantissa, self.exponent - top).mean(axis=-1), top[..., 0])
 
     def size(self) -> arb:
         """The largest absolute value."""

@@ -10,6 +10,7 @@ from flint import arb
 from numerics.estimate import precision
 from numerics.gaussian.dual import Dual
 from numerics.kernels import bigfloat, plain, propagate
+from numerics.kernels.bigfloat_training import Training
 from numerics.kernels.compute import Problem, digits_hidden, working
 from numerics.kernels.layers import laws, tiles
 from numerics.kernels.solving import Solver
@@ -52,10 +53,10 @@ def check(net, x, depths, ridge=0, digits=9, working_digits=None, entry_digits=1
     with precision(working_digits or 40 + int(1.5 * hidden)):
         references = [kernel for pair in plain.kernels(net, x, depths, TRAIN) for kernel in pair]
         for (predicted, extremes), matrix, kernel in zip(found, matrices, references, strict=True):
-            error = (predicted.values - Wide.of_balls(bigfloat.predictions(LABELS, ridge)(kernel))).log10()
+            error = (predicted.values - Wide.of_balls(kernel[TRAIN:] @ bigfloat.solved(kernel, ridge(), LABELS))).log10()
             assert (error <= predicted.errors.log10()).all()
             assert min(predicted.digits, extremes.digits) >= digits
-            largest, smallest = bigfloat.extremes(ridge)(kernel[:TRAIN])[0]
+            largest, smallest = bigfloat.extremes(ridge).ask(kernel[:TRAIN], None)[0][0]
             assert extremes.largest.overlaps(largest)
             assert extremes.smallest.overlaps(smallest)
             wanted = Wide.of_balls(kernel[:TRAIN])
@@ -151,9 +152,10 @@ def test_big_floats_that_lose_every_digit_at_a_huge_variance_try_more():
     net, x = built("gelu", 3, 0.1), inputs()
     with working():
         given = Problem(net, x, TRAIN).inputs(300)
-        found = bigfloat.settle(net, given, 300, bigfloat.predictions(LABELS, partial(exactly, Fraction(0))), 45, 60)
+        question = Training(given, LABELS, Fraction(0), time=None, std=False, dropout=False).question()
+        found = bigfloat.settle(net, given, 300, question, 45, 60)
         (quick, _) = Problem(net, x, TRAIN).predictions(300, LABELS, Fraction(0))
-        np.testing.assert_allclose(Wide.of_balls(found[0]).array(), quick.values.array(), rtol=1e-6)
+        np.testing.assert_allclose(Wide.of_balls(found[0][0]).array(), quick.values.array(), rtol=1e-6)
 
 
 def test_a_series_keeps_its_digits_between_very_unequal_variances():

@@ -7,9 +7,12 @@ from numerics.kernels.inputs import Inputs
 from numerics.kernels.layers.plans import Plan
 from numerics.kernels.layers.terms import distance
 from numerics.kernels.layers.tiles import Tile
+from numerics.kernels.twofold import unit_vectors
 
 # Inner products lose the digits of a gap that is this much smaller than the spread of the inputs.
 _CLOSE = 1e-3
+# Where gaps are this small, the rounding of the unit vectors would cost them a digit.
+_ALIGNED = 1e-2
 _BATCH = 2**20
 _FEW_CHANNELS = 3
 # A gap this near to 2 cannot be told from it.
@@ -20,46 +23,58 @@ class Directions:
     """`unseen` collects distances from 2 that are lost in the rounding of a gap."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self.pixels = pixels = inputs.pixels
-        self.lengths = np.sqrt(np.where(inputs.squares > 0, inputs.squares, 1))
-        scales = 1 / self.lengths
+        self.inputs, pixels = inputs, inputs.pixels
+        self.channels = pixels.shape[-1]
+        scales = 1 / np.sqrt(np.where(inputs.squares > 0, inputs.squares, 1))
         centre = scales.ravel() @ pixels.reshape(scales.size, -1) / scales.size
         self.directly, self.unseen = None, [0.0]
-        if pixels.shape[-1] <= _FEW_CHANNELS:
-            coordinates = np.moveaxis(pixels, -1, 0) / self.lengths
-            self.directly = Plan(lambda: [(distance(coordinates) / 2).through(np.ndarray.clip, 0.0, 2.0)], reads=0)
-        elif centre @ centre > 0.5:
+        self.vectors, self.scales, self.halves = pixels, scales, (inputs.squares > 0) / 2
+        if centre @ centre > 0.5 and self.channels > 1:
             # The inputs point much the same way, and their inner products are more accurate about their centre.
-            self.vectors, self.scales = pixels / self.lengths[..., None], np.ones_like(scales)
-            self.vectors -= centre
+            self.vectors, self.scales = self._about(centre, scales), np.ones_like(scales)
             self.halves = np.vecdot(self.vectors, self.vectors) / 2
-        else:
-            self.vectors, self.scales, self.halves = pixels, scales, (inputs.squares > 0) / 2
+        if self.channels <= _FEW_CHANNELS:
+            coordinates = (
+                np.moveaxis(self.vectors, -1, 0) * self.scales if self.channels > 1 else [np.sign(pixels[..., 0])]
+            )
+            self.directly = Plan(lambda: [(distance(coordinates) / 2).through(np.ndarray.clip, 0.0, 2.0)], reads=0)
+
+    def _about(self, centre: np.ndarray, scales: np.ndarray) -> np.ndarray:
+        """The unit vectors minus their centre."""
+        pixels = self.inputs.pixels
+        if centre @ centre < 1 - _ALIGNED:
+            return pixels * scales[..., None] - centre
+        high, low = unit_vectors(self.inputs.exact_pixels(np.arange(scales.size)))
+        return ((high - centre) + low).reshape(pixels.shape)
 
     def gap(self, tile: Tile) -> np.ndarray:
         """Half the squared distance of the unit vectors. Near 0 and near 2 it comes from their difference or sum."""
         if self.directly:
             (gap,) = self.directly.on(tile)
-            if self.pixels.shape[-1] > 1 and gap.max() > 2 - BLURRED:
-                self._mend(tile, gap, gap > 2 - BLURRED)
-            return gap
-        spread = tile.left(self.halves) + tile.right(self.halves)
-        gap = np.matmul(*tile.factors(self.vectors))
-        gap *= tile.outer(self.scales)
-        np.subtract(spread, gap, out=gap)
-        gap[tile.diagonal] = 1
-        if not (gap.min() >= 2 * _CLOSE * self.halves.max() and gap.max() <= 2 - _CLOSE):
-            self._mend(tile, gap, (gap < _CLOSE * spread) | (gap > 2 - _CLOSE))
+            if self.channels > 1:
+                gap[tile.diagonal], close = 1, _CLOSE**2 * self.halves.max()
+                if gap.min() < close or gap.max() > 2 - _CLOSE**2:
+                    self._mend(tile, gap, (gap < close) | (gap > 2 - _CLOSE**2))
+        else:
+            spread = tile.left(self.halves) + tile.right(self.halves)
+            gap = np.matmul(*tile.factors(self.vectors))
+            gap *= tile.outer(self.scales)
+            np.subtract(spread, gap, out=gap)
+            gap[tile.diagonal] = 1
+            if not (gap.min() >= 2 * _CLOSE * self.halves.max() and gap.max() <= 2 - _CLOSE):
+                self._mend(tile, gap, (gap < _CLOSE * spread) | (gap > 2 - _CLOSE))
         gap[tile.diagonal] = 0
         return gap
 
     def _mend(self, tile: Tile, gap: np.ndarray, doubtful: np.ndarray) -> None:
-        where, step = np.nonzero(doubtful), max(1, _BATCH // self.pixels.shape[-1])
+        where, step, count = np.nonzero(doubtful), max(1, _BATCH // self.channels), len(self.inputs.distinct)
+        ends = [where[0] * count + tile.rows.start + where[-2], where[-3] * count + tile.columns.start + where[-1]]
+        numbers, sides = np.unique(ends, return_inverse=True)
+        high, low = unit_vectors(self.inputs.exact_pixels(numbers))
         for start in range(0, len(where[0]), step):
-            index = tuple(axis[start : start + step] for axis in where)
-            sides = (index[0], tile.rows.start + index[-2]), (index[-3], tile.columns.start + index[-1])
-            left, right = (self.pixels[side] / self.lengths[side][:, None] for side in sides)
+            index, (a, b) = tuple(axis[start : start + step] for axis in where), sides[:, start : start + step]
             opposed = gap[index] > 1.5
-            apart = np.square(left - np.where(opposed, -1, 1)[:, None] * right).sum(axis=-1) / 2
+            sign = np.where(opposed, -1, 1)[:, None]
+            apart = np.square((high[a] - sign * high[b]) + (low[a] - sign * low[b])).sum(axis=-1) / 2
             gap[index] = np.where(opposed, 2 - apart, apart)
             self.unseen.append(apart.max(initial=0, where=opposed & (apart <= BLURRED)))

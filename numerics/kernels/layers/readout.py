@@ -23,7 +23,7 @@ _ROUNDING = 10 * EPSILON
 
 
 def blank(inputs: Inputs) -> np.ndarray:
-    return np.empty((len(inputs.distinct), inputs.columns))
+    return np.empty((len(inputs.distinct), inputs.width))
 
 
 def over_positions(entries: np.ndarray) -> np.ndarray:

@@ -1,0 +1,64 @@
+"""What training to the end (`solving`) and training for a time (`flow`) have in common."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from flint import arb
+from scipy import linalg
+
+from numerics.kernels.inputs import Inputs
+from numerics.kernels.wide import Wide
+
+_PROBES = 6
+
+
+def probes(size: int) -> np.ndarray:
+    """Random columns. Sent through a linear map, they show what it does to errors."""
+    return np.random.default_rng(0).standard_normal((size, _PROBES))
+
+
+def merged_labels(labels: np.ndarray, inputs: Inputs) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A power of two for each column; the labels in those units, with their inputs' signs; their sums over repeats."""
+    sizes = 2.0 ** np.frexp(np.abs(labels).max(axis=0))[1].clip(-1000, 1000)
+    signed, sums = labels / sizes * inputs.sign[: inputs.train, None], np.zeros((inputs.columns, labels.shape[1]))
+    np.add.at(sums, inputs.which[: inputs.train], signed)
+    return sizes, signed, sums
+
+
+class Reflection:
+    """Householder's, which takes a `direction` with no negative entry to minus the first axis."""
+
+    def __init__(self, direction: np.ndarray) -> None:
+        mirror = direction / np.linalg.norm(direction)
+        mirror[0] += 1
+        self.mirror = mirror / math.sqrt(mirror[0])
+
+    def __call__(self, columns: np.ndarray) -> np.ndarray:
+        return columns - np.outer(self.mirror, self.mirror @ columns)
+
+    def both_sides(self, symmetric: np.ndarray) -> np.ndarray:
+        """It takes over the matrix's memory, and only the lower triangle of the result means anything."""
+        image = symmetric @ self.mirror
+        image -= (self.mirror @ image) / 2 * self.mirror
+        return linalg.blas.dsyr2(-1.0, self.mirror, image, a=symmetric.T, lower=True, overwrite_a=True)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """A prediction is a weighted sum of labels. `scale * vectors` has a column of weights for each test input, and a
+    row for each of the distinct training inputs `rows`.
+
+    `total` is what the weights miss of the kernel's common term: their sum times the roots, less the test input's root,
+    with the first input's root as 1. It has digits of its own however small it is, and `slip` is part of its error.
+    A typical error of a column is its `amplitude` times any of the `probes`, whose totals are `probe_totals`.
+    """
+
+    rows: np.ndarray
+    vectors: np.ndarray
+    scale: arb
+    total: Wide
+    slip: Wide
+    probes: np.ndarray
+    probe_totals: Wide
+    amplitude: Wide
