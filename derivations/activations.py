@@ -21,6 +21,9 @@ Q12 = symbol("q12")
 
 MOST_KINKS = 8
 _USUAL_LEAK = sp.Rational(1, 100)
+# With these, selu takes a standard normal input to mean 0 and variance 1, to 31 digits (Klambauer et al. 2017).
+_SELU_SCALE = sp.Rational("1.0507009873554804934193349852946")
+_SELU_ALPHA = sp.Rational("1.6732632423543772848170429916717")
 
 
 def _sigmoid(x: sp.Expr) -> sp.Expr:
@@ -35,6 +38,14 @@ def _elu(x: sp.Expr, scale: sp.Expr = sp.S.One) -> sp.Expr:
     return sp.Piecewise((x, x > 0), (scale * (sp.exp(x) - 1), True))
 
 
+def _selu(x: sp.Expr) -> sp.Expr:
+    return sp.Piecewise((_SELU_SCALE * x, x > 0), (_SELU_SCALE * _SELU_ALPHA * (sp.exp(x) - 1), True))
+
+
+def _softplus(x: sp.Expr) -> sp.Expr:
+    return sp.log(1 + sp.exp(x))
+
+
 _NAMED: dict[str, Callable[..., sp.Expr]] = {
     "relu": lambda x: sp.Max(x, 0),
     "leaky_relu": _leaky_relu,
@@ -47,10 +58,12 @@ _NAMED: dict[str, Callable[..., sp.Expr]] = {
     "cos": lambda x: sp.cos(x),
     "tanh": lambda x: sp.tanh(x),
     "sigmoid": _sigmoid,
-    "softplus": lambda x: sp.log(1 + sp.exp(x)),
+    "softplus": _softplus,
     "silu": lambda x: x * _sigmoid(x),
     "swish": lambda x: x * _sigmoid(x),
+    "mish": lambda x: x * sp.tanh(_softplus(x)),
     "elu": _elu,
+    "selu": _selu,
     "hardtanh": lambda x: sp.Max(-1, sp.Min(1, x)),
 }
 
