@@ -135,7 +135,9 @@ def _exactly(values: np.ndarray | Wide) -> np.ndarray:
 def _excess(found: Estimates, true: np.ndarray, floor: Any) -> float:
     """The largest ratio of a value's error to what its digits allow. With no digit, that is ten times its error."""
     ratios = []
-    for value, error, right in zip(*(part.flat for part in (_exactly(found.values), _exactly(found.errors), true)), strict=True):
+    for value, error, right in zip(
+        *(part.flat for part in (_exactly(found.values), _exactly(found.errors), true)), strict=True
+    ):
         digits = min(15, int(mpmath.log10(abs(value) / error))) if abs(value) > error > 0 else 0
         allowed = abs(value) * mpmath.mpf(10) ** -digits if digits else 10 * error
         ratios.append(abs(value - right) / (allowed + floor * (not digits)))

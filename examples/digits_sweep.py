@@ -22,7 +22,7 @@ def main(folder: str, per_class: int = 60, depth: str = "1:1000:10:log", sigma_w
     result = verify.sweep(
         x[train], y[train], x[test], y[test],
         activation="erf", normalize=True, depth=depth, sigma_w2=sigma_w2, sigma_b2="0.5", ridge="0,0.001",
-        output=folder,
+        classes=True, output=folder,
     )  # fmt: skip
     best = max(result.rows, key=lambda row: row.accuracy or 0)
     print(f"best accuracy {best.accuracy:.3f}: {best.kernel} at depth {best.depth}, sigma_w2 {best.sigma_w2}")

@@ -53,7 +53,9 @@ def check(net, x, depths, ridge=0, digits=9, working_digits=None, entry_digits=1
     with precision(working_digits or 40 + int(1.5 * hidden)):
         references = [kernel for pair in plain.kernels(net, x, depths, TRAIN) for kernel in pair]
         for (predicted, extremes), matrix, kernel in zip(found, matrices, references, strict=True):
-            error = (predicted.values - Wide.of_balls(kernel[TRAIN:] @ bigfloat.solved(kernel, ridge(), LABELS))).log10()
+            error = (
+                predicted.values - Wide.of_balls(kernel[TRAIN:] @ bigfloat.solved(kernel, ridge(), LABELS))
+            ).log10()
             assert (error <= predicted.errors.log10()).all()
             assert min(predicted.digits, extremes.digits) >= digits
             largest, smallest = bigfloat.extremes(ridge).ask(kernel[:TRAIN], None)[0][0]

@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 from verify.commands.common import json_option, print_json, progress
-from verify.commands.network_options import force_option, ignored_labels_option, network_options
+from verify.commands.network_options import FORMATS, echo_layout, force_option, ignored_labels_option, network_options
 
 
 @click.command()
 @click.argument("x")
+@click.option("--test", metavar="FILE", help="Inputs whose kernel against X is wanted, one row for each.")
 @network_options
 @ignored_labels_option
-@click.option("-o", "--output", required=True, metavar="FILE.npz", help="Where to write the arrays nngp and ntk.")
+@click.option("-o", "--output", required=True, metavar="FILE", help=f"Where to write nngp and ntk: {FORMATS}.")
 @force_option
 @json_option
 def command(as_json: bool, output: str, **keywords: Any) -> None:
@@ -20,7 +21,9 @@ def command(as_json: bool, output: str, **keywords: Any) -> None:
     import verify
 
     with progress("kernel") as update:
-        summary = verify.kernel(output=output, progress=update, **keywords).summary()
+        result = verify.kernel(output=output, progress=update, **keywords)
+    summary = result.summary()
+    echo_layout(result.layout)
     for name, note in summary["beyond_float64"].items():
         click.echo(f"note: {note}, so it is written as {name}_mantissa * 2**{name}_exponent", err=True)
     if as_json:

@@ -19,6 +19,9 @@ ignored_labels_option = click.option("--labels", metavar="COLUMN", help="A colum
 labels_option = click.option(
     "--labels", required=True, metavar="FILE|COLUMN", help="A file, or a column or array of X."
 )
+classes_option = click.option("--classes", is_flag=True, help="Numeric labels name classes. Text labels always do.")
+regression_option = click.option("--regression", is_flag=True, help="Whole numbers that repeat are quantities.")
+FORMATS = ".npz, .npy, .mat, .csv, .tsv or .json"
 
 _NETWORK = (
     activation_option,
@@ -31,6 +34,13 @@ _NETWORK = (
     click.option("--readout", type=click.Choice(["flatten", "pool"], case_sensitive=False), help="[default: flatten]"),
     click.option("--residual", metavar="DT", help="Residual blocks with this step."),
     click.option("--layer-norm", is_flag=True, help="Normalise every layer of a residual network."),
+    click.option(
+        "--ignore",
+        multiple=True,
+        metavar="COLUMN,...",
+        callback=lambda _context, _option, lists: ",".join(lists),
+        help="Columns that are neither inputs nor labels.",
+    ),
     click.option("--shape", metavar="H,W,C", help="The shape of one input, for images stored as rows."),
     header_option,
 )
@@ -42,6 +52,7 @@ def network_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def echo_table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    click.echo("\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+def echo_layout(layout: Any) -> None:
+    """An array's shape does not say which axis holds the channels, so a convolution tells what it took."""
+    if layout:
+        click.echo(f"note: the convolution read each input as {layout}. Change that with --shape", err=True)

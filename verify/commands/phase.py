@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from verify.commands.common import json_option, print_json
-from verify.commands.network_options import activation_option, echo_table, force_option
+from verify.commands.network_options import activation_option, force_option
 
 
 @click.command()
@@ -20,9 +20,8 @@ def command(as_json: bool, **keywords: Any) -> None:
     """Fixed points, depth scales and the critical weight of a wide network."""
     import verify
 
-    summary = verify.phase(**keywords).summary()
+    result = verify.phase(**keywords)
     if as_json:
-        print_json(summary)
-        return
-    echo_table([[name, str(value or "none")] for name, value in summary.items() if name not in ("notes", "digits")])
-    click.echo("\n".join(["", *summary["notes"]]).rstrip())
+        print_json(result.summary())
+    else:
+        click.echo(repr(result))

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from verify.commands.common import json_option, print_json, progress
-from verify.commands.network_options import echo_table, ignored_labels_option, network_options, ridge_option
+from verify.commands.network_options import echo_layout, ignored_labels_option, network_options, ridge_option
 
 
 @click.command()
@@ -19,9 +19,9 @@ def command(as_json: bool, **keywords: Any) -> None:
     import verify
 
     with progress("spectrum") as update:
-        summary = verify.spectrum(progress=update, **keywords).summary()
+        result = verify.spectrum(progress=update, **keywords)
+    echo_layout(result.layout)
     if as_json:
-        print_json(summary)
-        return
-    columns = ["lambda_max", "lambda_min", "kappa"]
-    echo_table([["kernel", *columns], *([name, *(found[c] for c in columns)] for name, found in summary.items())])
+        print_json(result.summary())
+    else:
+        click.echo(repr(result))

@@ -5,7 +5,14 @@ from typing import Any
 import click
 
 from verify.commands.common import json_option, print_json, progress
-from verify.commands.network_options import echo_table, labels_option, network_options, ridge_option
+from verify.commands.network_options import (
+    classes_option,
+    echo_layout,
+    labels_option,
+    network_options,
+    regression_option,
+    ridge_option,
+)
 
 
 @click.command()
@@ -15,6 +22,8 @@ from verify.commands.network_options import echo_table, labels_option, network_o
 @click.option("--test-labels", metavar="FILE|COLUMN", help="[default: as --labels, within the test file]")
 @network_options
 @ridge_option
+@classes_option
+@regression_option
 @click.option("-o", "--output", required=True, metavar="FOLDER", help="For the table, the heat maps and the journal.")
 @click.option("--force", is_flag=True, help="Start afresh, and replace what is in the folder.")
 @click.option("--jobs", type=int, help="Processes on this machine. [default: as many as help]")
@@ -30,13 +39,10 @@ def command(as_json: bool, **keywords: Any) -> None:
 
     with progress("sweep") as update:
         result = verify.sweep(progress=update, **keywords)
+    echo_layout(result.layout)
     if as_json:
         print_json(result.summary())
     else:
-        rows = result.summary()["rows"]
-        cells = [
-            ["-" if v is None else f"{v:.6g}" if isinstance(v, float) else str(v) for v in row.values()] for row in rows
-        ]
-        echo_table([list(rows[0]), *cells])
-        resumed = f", with {result.resumed} of {len(rows)} rows from an earlier run" * bool(result.resumed)
+        click.echo(result.table())
+        resumed = f", with {result.resumed} of {len(result.rows)} rows from an earlier run" if result.resumed else ""
         click.echo(f"wrote {' and '.join(result.files)}{resumed}", err=True)

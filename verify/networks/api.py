@@ -1,30 +1,28 @@
 """The functions behind `verify phase`, `kernel`, `spectrum`, `predict` and `sweep`.
 
 A network is described by the keywords of `options.network`: activation, sigma_w2, sigma_b2, normalize, dropout, conv,
-readout, residual and layer_norm. Inputs and labels are arrays or the paths of files.
+readout, residual and layer_norm. Inputs and labels are arrays, DataFrames or the paths of files.
 """
 
 import os
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from derivations.errors import InputError
-from numerics.kernels.compute import Problem, working
+from numerics.kernels.compute import working
 from numerics.kernels.propagate import Progress
 from numerics.network import Network
-from verify import files
-from verify.networks import data, options
-from verify.networks.data import Source
+from verify.networks import data, options, saving
+from verify.networks.data import Names, Shape
+from verify.networks.labels import one_hot
 from verify.networks.options import Number
 from verify.networks.phases import phase
-from verify.networks.results import KERNELS, Kernels, Predictions, Spectra, Spectrum
+from verify.networks.predictions import Predictions
+from verify.networks.results import KERNELS, Kernels, Spectra, Spectrum
+from verify.networks.sources import Source
 from verify.networks.sweeps.run import sweep
 
 __all__ = ["kernel", "phase", "predict", "spectrum", "sweep"]
-
-Shape = str | tuple[int, ...] | None
 
 
 def _checked(depth: Number, ridge: Number, keywords: dict[str, Any]) -> tuple[Network, int, Fraction]:
@@ -34,9 +32,11 @@ def _checked(depth: Number, ridge: Number, keywords: dict[str, Any]) -> tuple[Ne
 
 def kernel(
     x: Source,
+    test: Source | None = None,
     *,
     depth: Number,
     labels: str | None = None,
+    ignore: Names = (),
     shape: Shape = None,
     header: bool | None = None,
     output: str | os.PathLike[str] | None = None,
@@ -44,18 +44,20 @@ def kernel(
     progress: Progress | None = None,
     **network: Any,
 ) -> Kernels:
-    """The NNGP and the NTK between all inputs. `labels` names a column that is not an input.
+    """The NNGP and the NTK between all inputs, or with a row for each `test` input and a column for each of `x`.
+
+    `labels` and `ignore` name columns that are not inputs.
 
     >>> kernel([[1, 0], [0, 1]], activation="relu", sigma_w2=2, depth=1).nngp.round(4).tolist()
     [[1.0, 0.3183], [0.3183, 1.0]]
     """
     built, layers, _ = _checked(depth, 0, network)
     if output is not None:
-        files.check_target(output, overwrite=force)
-    inputs = data.shaped(data.load(x, labels, header=header).x, built.filter is not None, shape)
+        saving.format_of(output, force)
+    given = data.read(x, labels, test, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header)
     with working():
-        matrices, digits = Problem(built, inputs, len(inputs), progress).kernels(layers)
-    result = Kernels(dict(zip(KERNELS, matrices, strict=True)), digits)
+        matrices, digits = given.problem(built, progress).kernels(layers)
+    result = Kernels(dict(zip(KERNELS, matrices, strict=True)), digits, given.layout)
     if output is not None:
         result.save(output, force=force)
     return result
@@ -67,6 +69,7 @@ def spectrum(
     depth: Number,
     ridge: Number = 0,
     labels: str | None = None,
+    ignore: Names = (),
     shape: Shape = None,
     header: bool | None = None,
     progress: Progress | None = None,
@@ -74,9 +77,10 @@ def spectrum(
 ) -> Spectra:
     """The extreme eigenvalues and the condition number of each kernel, with `ridge` added to its diagonal."""
     built, layers, added = _checked(depth, ridge, network)
-    inputs = data.shaped(data.load(x, labels, header=header).x, built.filter is not None, shape)
+    given = data.read(x, labels, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header)
     with working():
-        return Spectra(*map(Spectrum.of, Problem(built, inputs, len(inputs), progress).spectra(layers, added)))
+        nngp, ntk = map(Spectrum.of, given.problem(built, progress).spectra(layers, added))
+    return Spectra(nngp, ntk, given.layout)
 
 
 def predict(
@@ -86,26 +90,40 @@ def predict(
     *,
     depth: Number,
     ridge: Number = 0,
+    time: Number | None = None,
+    std: bool = False,
     classes: bool = False,
+    regression: bool = False,
+    ignore: Names = (),
     shape: Shape = None,
     header: bool | None = None,
+    output: str | os.PathLike[str] | None = None,
+    force: bool = False,
     progress: Progress | None = None,
     **network: Any,
 ) -> Predictions:
-    """The mean predictor K(test, x) (K(x, x) + ridge)^-1 labels, for each kernel.
+    """The mean predictor K(test, x) (K(x, x) + ridge)^-1 labels for each kernel, or that after a finite `time`.
 
-    Numeric labels are regression targets as they are. Text labels, or any with `classes`, become one-hot targets.
+    Training is gradient flow at learning rate 1 on half the mean squared error. `std` adds each prediction's standard
+    deviation over initialisations and, without a `time`, the NNGP's log marginal likelihood.
+    Text labels and a Categorical are classes, which become one-hot targets. Numbers are targets as they are, but more
+    than two whole numbers that repeat need `classes` or `regression`.
     """
-    built, layers, added = _checked(depth, ridge, network)
-    train = data.load(x, labels, header=header)
-    if train.labels is None:
+    (built, layers, added), duration = _checked(depth, ridge, network), options.time(time)
+    if output is not None:
+        saving.format_of(output, force)
+    given = data.read(x, labels, test, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header)
+    if given.labels is None:
         raise InputError("predictions need labels: an array, a file, or the name of a column")
-    fresh = data.matched(
-        train, data.load(test, test=True, header=header, inside=labels if isinstance(labels, str) else None)
-    )
-    inputs = data.shaped(np.concatenate([train.x, fresh]), built.filter is not None, shape)
-    names, targets = data.one_hot(train.labels) if classes or train.labels.dtype.kind == "U" else (None, train.labels)
+    if test is None:
+        raise InputError("predictions need test inputs")
+    names, targets = None, given.labels.array
+    if given.labels.are_classes(classes, regression):
+        names, targets = one_hot(targets)
     with working():
-        problem = Problem(built, inputs, len(train.x), progress)
-        found = problem.predictions(layers, targets.reshape(len(targets), -1), added)
-    return Predictions(dict(zip(KERNELS, found, strict=True)), targets.ndim == 1, names)
+        problem = given.problem(built, progress)
+        found = problem.predictions(layers, targets.reshape(len(targets), -1), added, duration, std)
+    result = Predictions(dict(zip(KERNELS, found, strict=True)), targets.ndim == 1, names, given.layout)
+    if output is not None:
+        result.save(output, force=force)
+    return result

@@ -52,6 +52,13 @@ def fraction(name: str, value: Number) -> Fraction:
     return Fraction(int(number.p), int(number.q))
 
 
+def time(value: Number | None) -> Fraction | None:
+    """None stands for the end of training."""
+    if value is None or str(value).strip().lower() in ("inf", "infinity", "oo"):
+        return None
+    return fraction("time", value)
+
+
 def _variance(name: str, value: Number) -> sp.Expr:
     number = exact(name, value)
     if number.is_positive and not _VARIANCES[0] <= number <= _VARIANCES[1]:

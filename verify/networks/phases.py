@@ -16,13 +16,14 @@ from verify import files
 from verify.networks import options
 from verify.networks.meanfield import MeanField
 from verify.networks.options import Number
+from verify.networks.results import aligned
 
 # Quadrature to more digits than this takes minutes.
 MOST_QUADRATURE_DIGITS = 100
 _FLOAT64_BITS = 53
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Phase:
     """A number is None where it is infinite or has no value, and `notes` then says why.
 
@@ -51,6 +52,11 @@ class Phase:
         values = {field.name: getattr(self, field.name) for field in fields(self)}
         with precision(self.digits + 10):
             return {k: decimal(v.ball, self.digits) if isinstance(v, Estimate) else v for k, v in values.items()}
+
+    def __repr__(self) -> str:
+        shown = {name: value for name, value in self.summary().items() if name not in ("notes", "digits")}
+        table = aligned([[name, str(value or "none")] for name, value in shown.items()])
+        return "\n".join([table, "", *self.notes]).rstrip()
 
 
 def depth_scale(chi: arb | None) -> arb | None:

@@ -1,8 +1,9 @@
-"""What `kernel`, `spectrum` and `predict` return. Each `summary` is the command's JSON."""
+"""What `kernel` and `spectrum` return. Each `summary` is the command's JSON."""
 
 import math
 import os
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import mpmath
@@ -11,9 +12,10 @@ from flint import arb
 
 from numerics.errors import OutOfReach
 from numerics.estimate import to_mpf
-from numerics.kernels.answers import MOST_DIGITS, Extremes, Predicted
+from numerics.kernels.answers import Extremes
 from numerics.kernels.wide import Wide
-from verify import files
+from verify.networks import saving
+from verify.networks.data import Layout
 
 KERNELS = ("nngp", "ntk")
 
@@ -27,7 +29,28 @@ def rounded(value: Any, digits: int) -> str:
         )
 
 
-@dataclass(frozen=True)
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def layout_summary(layout: Layout | None) -> dict[str, Any]:
+    return {"layout": asdict(layout)} if layout else {}
+
+
+def _frexp(values: np.ndarray | Wide) -> tuple[np.ndarray, np.ndarray]:
+    wide = values if isinstance(values, Wide) else Wide.of(values)
+    return wide.mantissa, np.where(wide.mantissa == 0, 0, wide.exponent)
+
+
+def storable(name: str, values: np.ndarray | Wide) -> dict[str, np.ndarray]:
+    """The values as float64 if that holds them, and else their mantissas and exponents."""
+    if isinstance(values, Wide) and not values.fits:
+        return dict(zip((f"{name}_mantissa", f"{name}_exponent"), _frexp(values), strict=True))
+    return {name: values.array() if isinstance(values, Wide) else values}
+
+
+@dataclass(frozen=True, repr=False)
 class Kernels:
     """An entry is right to `digits`, counted from the geometric mean of its two diagonal entries.
 
@@ -36,6 +59,7 @@ class Kernels:
 
     matrices: dict[str, np.ndarray | Wide]
     digits: int
+    layout: Layout | None = None
 
     def _floats(self, name: str) -> np.ndarray:
         matrix = self.matrices[name]
@@ -53,9 +77,7 @@ class Kernels:
 
     def frexp(self, name: str) -> tuple[np.ndarray, np.ndarray]:
         """Arrays such that each entry is mantissa * 2^exponent."""
-        matrix = self.matrices[name]
-        wide = matrix if isinstance(matrix, Wide) else Wide.of(matrix)
-        return wide.mantissa, np.where(wide.mantissa == 0, 0, wide.exponent)
+        return _frexp(self.matrices[name])
 
     def beyond_range(self) -> dict[str, str]:
         """A sentence for each kernel that float64 cannot hold."""
@@ -68,27 +90,44 @@ class Kernels:
         return notes
 
     def arrays(self) -> dict[str, np.ndarray]:
-        """What `save` writes: each kernel, or else its mantissas and exponents."""
-        found = {}
-        for name, matrix in self.matrices.items():
-            parts = (
-                zip((f"{name}_mantissa", f"{name}_exponent"), self.frexp(name), strict=True)
-                if isinstance(matrix, Wide)
-                else [(name, matrix)]
-            )
-            found.update(dict(parts))
-        return found
+        """What a .npz file gets: each kernel, or else its mantissas and exponents."""
+        return {key: array for name, matrix in self.matrices.items() for key, array in storable(name, matrix).items()}
+
+    def stacked(self) -> np.ndarray:
+        """What a .npy file gets: the NNGP and the NTK along a new first axis."""
+        if notes := self.beyond_range():
+            raise OutOfReach(f"{next(iter(notes.values()))}, and so of .npy. Write .npz")
+        return np.stack([self.nngp, self.ntk])
+
+    def rows(self) -> Iterator[Sequence[Any]]:
+        """What a table gets: a header, and a row for each entry. Inputs count from 1."""
+        arrays = self.arrays()
+        yield ["row", "column", *arrays]
+        for row, parts in enumerate(zip(*arrays.values(), strict=True), 1):
+            for column, entries in enumerate(zip(*(part.tolist() for part in parts), strict=True), 1):
+                yield [row, column, *entries]
+
+    def document(self) -> dict[str, Any]:
+        """What a .json file gets."""
+        return {**{name: array.tolist() for name, array in self.arrays().items()}, "digits": self.digits}
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
-        with files.replacing(path, overwrite=force) as scratch, scratch.open("wb") as stream:
-            np.savez(stream, **self.arrays())  # type: ignore[arg-type]
+        """In the format that the suffix names."""
+        saving.save(self, path, force)
 
     def summary(self) -> dict[str, Any]:
         arrays = {name: list(array.shape) for name, array in self.arrays().items()}
-        return {"arrays": arrays, "digits": self.digits, "beyond_float64": self.beyond_range()}
+        notes = self.beyond_range()
+        return {"arrays": arrays, "digits": self.digits, "beyond_float64": notes, **layout_summary(self.layout)}
+
+    def __repr__(self) -> str:
+        rows, columns = next(iter(self.arrays().values())).shape
+        layout = f", each of {self.layout}" if self.layout else ""
+        title = f"Kernels .nngp and .ntk of {rows:,} by {columns:,} inputs{layout}, right to {self.digits} digits"
+        return "\n".join([title, *self.beyond_range().values()])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Spectrum:
     lambda_max: mpmath.mpf
     lambda_min: mpmath.mpf
@@ -101,69 +140,24 @@ class Spectrum:
         return cls(to_mpf(found.largest), to_mpf(found.smallest), to_mpf(kappa), found.digits)
 
     def summary(self) -> dict[str, Any]:
-        values = {name: rounded(getattr(self, name), self.digits) for name in ("lambda_max", "lambda_min", "kappa")}
-        return {**values, "digits": self.digits}
+        return {**self.text(), "digits": self.digits}
+
+    def text(self) -> dict[str, str]:
+        return {name: rounded(getattr(self, name), self.digits) for name in ("lambda_max", "lambda_min", "kappa")}
+
+    def __repr__(self) -> str:
+        return f"Spectrum({', '.join(f'{name}={value}' for name, value in self.text().items())})"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Spectra:
     nngp: Spectrum
     ntk: Spectrum
+    layout: Layout | None = None
 
     def summary(self) -> dict[str, Any]:
-        return {name: getattr(self, name).summary() for name in KERNELS}
+        return {**{name: getattr(self, name).summary() for name in KERNELS}, **layout_summary(self.layout)}
 
-
-@dataclass(frozen=True)
-class Predictions:
-    """`nngp` and `ntk` are shaped like the labels. They are float64, or mpmath numbers if that cannot hold them.
-
-    With classes they have a column for each of `classes`, and `predicted` gives the class that each kernel picks.
-    """
-
-    found: dict[str, Predicted]
-    flat: bool
-    classes: np.ndarray | None
-
-    def _shaped(self, array: np.ndarray) -> np.ndarray:
-        return array[:, 0] if self.flat else array
-
-    @property
-    def nngp(self) -> np.ndarray:
-        return self._shaped(self.found["nngp"].values.array())
-
-    @property
-    def ntk(self) -> np.ndarray:
-        return self._shaped(self.found["ntk"].values.array())
-
-    @property
-    def digits(self) -> dict[str, int]:
-        """Of the largest prediction. Smaller ones have the same absolute error."""
-        return {name: found.digits for name, found in self.found.items()}
-
-    @property
-    def predicted(self) -> dict[str, list[Any]] | None:
-        """None stands for a tie to within the error."""
-        if self.classes is None:
-            return None
-        names = [int(name) if isinstance(name, float) and name.is_integer() else name for name in self.classes.tolist()]
-        return {
-            kernel: [names[best] if margin > 1 else None for best, margin in zip(found.best, found.margin, strict=True)]
-            for kernel, found in self.found.items()
-        }
-
-    def text(self, name: str) -> np.ndarray:
-        """Each prediction with only the digits that it has earned, and "0" if it has none."""
-        found = self.found[name]
-        with np.errstate(invalid="ignore"):
-            earned = np.nan_to_num(found.values.log10() - found.errors.log10()).clip(0, MOST_DIGITS).astype(int)
-        spell = np.frompyfunc(lambda value, digits: rounded(value, digits) if digits else "0", 2, 1)
-        return self._shaped(spell(found.values.array(), earned))
-
-    def summary(self) -> dict[str, Any]:
-        """Predictions are numbers, or strings where a JSON reader would turn them into zero."""
-        values = {
-            name: self.text(name).astype(float if self.found[name].values.fits else str).tolist() for name in KERNELS
-        }
-        classes = {} if self.classes is None else {"classes": self.classes.tolist(), "predicted": self.predicted}
-        return {**values, "digits": self.digits, **classes}
+    def __repr__(self) -> str:
+        rows = [[name, *getattr(self, name).text().values()] for name in KERNELS]
+        return aligned([["kernel", *self.nngp.text()], *rows])

@@ -18,6 +18,7 @@ LABELS = np.arange(45) % 3
 X = RANDOM.normal(size=(45, 6)) + np.eye(3, 6)[LABELS] * 2
 DATA = (X[:30], LABELS[:30], X[30:], LABELS[30:])
 GRID = {"activation": "erf", "normalize": True, "sigma_w2": "1,4", "sigma_b2": 0.5, "depth": "2,500", "ridge": "0,0.01"}
+GRID |= {"classes": True}
 
 
 @pytest.fixture(scope="module")
@@ -34,6 +35,7 @@ def test_each_cell_is_what_the_single_commands_give(rows):
     assert len(rows) == 16
     for row in rows:
         options = GRID | {"sigma_w2": row.sigma_w2, "depth": row.depth, "ridge": row.ridge}
+        del options["classes"]
         kappa = getattr(verify.spectrum(DATA[0], **options), row.kernel).kappa
         predicted = verify.predict(*DATA[:3], classes=True, **options).predicted[row.kernel]
         assert float(row.kappa) == pytest.approx(float(kappa), rel=1e-5)

@@ -11,13 +11,15 @@ import numpy as np
 from derivations.errors import Abstain
 from numerics.errors import DataError, OutOfReach
 from numerics.kernels.answers import Predicted, Singular
-from numerics.kernels.compute import LEAST_DIGITS, Problem, working
+from numerics.kernels.compute import LEAST_DIGITS, working
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
 from numerics.kernels.solving import Solver
+from numerics.kernels.wide import Wide
 from numerics.network import exactly
 from verify.networks import options
 from verify.networks.results import KERNELS, Spectrum, rounded
+from verify.networks.sweeps.study import Study
 
 _SHOWN_DIGITS = 6
 
@@ -38,20 +40,6 @@ class Row:
 
 
 @dataclass(frozen=True)
-class Study:
-    """What all cells share. `x` holds the training inputs and then the test inputs.
-
-    `truth` is each test input's column of `targets`, or -1 for a class that training lacks. It is None for regression.
-    """
-
-    x: np.ndarray
-    targets: np.ndarray
-    test_targets: np.ndarray
-    truth: np.ndarray | None
-    network: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class Task:
     sigma_w2: str
     sigma_b2: str
@@ -62,7 +50,7 @@ class Task:
 def rows_of(study: Study, task: Task) -> Iterator[list[Row]]:
     """The rows of each depth in turn."""
     network = options.network(sigma_w2=task.sigma_w2, sigma_b2=task.sigma_b2, **study.network)
-    problem, grams, failure = Problem(network, study.x, len(study.targets)), None, ""
+    problem, grams, failure = study.problem(network), None, ""
     for depth in task.depths:
         with working():
             try:
@@ -95,6 +83,14 @@ def _measure(study: Study, gram: Gram, inputs: Inputs, ridge: Fraction) -> dict[
     return {"kappa": rounded(spectrum.kappa, min(spectrum.digits, _SHOWN_DIGITS)), **_scores(study, predicted)}
 
 
+def _picked(study: Study, predicted: Predicted) -> tuple[np.ndarray, np.ndarray]:
+    """Each test input's class, and whether its lead is beyond the error."""
+    if study.threshold is None:
+        return predicted.best, predicted.margin > 1
+    lead = predicted.values[:, 0] - Wide.of(study.threshold)
+    return (lead.mantissa > 0).astype(int), lead.log10() > predicted.errors[:, 0].log10()
+
+
 def _scores(study: Study, predicted: Predicted) -> dict[str, Any]:
     scores: dict[str, Any] = {}
     with np.errstate(over="ignore"):
@@ -104,13 +100,14 @@ def _scores(study: Study, predicted: Predicted) -> dict[str, Any]:
     if math.isfinite(mse) and error < mse / 10**LEAST_DIGITS:
         scores["mse"] = float(rounded(mse, int(min(_SHOWN_DIGITS, math.log10(mse / max(error, 1e-300))))))
     if study.truth is not None:
-        ties = int((predicted.margin <= 1).sum())
+        picked, sure = _picked(study, predicted)
+        ties = int((~sure).sum())
         if ties:
             scores["note"] = (
                 f"{ties} of {len(study.truth)} test inputs are ties to within the error, and count as wrong"
             )
         if ties <= len(study.truth) / 100:
-            scores["accuracy"] = float(((predicted.best == study.truth) & (predicted.margin > 1)).mean())
+            scores["accuracy"] = float(((picked == study.truth) & sure).mean())
         else:
             scores["note"] = f"{ties} of {len(study.truth)} test inputs are ties to within the error"
     return scores

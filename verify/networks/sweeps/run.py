@@ -10,33 +10,44 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from derivations.errors import InputError
-from numerics.kernels.compute import Problem, working
+from numerics.kernels.compute import working
 from numerics.kernels.propagate import Progress
 from verify import files
 from verify.networks import data, options
-from verify.networks.data import Source
-from verify.networks.results import KERNELS
+from verify.networks.data import Layout, Names, Shape
+from verify.networks.results import KERNELS, aligned, layout_summary
+from verify.networks.sources import Source
 from verify.networks.sweeps import grid, workers
-from verify.networks.sweeps.cells import Row, Study, Task
+from verify.networks.sweeps.cells import Row, Task
 from verify.networks.sweeps.journal import Journal
+from verify.networks.sweeps.study import study_of
 
 TABLE, PICTURE = "sweep.csv", "sweep.png"
-_HELD_OUT = 0.25
+_SHOWN_ROWS = 20
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Sweep:
     """`resumed` counts the rows that an earlier run had finished. `files` lists what was written."""
 
     rows: list[Row]
     resumed: int
     files: list[str]
+    layout: Layout | None = None
 
     def summary(self) -> dict[str, Any]:
-        return asdict(self)
+        rows = [asdict(row) for row in self.rows]
+        return {"rows": rows, "resumed": self.resumed, "files": self.files, **layout_summary(self.layout)}
+
+    def table(self, most: int | None = None) -> str:
+        """As the command prints it, cut to the `most` first rows."""
+        cells = [[_cell(value) for value in asdict(row).values()] for row in self.rows[:most]]
+        return aligned([[field.name for field in fields(Row)], *cells])
+
+    def __repr__(self) -> str:
+        more = f"\n... and {len(self.rows) - _SHOWN_ROWS:,} more rows" if len(self.rows) > _SHOWN_ROWS else ""
+        return self.table(_SHOWN_ROWS) + more
 
     def csv(self) -> str:
         text = io.StringIO()
@@ -48,47 +59,10 @@ class Sweep:
         return text.getvalue()
 
 
-def _study(
-    x: Source,
-    labels: Source,
-    test: Source,
-    test_labels: Source,
-    shape: Any,
-    header: bool | None,
-    network: dict[str, Any],
-) -> Study:
-    train = data.load(x, labels, header=header)
-    if train.labels is None:
-        raise InputError("a sweep needs labels: an array, a file, or the name of a column")
-    if test is None:
-        if test_labels is not None or len(train.x) < 4:
-            raise InputError(
-                "without --test, a quarter of the inputs is held out. That needs four, and no --test-labels"
-            )
-        order = np.random.default_rng(0).permutation(len(train.x))
-        inputs, y, count = train.x[order], train.labels[order], len(order) - int(_HELD_OUT * len(order))
-    else:
-        held = data.load(
-            test, test_labels, test=True, header=header, inside=labels if isinstance(labels, str) else None
-        )
-        if held.labels is None:
-            raise InputError("the test inputs have no labels. Pass --test-labels")
-        if held.labels.dtype.kind != train.labels.dtype.kind or held.labels[0].size != train.labels[0].size:
-            raise InputError("the test labels are not of the same kind and width as the training labels")
-        inputs, count = np.concatenate([train.x, data.matched(train, held)]), len(train.x)
-        y = np.concatenate([part.reshape(len(part), -1) for part in (train.labels, held.labels)])
-    inputs, y = data.shaped(inputs, network.get("conv") is not None, shape), y.reshape(len(y), -1)
-    if y.shape[1] > 1:
-        return Study(inputs, y[:count], y[count:], y[count:].argmax(axis=1), network)
-    if y.dtype.kind != "U" and (
-        (y != y.round()).any() or len(np.unique(y)) > max(2, min(count // 2, data.MOST_CLASSES))
-    ):
-        return Study(inputs, y[:count], y[count:], None, network)
-    classes, targets = data.one_hot(y[:count])
-    matches = y[count:] == classes
-    return Study(
-        inputs, targets, matches.astype(float), np.where(matches.any(axis=1), matches.argmax(axis=1), -1), network
-    )
+def _cell(value: object) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
 def sweep(
@@ -105,14 +79,18 @@ def sweep(
     force: bool = False,
     jobs: int | None = None,
     scheduler: str | None = None,
-    shape: str | tuple[int, ...] | None = None,
+    classes: bool = False,
+    regression: bool = False,
+    ignore: Names = (),
+    shape: Shape = None,
     header: bool | None = None,
     progress: Progress | None = None,
     **network: Any,
 ) -> Sweep:
     """The condition number and test accuracy of both kernels at every combination of the four lists.
 
-    Labels that are text, or whole numbers that repeat, are classes. With several columns, the largest is the class.
+    Labels are read as in `predict`. Without `regression`, two values and several columns get an accuracy too: the
+    class is the nearer value, or the largest column.
     With `output`, a folder, the table and the heat maps go there, and a sweep that was interrupted resumes.
     """
     weights, biases, ridges = (
@@ -130,9 +108,13 @@ def sweep(
         for name, value in network.items()
         if value is not None and value is not False
     }
-    study = _study(x, labels, test, test_labels, shape, header, given)
+    if test is None and test_labels is not None:
+        raise InputError("--test-labels needs --test. Without both, a quarter of the inputs is held out")
+    convolves = built[0].filter is not None
+    loaded = data.read(x, labels, test, test_labels, convolves=convolves, shape=shape, ignore=ignore, header=header)
+    study = study_of(loaded, given, classes, regression)
     with working():
-        Problem(built[0], study.x, len(study.targets)).inputs(depths[0])  # faults of the data show before any work
+        study.problem(built[0]).inputs(depths[0])  # faults of the data show before any work
 
     journal = None if output is None else Journal(Path(output), study, [TABLE, PICTURE], force)
     keys = list(product(weights, biases, depths, ridges, KERNELS))
@@ -155,9 +137,8 @@ def sweep(
                     f"sigma_w2 {rows[-1].sigma_w2}, sigma_b2 {rows[-1].sigma_b2}, depth {rows[-1].depth}",
                 )
 
-    result = Sweep(
-        [done[key] for key in keys], resumed, [] if output is None else [str(Path(output, n)) for n in (TABLE, PICTURE)]
-    )
+    written = [] if output is None else [str(Path(output, name)) for name in (TABLE, PICTURE)]
+    result = Sweep([done[key] for key in keys], resumed, written, loaded.layout)
     if output is not None:
         from verify.networks.sweeps.heatmap import draw
 

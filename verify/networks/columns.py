@@ -1,0 +1,96 @@
+"""Sources whose columns have names: the table of a text file, and a DataFrame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from derivations.errors import InputError, suggestion
+from verify import datafiles
+from verify.datafiles import Table
+from verify.networks import values
+from verify.networks.labels import Labels
+from verify.networks.values import Values
+
+
+def matching(name: object, header: Sequence[str] | None) -> list[int]:
+    """The columns of that name, or, if there are none, of that name in another letter case."""
+    wanted, titles = str(name).strip(), list(enumerate(header or []))
+    return [i for i, title in titles if title == wanted] or [
+        i for i, title in titles if title.casefold() == wanted.casefold()
+    ]
+
+
+@dataclass(frozen=True)
+class TextColumns:
+    table: Table
+    index = None
+
+    @property
+    def name(self) -> str:
+        return self.table.name
+
+    @property
+    def header(self) -> list[str] | None:
+        return self.table.header
+
+    @property
+    def width(self) -> int:
+        return len(self.table.rows[0])
+
+    def inputs(self, columns: list[int]) -> Values:
+        floats = values.of_array(self.table.numbers(columns), self.name).floats
+        return values.of_text(floats, self.table.rows, columns)
+
+    def labels(self, columns: list[int]) -> Labels:
+        if len(columns) > 1:
+            return Labels(self.table.numbers(columns))
+        cells = [row[columns[0]] for row in self.table.rows]
+        if not all(cells) or 2 * sum(map(datafiles.is_number, cells)) > len(cells):
+            return Labels(self.table.numbers(columns)[:, 0])
+        return Labels(np.array(cells))
+
+
+class FrameColumns:
+    """Of pandas, or of any library whose frames have `columns` and give one for its name."""
+
+    def __init__(self, frame: Any, name: str) -> None:
+        self.frame, self.name = frame, name
+        self.header: list[str] | None = [str(title).strip() for title in frame.columns]
+        self.width, self.index = len(frame.columns), getattr(frame, "index", None)
+
+    def _column(self, i: int) -> tuple[Any, str]:
+        title = self.frame.columns[i]
+        column = self.frame.iloc[:, i] if hasattr(self.frame, "iloc") else self.frame[title]
+        return column, f"{self.name}, column '{title}'"
+
+    def _numbers(self, i: int) -> Values:
+        column, name = self._column(i)
+        if hasattr(column, "isna") and (absent := np.asarray(column.isna())).any():
+            raise values.missing(name, absent)
+        if hasattr(column.dtype, "categories"):
+            raise InputError(f"{name} holds categories. Encode them as numbers, or leave it out with ignore=")
+        return values.of_array(column, name).reshape(-1, 1)
+
+    def inputs(self, columns: list[int]) -> Values:
+        return values.joined([self._numbers(i) for i in columns], axis=1)
+
+    def labels(self, columns: list[int]) -> Labels:
+        return Labels.of(*self._column(columns[0]))
+
+
+Columns = TextColumns | FrameColumns
+
+
+def position(source: Columns, name: object) -> int:
+    """Of the one column of that name."""
+    if source.header is None:
+        raise InputError(f"{source.name} has no header, so it has no column '{name}'")
+    found = matching(name, source.header)
+    if len(found) > 1:
+        raise InputError(f"{source.name} has {len(found)} columns named '{name}'")
+    if not found:
+        hint = suggestion(str(name), source.header) or f" Its columns are {', '.join(source.header[:12])}."
+        raise InputError(f"{source.name} has no columns named '{name}'.{hint}")
+    return found[0]

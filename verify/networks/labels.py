@@ -1,0 +1,92 @@
+"""Labels, and the one rule by which they are classes or regression targets."""
+
+from dataclasses import dataclass
+from typing import Any
+from unicodedata import normalize
+
+import numpy as np
+
+from derivations.errors import InputError
+from verify.networks import values
+
+MOST_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Floats or text. `categorical` labels were declared to be classes, and `index` is that of a pandas object."""
+
+    array: np.ndarray
+    categorical: bool = False
+    index: Any = None
+
+    @classmethod
+    def of(cls, source: Any, name: str = "the labels") -> "Labels":
+        """From an array, a list, or a pandas Series, Categorical or DataFrame."""
+        if hasattr(source, "isna") and (absent := np.asarray(source.isna())).any():
+            raise values.missing(name, absent)
+        array = values.unmasked(source, name, object if isinstance(source, list | tuple) else None)
+        if array.ndim and any(isinstance(label, str | bytes) for label in array.flat):
+            # Only NaN differs from itself.
+            if (absent := np.equal(array.astype(object), None) | (array != array)).any():  # type: ignore[call-overload]
+                raise values.missing(name, absent)
+            array = array.astype(str)
+        else:
+            array = values.of_array(array, name).floats
+        types = source.dtypes if hasattr(source, "columns") else [getattr(source, "dtype", None)]
+        categorical = array.size == len(array) and all(hasattr(kind, "categories") for kind in types)
+        return cls(array, categorical, source.index if hasattr(source, "iloc") else None)
+
+    @property
+    def text(self) -> bool:
+        return self.array.dtype.kind == "U"
+
+    def lined_up(self, index: Any) -> np.ndarray:
+        """In the order of the inputs, whose pandas index that is."""
+        if index is None or self.index is None or index.equals(self.index):
+            return self.array
+        same = index.is_unique and self.index.is_unique and index.isin(self.index).all()
+        # pandas numbers rows that it has no names for, so such an index may or may not mean anything.
+        numbered = any(list(each) == list(range(len(each))) for each in (index, self.index))
+        if same and not numbered:
+            return self.array[self.index.get_indexer(index)]
+        if numbered and not same:
+            return self.array
+        raise InputError(
+            "the labels and the inputs have different indexes. "
+            "Pass labels.loc[x.index] to match them by index, or labels.to_numpy() to match them by position"
+        )
+
+    def are_classes(self, classes: bool, regression: bool) -> bool:
+        """The flags are the user's word. Without it, whole numbers that repeat could be digits as well as counts."""
+        if classes and regression:
+            raise InputError(
+                "the labels are classes or regression targets. Pass only one of --classes and --regression"
+            )
+        if regression and self.text:
+            raise InputError(f"regression needs numbers, but the labels are text, such as '{self.array.flat[0]}'")
+        if classes or regression:
+            return classes
+        if self.text or self.categorical:
+            return True
+        count = len(np.unique(self.array))
+        if self.array.size == len(self.array) and 2 < count < len(self.array) and (self.array % 1 == 0).all():
+            raise InputError(
+                f"the labels are {count} whole numbers that repeat, so they may be classes or quantities. "
+                "Say which with --classes or --regression (in Python, classes=True or regression=True)"
+            )
+        return False
+
+
+def one_hot(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and for each label a row with a 1 in its class's column and 0 in the others."""
+    classes, which = np.unique(labels.ravel(), return_inverse=True)
+    if labels.size != len(labels) or not 2 <= len(classes) <= MOST_CLASSES:
+        raise InputError(f"classes need one column of labels with 2 to {MOST_CLASSES} different values")
+    if classes.dtype.kind == "U":
+        spellings = {normalize("NFKC", name).casefold().rstrip(". ") for name in classes}
+        if len(spellings) < len(classes):
+            raise InputError(
+                f"some classes differ only in letter case or spelling: {', '.join(classes[:12])}. Spell each one way"
+            )
+    return classes, np.eye(len(classes))[which]

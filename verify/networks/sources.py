@@ -1,0 +1,164 @@
+"""Turn one source of inputs and its labels, whether arrays, DataFrames or files, into checked arrays."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from derivations.errors import InputError
+from verify import datafiles
+from verify.datafiles import Table
+from verify.networks import values
+from verify.networks.columns import Columns, FrameColumns, TextColumns, matching, position
+from verify.networks.labels import Labels
+from verify.networks.values import Values
+
+# An array, a DataFrame, or the path of a file. An array in a .npz file is named as in data.npz:x_train.
+Source = Any
+Arrays = dict[str, Any]
+
+_INPUT_NAMES = {False: ("x", "x_train", "train_x", "data", "images", "inputs"), True: ("x_test", "test_x", "test")}
+_LABEL_NAMES = {False: ("y", "y_train", "train_y", "labels", "label", "target", "targets"), True: ("y_test", "test_y")}
+_LABEL_COLUMNS = ("label", "labels", "target", "class")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """`columns` names the features, where they have names, and `index` is that of a DataFrame."""
+
+    x: Values
+    labels: Labels | None = None
+    columns: list[str] | None = None
+    index: Any = None
+
+
+def _is_path(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike)
+
+
+def _is_name(text: str) -> bool:
+    """Whether it can only be meant as the name of a column."""
+    return not Path(text).exists() and not Path(text).suffix and not any(mark in text for mark in "/:\\")
+
+
+def _open(source: Source, header: bool | None) -> tuple[Table | Arrays, str | None]:
+    """The file's content, and the name after a colon, if there is one."""
+    path, colon, key = os.fspath(source).rpartition(":")
+    if colon and not Path(source).exists() and Path(path).is_file():
+        return datafiles.read(path, header=header), key
+    return datafiles.read(source, header=header), None
+
+
+def _pick(arrays: Arrays, source: Source, key: str | None, usual: tuple[str, ...]) -> Any:
+    by_name = {name.casefold(): array for name, array in arrays.items()}
+    if key is None and len(arrays) == 1:
+        return next(iter(arrays.values()))
+    for name in usual if key is None else [key.casefold()]:
+        if name in by_name:
+            return arrays.get(key or "", by_name[name])
+    if not arrays or "" in arrays:
+        raise InputError(f"{source}: there is no array of that name in the file")
+    raise InputError(
+        f"{source}: the file holds {', '.join(arrays)}. Name one of them, as in FILE.npz:{next(iter(arrays))}"
+    )
+
+
+def _labels_apart(source: Source, count: int, test: bool) -> Labels:
+    if not _is_path(source):
+        return Labels.of(source)
+    found, key = _open(source, header=False)
+    if not isinstance(found, Table):
+        return Labels.of(_pick(found, source, key, _LABEL_NAMES[test] + _LABEL_NAMES[False]))
+    # The number of inputs tells pandas' header 0 from a first label.
+    found = found.settled(len(found.rows) == count + 1)
+    if len(found.rows) == 1 and len(found.rows[0]) == count > 1:
+        found = Table(found.name, None, [[cell] for cell in found.rows[0]], found.lines * count)
+    table = TextColumns(found)
+    labels = table.labels([position(table, key)] if key else list(range(table.width)))
+    # Above names of classes, a header looks like one more name.
+    if labels.text and len(labels.array) == count + 1 and labels.array[0] not in labels.array[1:]:
+        return Labels(labels.array[1:])
+    return labels
+
+
+def _from_columns(
+    source: Columns, labels: Source | None, inside: str | None, ignore: Sequence[object], test: bool
+) -> Dataset:
+    if labels is None and inside and matching(inside, source.header):
+        labels = inside
+    named = isinstance(labels, str) and (matching(labels, source.header) or _is_name(labels))
+    label_columns = [position(source, labels)] if named else []
+    # Test data need not have the columns that training left out.
+    left_out = [
+        i for name in ignore for i in matching(name, source.header) or ([] if test else [position(source, name)])
+    ]
+    features = [i for i in range(source.width) if i not in label_columns + left_out]
+    if not features:
+        raise InputError(f"{source.name} has no column left to serve as an input")
+    names = source.header and [source.header[i] for i in features]
+    if taken := [name for name in names or [] if name.casefold() in _LABEL_COLUMNS]:
+        raise InputError(
+            f"{source.name} has a column '{taken[0]}', which would count as an input. "
+            f"Pass --labels {taken[0]}, or --ignore {taken[0]}"
+        )
+    return Dataset(source.inputs(features), source.labels(label_columns) if named else None, names, source.index)
+
+
+def _from_arrays(
+    arrays: Arrays, source: Source, key: str | None, labels: Source | None, inside: str | None, test: bool
+) -> Dataset:
+    names = [name.casefold() for name in arrays]
+    if labels is None and inside and inside.strip().casefold() in names and not {*names} & {*_INPUT_NAMES[True]}:
+        labels = inside
+    own = labels.strip().casefold() if isinstance(labels, str) and labels.strip().casefold() in names else None
+    if test and key is None and len(arrays) > 1 and "x_train" in names and "x_test" not in names:
+        key = "x_test"
+    rest = {name: array for name, array in arrays.items() if name.casefold() != own}
+    x = values.of_array(_pick(rest, source, key, _INPUT_NAMES[test] + _INPUT_NAMES[False]), str(source))
+    if labels is None and test:
+        own = next((name for name in _LABEL_NAMES[True] if name in names), None)
+    return Dataset(x, Labels.of(_pick(arrays, source, own, ())) if own else None)
+
+
+def load(
+    source: Source,
+    labels: Source | None = None,
+    *,
+    test: bool = False,
+    inside: str | None = None,
+    ignore: Sequence[object] = (),
+    header: bool | None = None,
+) -> Dataset:
+    """`labels` is an array, a file, or the name of a column or array in `source`. `ignore` names columns to leave out.
+
+    `inside` names a column or array that holds labels if it is there at all, as in test data.
+    `header` says whether a table's first row is a header, where that is in doubt.
+    """
+    name = "the test input" if test else "the input"
+    found, key = _open(source, header) if _is_path(source) else (None, None)
+    if (
+        test
+        and hasattr(source, "to_frame")
+        and not all(isinstance(title, int) for title in getattr(source, "index", ()))
+    ):
+        row = source.to_frame().T  # one row of a DataFrame, whose index has the names of the columns
+        source = row if all(isinstance(title, str) for title in row.columns) else source
+    if isinstance(found, Table):
+        loaded = _from_columns(TextColumns(found), labels, inside, ignore, test)
+    elif hasattr(source, "columns"):
+        loaded = _from_columns(FrameColumns(source, f"{name} DataFrame"), labels, inside, ignore, test)
+    elif ignore and not test:
+        raise InputError(f"the inputs have no named columns, so '{ignore[0]}' cannot be left out")
+    elif found is not None:
+        loaded = _from_arrays(found, source, key, labels, inside, test)
+    else:
+        loaded = Dataset(values.of_array(source, f"{name}s"), index=source.index if hasattr(source, "iloc") else None)
+    y, count = loaded.labels, len(loaded.x)
+    if y is None and labels is not None:
+        y = _labels_apart(labels, count, test)
+    if y is None:
+        return loaded
+    if len(y.array) != count or y.array.ndim > 2:
+        raise InputError(f"there are {count} {name[4:]}s, but the labels have the shape {y.array.shape}")
+    return replace(loaded, labels=Labels(y.lined_up(loaded.index), y.categorical))

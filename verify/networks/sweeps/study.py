@@ -1,0 +1,72 @@
+"""The data of a sweep: split into training and test inputs, with the labels as targets."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from derivations.errors import InputError
+from numerics.kernels.compute import Problem
+from numerics.network import Network
+from verify.networks.data import Data
+from verify.networks.labels import Labels, one_hot
+
+_HELD_OUT = 0.25
+
+
+@dataclass(frozen=True)
+class Study:
+    """What all cells share. `x` holds the training inputs and then the test inputs, and has these `remainders`.
+
+    `truth` is each test input's class, or -1 for one that training lacks. It is None where there is no accuracy.
+    A class is a column of `targets`, or, with a `threshold` between the two values of one column, 1 above and 0 below.
+    """
+
+    x: np.ndarray
+    targets: np.ndarray
+    test_targets: np.ndarray
+    truth: np.ndarray | None
+    network: dict[str, Any]
+    remainders: np.ndarray | None = None
+    threshold: float | None = None
+
+    def problem(self, network: Network) -> Problem:
+        return Problem(network, self.x, len(self.targets), remainders=self.remainders)
+
+
+def _held_out(data: Data, labels: Labels) -> tuple[np.ndarray, np.ndarray, int]:
+    """An order of the inputs that puts the training inputs first, the labels in that order, and how many train."""
+    if len(data.x) == data.train:
+        if data.train < 4:
+            raise InputError("without --test, a quarter of the inputs is held out. That needs four")
+        order = np.random.default_rng(0).permutation(data.train)
+        return order, labels.array[order].reshape(data.train, -1), data.train - int(_HELD_OUT * data.train)
+    held = data.test_labels
+    if held is None:
+        raise InputError("the test inputs have no labels. Pass --test-labels")
+    if held.text != labels.text or held.array[0].size != labels.array[0].size:
+        raise InputError("the test labels are not of the same kind and width as the training labels")
+    y = np.concatenate([part.array.reshape(len(part.array), -1) for part in (labels, held)])
+    return np.arange(len(y)), y, data.train
+
+
+def _among(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    matches = y == classes
+    return np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+
+
+def study_of(data: Data, network: dict[str, Any], classes: bool, regression: bool) -> Study:
+    if data.labels is None:
+        raise InputError("a sweep needs labels: an array, a file, or the name of a column")
+    are_classes = data.labels.are_classes(classes, regression)
+    order, y, count = _held_out(data, data.labels)
+    targets, test_targets, truth, threshold = y[:count], y[count:], None, None
+    if y.shape[1] > 1:
+        truth = None if regression else test_targets.argmax(axis=1)
+    elif are_classes:
+        names, targets = one_hot(targets)
+        truth, test_targets = _among(test_targets, names), (test_targets == names).astype(float)
+    elif not regression and len(two := np.unique(y)) == 2:
+        truth, threshold = _among(test_targets, two), float(two.mean())
+    x = data.x[order]
+    return Study(x.floats, targets, test_targets, truth, network, x.remainders, threshold)

@@ -1,0 +1,100 @@
+"""Checked arrays of numbers, and what float64 loses of them.
+
+Timestamps differ only in their last digits, so rounding them to float64 would change the problem. What the rounding
+loses is kept as `remainders`, for whole numbers and for the decimals of a text file. A float that was printed in full
+is that float, and no decimal: it has the remainder NaN.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from derivations.errors import InputError
+from numerics.kernels.twofold import product
+
+# Up to here float64 holds every whole number, and up to the other every power of ten.
+_WHOLE, _MOST_PLACES = 2.0**53, 22
+
+
+@dataclass(frozen=True)
+class Values:
+    """Without `remainders`, the floats are exact as they are."""
+
+    floats: np.ndarray
+    remainders: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.floats)
+
+    def __getitem__(self, index: Any) -> "Values":
+        return Values(self.floats[index], None if self.remainders is None else self.remainders[index])
+
+    def reshape(self, *shape: int) -> "Values":
+        return Values(self.floats.reshape(shape), None if self.remainders is None else self.remainders.reshape(shape))
+
+    def settled(self) -> "Values":
+        """A feature has remainders for all inputs or for none, so that equal floats stay equal inputs."""
+        if self.remainders is None:
+            return self
+        remainders = np.where(np.isnan(self.remainders).any(axis=0), 0, self.remainders)
+        return Values(self.floats, remainders if remainders.any() else None)
+
+
+def joined(parts: list[Values], axis: int) -> Values:
+    floats = np.concatenate([part.floats for part in parts], axis)
+    if all(part.remainders is None for part in parts):
+        return Values(floats)
+    remainders = [np.where(p.floats % 1 == 0, 0, np.nan) if p.remainders is None else p.remainders for p in parts]
+    return Values(floats, np.concatenate(remainders, axis))
+
+
+def missing(name: str, rows: np.ndarray, fault: str = "missing or not finite") -> InputError:
+    """`rows` has a row of flags for each input."""
+    row = np.flatnonzero(rows.reshape(len(rows), -1).any(axis=1))[0] + 1
+    return InputError(f"{name}, row {row} (counting from 1): a value is {fault}")
+
+
+def unmasked(values: Any, name: str, dtype: type | None = None) -> np.ndarray:
+    """As an array. What lies under a mask is no data."""
+    if np.ma.isMaskedArray(values) or (isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values))):
+        masked = np.ma.atleast_1d(np.ma.array(values))
+        if np.ma.is_masked(masked):
+            raise missing(name, np.ma.getmaskarray(masked), "masked. Fill it in, or leave the row out")
+    return np.asarray(values, dtype=dtype)
+
+
+def of_array(values: Any, name: str) -> Values:
+    try:
+        given = unmasked(values, name)
+        if given.dtype.kind not in "biufO":
+            raise TypeError(f"their type is {given.dtype}")
+        floats = given.astype(float, copy=False)
+    except InputError:
+        raise
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be an array of real numbers: {error}") from error
+    if floats.ndim == 0 or floats.size == 0:
+        raise InputError(f"{name} must have at least one row and one column, but the shape is {floats.shape}")
+    if not np.isfinite(floats).all():
+        raise missing(name, ~np.isfinite(floats))
+    if given.dtype.kind in "bf" or not (large := np.abs(floats) >= _WHOLE).any():
+        return Values(floats)
+    remainders = np.where(floats % 1 == 0, 0, np.nan)
+    remainders[large] = [int(whole) - int(near) for whole, near in zip(given[large], floats[large], strict=True)]
+    return Values(floats, remainders)
+
+
+def of_text(floats: np.ndarray, cells: list[list[str]], columns: list[int]) -> Values:
+    """From the floats that those columns of the cells were read as."""
+    # A number is a decimal if it fits into a count of places that float64 still resolves well.
+    places = np.floor(-np.log10(4 * np.spacing(np.abs(floats)))).clip(0, _MOST_PLACES)
+    large = np.abs(floats) >= _WHOLE
+    power, small = 10.0**places, np.where(large, 0, floats)
+    scaled, lost = product(small, power)
+    whole = np.rint(scaled)
+    remainders = np.where(whole / power == small, ((whole - scaled) - lost) / power, np.nan)
+    for row, column in np.argwhere(large):
+        cell = cells[row][columns[column]].removesuffix(".0")
+        remainders[row, column] = int(cell) - int(floats[row, column]) if cell.lstrip("+-").isdigit() else np.nan
+    return Values(floats, remainders)
