@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from derivations.errors import InputError, suggestion
+from derivations.errors import InputError
 from verify.datafiles.numerals import is_number
 
 
@@ -34,18 +34,6 @@ class Table:
                 "writes for unnamed columns. Say which with --header or --no-header"
             )
         return replace(self, header=self.rows[0], rows=self.rows[1:], lines=self.lines[1:], may_start_with_header=False)
-
-    def column(self, name: str) -> int:
-        """The column of that name, whatever its letter case."""
-        if self.header is None:
-            raise InputError(f"{self.name} has no header, so it has no column '{name}'")
-        found = [i for i, title in enumerate(self.header) if title.casefold() == name.strip().casefold()]
-        if len(found) > 1:
-            raise InputError(f"{self.name} has {len(found)} columns named '{name}'.")
-        if not found:
-            hint = suggestion(name, self.header) or f" Its columns are {', '.join(self.header[:12])}."
-            raise InputError(f"{self.name} has no columns named '{name}'.{hint}")
-        return found[0]
 
     def refusal(self, row: int, column: int, wanted: str = "a finite number") -> InputError:
         """The error for a cell that is not what is wanted."""

@@ -58,13 +58,19 @@ def read(
     shape: Shape,
     ignore: Names,
     header: bool | None,
+    scored: bool = False,
 ) -> Data:
+    """Only if the test inputs are to be `scored` is a column of labels among them read."""
     names = _names(ignore)
     train = sources.load(x, labels, ignore=names, header=header)
     inputs, held = train.x, None
     if test is not None:
         inside = labels if isinstance(labels, str) else None
-        held = sources.load(test, test_labels, test=True, inside=inside, ignore=names, header=header)
+        unread = names if scored or inside is None else [*names, inside]
+        if hasattr(test, "to_frame") and any(matching(title, train.columns) for title in getattr(test, "index", ())):
+            # A Series that is one row of a DataFrame has the names of the columns as its index.
+            test = test.to_frame().T if train.x.floats[0].size > 1 else test
+        held = sources.load(test, test_labels, test=True, inside=inside, ignore=unread, header=header)
         inputs = values.joined([train.x, _matched(train, held)], axis=0)
     return Data(_shaped(inputs.settled(), convolves, shape), len(train.x), train.labels, held.labels if held else None)
 

@@ -85,14 +85,13 @@ def _labels_apart(source: Source, count: int, test: bool) -> Labels:
 def _from_columns(
     source: Columns, labels: Source | None, inside: str | None, ignore: Sequence[object], test: bool
 ) -> Dataset:
-    if labels is None and inside and matching(inside, source.header):
+    if labels is None and inside and inside not in ignore and matching(inside, source.header):
         labels = inside
     named = isinstance(labels, str) and (matching(labels, source.header) or _is_name(labels))
     label_columns = [position(source, labels)] if named else []
     # Test data need not have the columns that training left out.
-    left_out = [
-        i for name in ignore for i in matching(name, source.header) or ([] if test else [position(source, name)])
-    ]
+    present = [name for name in ignore if not test or matching(name, source.header)]
+    left_out = [position(source, name) for name in present]
     features = [i for i in range(source.width) if i not in label_columns + left_out]
     if not features:
         raise InputError(f"{source.name} has no column left to serve as an input")
@@ -137,13 +136,6 @@ def load(
     """
     name = "the test input" if test else "the input"
     found, key = _open(source, header) if _is_path(source) else (None, None)
-    if (
-        test
-        and hasattr(source, "to_frame")
-        and not all(isinstance(title, int) for title in getattr(source, "index", ()))
-    ):
-        row = source.to_frame().T  # one row of a DataFrame, whose index has the names of the columns
-        source = row if all(isinstance(title, str) for title in row.columns) else source
     if isinstance(found, Table):
         loaded = _from_columns(TextColumns(found), labels, inside, ignore, test)
     elif hasattr(source, "columns"):

@@ -39,7 +39,8 @@ class Journal:
             if not force and (taken := [name for name in (NAME, *outputs) if (folder / name).exists()]):
                 raise InputError(
                     f"{folder / taken[0]} is not from a sweep of these data and this network. "
-                    "Choose another folder, or pass --force to start afresh"
+                    "If it took the labels as classes, pass --classes. "
+                    "Else choose another folder, or pass --force to start afresh"
                 )
             lines = [first]
         self.rows: list[Row] = []

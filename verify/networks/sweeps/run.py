@@ -111,7 +111,9 @@ def sweep(
     if test is None and test_labels is not None:
         raise InputError("--test-labels needs --test. Without both, a quarter of the inputs is held out")
     convolves = built[0].filter is not None
-    loaded = data.read(x, labels, test, test_labels, convolves=convolves, shape=shape, ignore=ignore, header=header)
+    loaded = data.read(
+        x, labels, test, test_labels, convolves=convolves, shape=shape, ignore=ignore, header=header, scored=True
+    )
     study = study_of(loaded, given, classes, regression)
     with working():
         study.problem(built[0]).inputs(depths[0])  # faults of the data show before any work
