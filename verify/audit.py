@@ -25,7 +25,15 @@ DEFAULT_DIGITS = 32
 
 def _flat(items: Iterable[Any]) -> builtins.list[Any]:
     """Arguments may come one by one or as a list."""
-    return [item for entry in items for item in ([entry] if isinstance(entry, str | os.PathLike) else entry)]
+    flat = [item for entry in items for item in (entry if _is_collection(entry) else [entry])]
+    for item in flat:
+        if not isinstance(item, str | os.PathLike):
+            raise InputError(f"a name or a path is needed, not {item!r}")
+    return flat
+
+
+def _is_collection(entry: object) -> bool:
+    return isinstance(entry, Iterable) and not isinstance(entry, str)
 
 
 def _run(
@@ -167,12 +175,12 @@ def check_all(
 
 def list(*patterns: str) -> builtins.list[dict[str, Any]]:
     """The built-in claims, unjudged: id, source, kind and statements, and whether each has an erratum or is slow."""
-    known = papers()
-    check_patterns(patterns, known)
+    wanted, known = _flat(patterns), papers()
+    check_patterns(wanted, known)
     return [
         {"id": claim_id, "source": table.text("source", ""), "kind": kind, "statements": table.texts(kind),
          "erratum": "erratum" in table, "thorough": table.flag("thorough")}
-        for paper in known for claim_id, table in paper.entries() if matches(claim_id, patterns)
+        for paper in known for claim_id, table in paper.entries() if matches(claim_id, wanted)
         for kind in KINDS if kind in table
     ]  # fmt: skip
 
@@ -187,6 +195,7 @@ def show(
     timeout: float | None = None,
 ) -> Result:
     """Judge one claim, built in or in `file`. The result has its derivation and its evidence."""
+    claim_id = str(claim_id)
     ids = [c.id for c in load(Path(file), quantity_scope()).claims] if file else [entry["id"] for entry in list()]
     found = [i for i in ids if i.lower() == claim_id.lower()] or [i for i in ids if matches(i, [claim_id])]
     if len(found) != 1:

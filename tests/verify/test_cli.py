@@ -146,3 +146,12 @@ def test_a_module_that_hides_one_of_ours_is_named_and_not_run(tmp_path, name):
     assert (command.returncode, command.stdout, command.stderr.startswith(f"error: {cause}")) == (2, "", True)
     for script in ("import verify; verify.list()", "import verify.testing"):
         assert f"ImportError: {cause}" in run("-c", script).stderr
+
+
+@pytest.mark.parametrize(
+    "call",
+    [lambda: verify.show(91), lambda: verify.list(None), lambda: verify.expand("x*a", start=1, parameters="a=2")],
+)
+def test_an_argument_of_the_wrong_kind_is_bad_input(call):
+    with pytest.raises(verify.InputError):
+        call()

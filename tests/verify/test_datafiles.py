@@ -103,6 +103,11 @@ def test_otherwise_the_user_says_whether_they_are(saved, text):
     assert read_table(saved(text), header=False) == (None, rows)
 
 
+def test_the_user_overrules_what_the_other_rows_suggest(saved):
+    assert read(saved("0,1,2\n0.5,1.5,2.5\n"), header=False).header is None
+    assert read(saved("0,1\n0.5,2\n1,2.5\n"), header=True).header == ["0", "1"]
+
+
 @pytest.mark.parametrize("labels", [["#1", "red", "#2", "red"], ["#f00", "#0f0", "#f00"], ["a,\n\n#b", "c;d", 'e"f']])
 def test_a_label_may_hold_any_character(saved, labels):
     rows = [[label, str(i), "0.5"] for i, label in enumerate(labels)]

@@ -28,7 +28,8 @@ _NUMPY_SIGNATURES = (b"\x93NUMPY", b"PK\x03\x04", b"PK\x05\x06")
 def read(path: str | os.PathLike[str], *, header: bool | None = None) -> Table | dict[str, np.ndarray]:
     """A table of text, or the arrays of a NumPy file by name. The content decides which, not the suffix.
 
-    `header` says whether a first row that could be either, such as 0,1,2, is a header. If None, such a row is refused.
+    `header` says whether a first row that could be either, such as 0,1,2, is a header. If None, the other rows
+    must show which it is.
     """
     file = Path(path)
     if not file.exists() or file.is_dir():

@@ -73,13 +73,15 @@ def table_of(name: str, text: str) -> Table:
         first = kept.pop(0)
         row_names = [cells[first] for cells in padded]
     data = [[cells[i] for i in kept] for cells in padded]
+    is_in_doubt = header is None and _may_be_positions(data)
     return Table(
         name,
         header and [header[i] for i in kept],
         data,
         [row.line for row in body],
         row_names,
-        may_start_with_header=header is None and _may_be_positions(data, separator),
+        may_start_with_header=is_in_doubt,
+        likely_header=_likely_header(data, separator) if is_in_doubt else None,
     )
 
 
@@ -177,28 +179,31 @@ def _is_header_of_positions(cells: list[str], shape: _Shape) -> bool:
         is_number_above_text = i not in shape.numeric and is_numeral(cell)
         if is_title_of_numbers or is_number_above_text:
             return True
-    # pandas writes a float as 1.0. Two columns are too few to tell: a decay starts with 0,1.
-    return count > 2 and all(not _is_whole(row[i]) for row in shape.sample for i in shape.numeric)
+    return False
 
 
-def _may_be_positions(rows: list[list[str]], separator: str) -> bool:
-    """Whether the first row could be pandas' header, for all that the other rows show."""
+def _may_be_positions(rows: list[list[str]]) -> bool:
+    """Whether the first row could be pandas' header."""
     first, rest = rows[0], rows[1:]
-    count = _positions(first)
-    if not rest:
-        return False
-    if not count:
-        # What is left of the positions after columns were dropped still rises, and is whole above floats.
-        rises = all(map(str.isdigit, first)) and all(int(a) < int(b) for a, b in pairwise(first))
-        return rises and len(first) > 2 and len(rest) > 3 and not any(_is_whole(cell) for row in rest for cell in row)
-    # A label that comes again is no title.
-    if any(row[i] == cell for i, cell in enumerate(first) if not is_numeral(cell) for row in rest):
-        return False
+    if _positions(first):
+        # A label that comes again is no title.
+        labels = [i for i, cell in enumerate(first) if not is_numeral(cell)]
+        return bool(rest) and not any(row[i] == first[i] for i in labels for row in rest)
+    # What is left of the positions after columns were dropped still rises, and is whole above floats.
+    rises = all(map(str.isdecimal, first)) and all(float(a) < float(b) for a, b in pairwise(first))
+    return rises and len(first) > 2 and len(rest) > 3 and not any(_is_whole(cell) for row in rest for cell in row)
+
+
+def _likely_header(rows: list[list[str]], separator: str) -> bool | None:
+    """What the other rows say of a first row that could be pandas' header. pandas writes a float as 1.0, never as 1."""
+    count = _positions(rows[0])
+    columns = [[_is_whole(row[i]) for row in rows[1:]] for i, cell in enumerate(rows[0]) if is_numeral(cell)]
     if count > 2:
-        return True
-    # Many tables start with 0 or 0,1. pandas would not separate by spaces, or mix 1 and 1.5 in a column.
-    is_mixed = any(len({_is_whole(row[i]) for row in rest}) > 1 for i in range(len(first)))
-    return separator != " " and not is_mixed
+        return None if any(map(any, columns)) else True
+    # Many tables start with 0 or 0,1.
+    if count and (separator == " " or any(len(set(column)) > 1 for column in columns)):
+        return False
+    return None
 
 
 def _is_whole(cell: str) -> bool:

@@ -13,7 +13,8 @@ class Table:
     """Numbers are spelled the standard way. `lines` gives each row's line in the file.
 
     `row_names` is the untitled first column that pandas and R write, which is not among the cells.
-    `may_start_with_header` is set if the first of the rows could as well be a header.
+    `may_start_with_header` is set if the first of the rows could be a header, and `likely_header` is what the other
+    rows say about that, if anything.
     """
 
     name: str
@@ -22,9 +23,12 @@ class Table:
     lines: list[int]
     row_names: list[str] | None = None
     may_start_with_header: bool = False
+    likely_header: bool | None = None
 
     def settled(self, header: bool | None) -> "Table":
-        """With a first row that is in doubt taken as the header, or left as data. None refuses to choose."""
+        """With a first row that is in doubt taken as the header, or left as data. None asks the other rows."""
+        if header is None:
+            header = self.likely_header
         if not self.may_start_with_header or header is False:
             return self
         if header is None:

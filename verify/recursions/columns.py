@@ -57,7 +57,7 @@ def _settled(table: Table, header: bool | None) -> Table:
     if len(table.rows) == 1 and table.header is None:
         values = table.rows[0]
         return Table(table.name, None, [[cell] for cell in values], table.lines * len(values))
-    if header is None and table.may_start_with_header:
+    if header is None and table.may_start_with_header and table.likely_header is None:
         first = [row[0] for row in table.rows]
         if len(table.rows[0]) > 1:
             # As data, the row would be at depth 0, which does not bear on the law. There is at most one such row.

@@ -40,6 +40,8 @@ def read_source(
     parameters: Mapping[str, object] | None,
 ) -> Source:
     """`source` is a formula if `start` is given. `parameters` sets a formula's parameters, or replaces a file's."""
+    if not isinstance(parameters, Mapping | None):
+        raise InputError(f"parameters must map names to values, as in {{'a': 2}}, not {parameters!r}")
     values = {name: str(value) for name, value in (parameters or {}).items()}
     is_file = isinstance(source, Path) or str(source).lower().endswith(".toml")
     if start is not None and not is_file:
@@ -67,7 +69,7 @@ def _chosen(file: str, names: list[str], wanted: str | None) -> str:
     if wanted is None and len(names) > 1:
         raise InputError(f"{file}: it has several recursions ({', '.join(names)}). Choose one with --recursion")
     if wanted is not None and wanted not in names:
-        raise InputError(f"{file}: there is no recursion '{wanted}'.{suggestion(wanted, names)}")
+        raise InputError(f"{file}: there is no recursion '{wanted}'.{suggestion(str(wanted), names)}")
     return wanted or names[0]
 
 
