@@ -49,7 +49,7 @@ def _run(
     progress: Any,
 ) -> Run:
     from verify.processes import default_jobs
-    from verify.running.claim import Settings
+    from verify.running.cases import Settings
     from verify.running.pool import judge_all
 
     if accept is not None and accept not in ACCEPTABLE:

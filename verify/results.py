@@ -64,6 +64,7 @@ class Finding(Record, frozen=True):
 
     `digits` is the agreement of the numeric evidence. `sides` has the verdict of each side that reached one, under
     "symbolic" and "numeric". A refutation has a `witness`, and may have a `suggestion` that is ready to paste.
+    A crash of the checker has its `traceback`.
     """
 
     verdict: Verdict
@@ -81,6 +82,7 @@ class Finding(Record, frozen=True):
     evidence: tuple[Step, ...] = ()
     plot: Plot | None = None
     parameters: dict[str, str] = {}
+    traceback: str = ""
 
 
 class Correction(Record, frozen=True):

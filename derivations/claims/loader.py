@@ -73,7 +73,8 @@ def read_file(top: Table, scope: Scope) -> ClaimFile:
             cases[name] = setting.cases(entry, recursion)
     for name in claims.entries:
         with (entry := _entry(claims, name)).blaming():
-            read.append(_claim(name, entry.only(_CLAIM_KEYS), recursions, scope, paper))
+            claim = _claim(name, entry.only(_CLAIM_KEYS), recursions, scope, paper)
+            read.append(replace(claim, written=(top, name)))
     return ClaimFile(
         top.file,
         top.text("title", ""),
@@ -85,6 +86,21 @@ def read_file(top: Table, scope: Scope) -> ClaimFile:
         {name: notation.text(name) for name in notation.entries},
         tuple(top.texts("labels")),
     )
+
+
+def restated(claim: Claim, kind: str, statement: str, unknowns: Iterable[str], scope: Scope) -> Claim:
+    """The claim as it would be read with this statement and these unknowns pasted over its own."""
+    assert claim.written is not None
+    top, name = claim.written
+    dropped = (*KINDS, "unknowns", "erratum", "constants")
+    kept = {key: value for key, value in top.table("claim").entries[name].items() if key.lower() not in dropped}
+    recursion = claim.cases[0].recursion
+    recursions = {
+        key: table for key, table in top.table("recursion").entries.items() if recursion and key == recursion.name
+    }
+    entries = {"recursion": recursions, "claim": {name: {**kept, kind: statement, "unknowns": [*unknowns]}}}
+    (pasted,) = read_file(Table(entries, top.file), scope).claims
+    return replace(pasted, id=claim.id, cases=claim.cases)
 
 
 def _entry(tables: Table, name: str) -> Table:

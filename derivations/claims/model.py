@@ -1,11 +1,13 @@
 """What a claim file holds. Every type is frozen and hashable, so equal systems share their computations."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import sympy as sp
 
+from derivations.claims.tables import Table
 from derivations.formulas.printing import to_text, typed_text
 from derivations.formulas.symbolic import symbol, symbolic
 from derivations.formulas.tree import Formula
@@ -93,6 +95,22 @@ class Case:
         return _symbolic(self.typed_values)
 
     @property
+    def ranged(self) -> list[str]:
+        """The parameters that have a range."""
+        return [name for name, _ in self.typed_values if any(name in relation.names for relation in self.ranges)]
+
+    def at(self, point: Mapping[str, Formula]) -> "Case":
+        """With other values for the parameters that have a range."""
+        values = {**dict(self.typed_values), **point, **{name: v.substituted(point) for name, v in self.others}}
+        return replace(self, typed_values=tuple(values.items()))
+
+    @property
+    def swept_parameters(self) -> dict[str, str]:
+        """As `parameters`, but for the whole range. One that follows a parameter with a range is its formula."""
+        others = {name: to_text(symbolic(value)) for name, value in self.others}
+        return {name: others.get(name, value) for name, value in self.parameters.items() if name not in self.ranged}
+
+    @property
     def parameters(self) -> dict[str, str]:
         """The setting as text, for results."""
         shown = {name.name: to_text(value) for name, value in self.values}
@@ -152,6 +170,16 @@ class Claim:
     thorough: bool = False
     accept: str = ""
     file: str = ""
+    # The file from which it was read, and its name there.
+    written: tuple[Table, str] | None = field(default=None, compare=False)
+
+    @property
+    def swept_cases(self) -> list[Case]:
+        """One for each combination of listed values and networks. With ranges, it stands for all their values."""
+        found: dict[Any, Case] = {}
+        for case in self.cases:
+            found.setdefault((case.recursion, case.network, case.others) if case.ranges else case, case)
+        return list(found.values())
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import itertools
 import random
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -24,7 +23,8 @@ KEYS = ("index", "start", "step", "flow", "parameters", "given", "network", "def
 
 Point = dict[sp.Symbol, sp.Expr]
 
-# Symbolic parameters are tried at this many points, drawn from values with no special arithmetic.
+# A range is stood for by a few points with no special arithmetic, so that an expansion at one has the general form.
+# The judges choose their own.
 _SAMPLES = 5
 _CANDIDATES = [
     sign * sp.Rational(n, 97) for n in (7, 13, 22, 31, 43, 55, 64, 78, 88, 113, 137, 170, 211, 263, 331, 449, 701, 1301)
@@ -145,21 +145,9 @@ def _with_symbolic_parameters(table: Table, setting: Setting) -> Setting:
         raise table.error("no sample point meets these conditions. List values under parameters instead", "given")
     spread = dict.fromkeys(distinct[round(i * (len(distinct) - 1) / (_SAMPLES - 1))] for i in range(_SAMPLES))
     samples = [dict(zip(symbols, point, strict=True)) for point in spread]
-    samples += [point for point in _ends(samples[len(samples) // 2], conditions) if point not in samples]
     choices = [{name.name: from_sympy(value) for name, value in point.items()} for point in samples]
     relations = tuple(link for entry in typed for link in (entry.parts if entry.head == "and" else [entry]))
     return replace(setting, sweeps={tuple(names): choices}, ranges=relations)
-
-
-def _ends(inner: Point, conditions: list[sp.Basic]) -> Iterator[Point]:
-    """Each end that the range includes, and a point just inside each: that is where a law most often fails."""
-    for relation in sorted(sp.Tuple(*conditions).atoms(sp.Rel), key=sp.default_sort_key):
-        for name in (name for name in inner if relation.has(name)):
-            gap = (relation.lhs - relation.rhs).xreplace({s: v for s, v in inner.items() if s != name})
-            top = gap.as_numer_denom()[0].as_poly(name)
-            for end in sp.roots(top) if top is not None and top.degree() <= 2 else ():
-                points = ({**inner, name: value} for value in (end, end + (inner[name] - end) / 64))
-                yield from (point for point in points if all(_is_true(c, point) for c in conditions))
 
 
 def _points(

@@ -1,102 +1,19 @@
-"""One claim's verdict, from the findings on its statement and its erratum in each of its cases."""
+"""One claim's verdict, from the findings on its statement and its erratum."""
 
-import dataclasses
-import traceback
 from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib import import_module
 from typing import Any
 
-import sympy as sp
 from msgspec.structs import replace
 
-from derivations.claims.asymptotic import read_asymptotic, split
 from derivations.claims.model import Case, Claim
-from derivations.errors import Abstain, InputError, sentence
-from derivations.formulas.functions import CONSTANTS
-from derivations.formulas.parser import Scope, names_in
-from derivations.formulas.printing import to_text
-from derivations.formulas.symbolic import symbol
-from numerics.errors import DataError, OutOfReach
+from derivations.errors import Abstain, sentence
+from derivations.formulas.printing import to_text, typed_text
+from numerics.errors import OutOfReach
 from verify.context import Context
 from verify.judges.asymptotic.constants import fit_constant
-from verify.results import Correction, Finding, FittedConstant, Result, Step, Strength, Verdict
-
-_WORST_FIRST = (Verdict.CONFLICT, Verdict.REFUTED, Verdict.UNDECIDED, Verdict.UNREFUTED, Verdict.HOLDS)
-_PROBING_DIGITS = 8
-
-
-@dataclass(frozen=True)
-class Settings:
-    engine: str = "flint"
-    digits: int = 32
-    accept: str = ""
-
-
-def _finding(
-    claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], context: Context
-) -> Finding:
-    try:
-        finding = import_module(f"verify.judges.{kind}").judge(statements, unknowns, claim.domain, context)
-    except (Abstain, OutOfReach) as error:
-        finding = Finding(Verdict.UNDECIDED, sentence(error))
-    except (InputError, DataError) as error:
-        raise InputError(f"{claim.file}: [claim.{claim.id}] {error}") from error
-    except (RecursionError, MemoryError):
-        finding = Finding(Verdict.UNDECIDED, "Its formulas grow too large to work with.")
-    except Exception as error:
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        finding = Finding(Verdict.CONFLICT, f"The checker crashed in {place.name}: {error!r}. The fault is ours.")
-    return replace(finding, parameters={**context.case.parameters, **finding.parameters})
-
-
-def _over_cases(
-    claim: Claim, kind: str, statements: Sequence[Any], unknowns: Sequence[sp.Symbol], settings: Settings
-) -> tuple[Finding, list[Finding]]:
-    """The finding that decides, and those of the cases tried. One case that refutes is enough."""
-    findings: list[Finding] = []
-    for case in claim.cases:
-        findings.append(
-            _finding(
-                claim, kind, statements, unknowns, Context(case, settings.engine, settings.digits, brief=bool(findings))
-            )
-        )
-        if findings[-1].verdict in _WORST_FIRST[:2]:
-            break
-    deciding = min(findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
-    if len(claim.cases) == 1:
-        return deciding, []
-    if deciding.verdict != Verdict.HOLDS:
-        where = claim.cases[findings.index(deciding)]
-        if (
-            kind == "asymptotic"
-            and deciding.suggestion
-            and not claim.erratum
-            and not _fits_every_case(claim, deciding, settings)
-        ):
-            deciding = replace(deciding, reason=f"{deciding.reason} The true statement is for this case, not for all.")
-        return replace(deciding, reason=f"At {where}: {deciding.reason}" if str(where) else deciding.reason), findings
-    weakest = min(findings, key=lambda f: (-list(Strength).index(f.strength or Strength.PROVED), f.digits or 10**6))
-    digits = min((f.digits for f in findings if f.digits is not None), default=None)
-    sampled = ", drawn from the given range" * (kind == "asymptotic" and bool(claim.cases[0].ranges))
-    reason = f"It holds in all {len(findings)} cases{sampled}. In the weakest: {weakest.reason}"
-    return replace(deciding, reason=reason, strength=weakest.strength, digits=digits), findings
-
-
-def _fits_every_case(claim: Claim, finding: Finding, settings: Settings) -> bool:
-    """A formula in the parameters can change form at some of their values, as at a resonance."""
-    left, relation, right = split(finding.suggestion)
-    original = next(statement for statement in claim.statements if statement.left_text == left)
-    scope = Scope().declaring(*(name for name in names_in(right) if name == "e" or name not in CONSTANTS))
-    try:
-        statement = dataclasses.replace(
-            read_asymptotic(f"1 {relation} {right}", scope), left=original.left, typed_left=original.typed_left
-        )
-        unknowns = [symbol(name) for name in finding.suggestion_unknowns]
-        contexts = (Context(case, settings.engine, _PROBING_DIGITS, brief=True) for case in claim.cases)
-        return all(_finding(claim, claim.kind, [statement], unknowns, c).verdict == Verdict.HOLDS for c in contexts)
-    except InputError:
-        return False
+from verify.results import Correction, Finding, FittedConstant, Result, Step, Verdict
+from verify.running.cases import Question, Settings
+from verify.running.suggestions import with_checked_suggestions, without_suggestion
 
 
 def _setup(claim: Claim, case: Case) -> tuple[Step, ...]:
@@ -104,6 +21,7 @@ def _setup(claim: Claim, case: Case) -> tuple[Step, ...]:
     steps += [Step("Given", f"integer {name}") for name in sorted(claim.domain.integers, key=str)]
     steps += [Step("Given", declaration) for declaration in claim.domain.matrices]
     steps += [Step("Given", condition.text) for condition in claim.domain.conditions]
+    steps += [Step("Given", typed_text(relation)) for relation in case.ranges]
     if (
         (recursion := case.recursion)
         and not recursion.index.name.startswith("_")
@@ -140,35 +58,29 @@ def result_of(claim: Claim, verdict: Verdict, reason: str, printed: Finding | No
 
 
 def judge_claim(claim: Claim, settings: Settings) -> Result:
-    printed, cases = _over_cases(claim, claim.kind, claim.statements, claim.unknowns, settings)
+    return with_checked_suggestions(claim, first_result(claim, settings), settings)
+
+
+def first_result(claim: Claim, settings: Settings) -> Result:
+    """The verdict, with suggestions that have not been judged yet."""
+    printed, cases = Question(claim, claim.kind, claim.statements, claim.unknowns, settings).over_cases()
     verdict, reason, standing, correction = printed.verdict, printed.reason, printed, None
     accepting = Verdict.UNREFUTED in (claim.accept, settings.accept)
     if erratum := claim.erratum:
         amended = None
         if erratum.statements:
-            amended, cases = _over_cases(claim, erratum.kind, erratum.statements, erratum.unknowns, settings)
+            amended, cases = Question(claim, erratum.kind, erratum.statements, erratum.unknowns, settings).over_cases()
         correction = Correction(
             erratum.why, tuple(s.text for s in erratum.statements), erratum.grade, erratum.cause, amended
         )
         verdict, reason = _with_erratum(printed, amended, accepting)
         standing = amended if amended and verdict == Verdict.CORRECTED else printed
-    constants: tuple[FittedConstant, ...] = ()
-    if verdict in (Verdict.HOLDS, Verdict.CORRECTED, Verdict.UNREFUTED):
-        try:
-            constants = tuple(
-                fit_constant(claim.id, c, Context(case, settings.engine))
-                for c in claim.constants
-                for case in claim.cases
-            )
-        except (Abstain, OutOfReach) as error:
-            verdict, reason = Verdict.UNDECIDED, sentence(error)
-        if wrong := next((constant for constant in constants if not constant.agrees), None):
-            verdict, reason = (
-                Verdict.REFUTED,
-                f"The limit of {wrong.limit_of} is {wrong.fitted[:24]}, not {wrong.predicted}.",
-            )
+    constants: Sequence[FittedConstant] = ()
+    if claim.constants and verdict in (Verdict.HOLDS, Verdict.CORRECTED, Verdict.UNREFUTED):
+        constants, objection = _fitted_constants(claim, settings)
+        if objection and not (accepting and verdict == Verdict.CORRECTED and objection.verdict == Verdict.UNREFUTED):
+            verdict, reason = objection.verdict, objection.reason
     is_unrefuted = Verdict.UNREFUTED in (verdict, standing.verdict if verdict == Verdict.CORRECTED else None)
-    brief = tuple(replace(finding, derivation=(), evidence=(), plot=None) for finding in cases)
     return result_of(
         claim,
         verdict,
@@ -176,10 +88,28 @@ def judge_claim(claim: Claim, settings: Settings) -> Result:
         printed,
         correction=correction,
         unknowns=standing.unknowns,
-        constants=constants,
-        cases=brief,
+        constants=tuple(constants),
+        cases=tuple(replace(without_suggestion(finding), derivation=(), evidence=(), plot=None) for finding in cases),
         accepted=accepting and is_unrefuted,
     )
+
+
+def _fitted_constants(claim: Claim, settings: Settings) -> tuple[list[FittedConstant], Finding | None]:
+    """The constants in each case, and what is wrong with them, if anything."""
+    contexts = [Context(case, settings.engine) for case in claim.cases]
+    try:
+        fitted = [fit_constant(claim.id, constant, context) for constant in claim.constants for context in contexts]
+    except (Abstain, OutOfReach) as error:
+        return [], Finding(Verdict.UNDECIDED, sentence(error))
+    if wrong := next((constant for constant in fitted if not constant.agrees), None):
+        reason = f"The limit of {wrong.limit_of} is {wrong.fitted[:24]}, not {wrong.predicted}."
+        return fitted, Finding(Verdict.REFUTED, reason)
+    if claim.cases[0].ranges:  # the fits saw only samples of them
+        limits = tuple(constant.limit for constant in claim.constants)
+        finding, _ = Question(claim, "asymptotic", limits, (), settings).over_cases()
+        if finding.verdict != Verdict.HOLDS:
+            return fitted, Finding(finding.verdict, f"On its constants: {finding.reason}")
+    return fitted, None
 
 
 def _with_erratum(printed: Finding, amended: Finding | None, accepting: bool) -> tuple[Verdict, str]:

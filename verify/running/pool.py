@@ -1,9 +1,11 @@
 """Judge claims in worker processes, so that one that runs too long, or dies, costs only its own verdict."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 
 from pebble import ProcessExpired, ProcessPool
@@ -13,13 +15,20 @@ from derivations.errors import sentence
 from verify import processes
 from verify.options import seconds_for
 from verify.results import Result, Verdict
-from verify.running.claim import Settings, judge_claim, result_of
+from verify.running.cases import Settings
+from verify.running.claim import first_result, result_of
+from verify.running.suggestions import has_suggestion, with_checked_suggestions
 
 Progress = Callable[[int, int, str], None]
 
+# The pool takes a timeout of 0 for none.
+_INSTANT = 1e-3
 
-def _judge(position: int) -> Result:
-    return judge_claim(processes.shared["claims"][position], processes.shared["settings"])
+
+def _judge(position: int, seconds: float, first: Result | None) -> Result:
+    """The claim's verdict or, given that `first` result, its suggestions."""
+    claim, settings = processes.shared["claims"][position], replace(processes.shared["settings"], seconds=seconds)
+    return with_checked_suggestions(claim, first, settings) if first else first_result(claim, settings)
 
 
 def _groups(claims: Sequence[Claim]) -> deque[list[int]]:
@@ -40,20 +49,29 @@ def _groups(claims: Sequence[Claim]) -> deque[list[int]]:
 def judge_all(
     claims: Sequence[Claim], settings: Settings, *, jobs: int, budget: float | None, progress: Progress
 ) -> list[Result]:
-    """The results in the claims' order. `budget` is the seconds that each claim may take, or None for the default."""
+    """The results in the claims' order. `budget` is the seconds that each claim may take, or None for the default.
+
+    A claim's suggestions get a task of their own and the time that is left, so that they cannot cost it its verdict.
+    """
     groups = _groups(claims)
     results: dict[int, Result] = {}
-    running: dict[Future[Result], tuple[ProcessPool, Iterator[int], int]] = {}
+    running: dict[Future[Result], tuple[ProcessPool, Iterator[int], int, Result | None]] = {}
+    deadlines: dict[int, float] = {}
 
     def seconds(position: int) -> float:
         return seconds_for(budget, settings.digits, thorough=claims[position].thorough)
+
+    def start(pool: ProcessPool, group: Iterator[int], position: int, first: Result | None = None) -> None:
+        now = time.monotonic()
+        left = max(deadlines.setdefault(position, now + seconds(position)) - now, _INSTANT)
+        running[pool.schedule(_judge, [position, left, first], timeout=left)] = (pool, group, position, first)
 
     def feed(pool: ProcessPool, group: Iterator[int]) -> None:
         position = next(group, None)
         if position is None and groups:
             position = next(group := iter(groups.popleft()))
         if position is not None:
-            running[pool.schedule(_judge, [position], timeout=seconds(position))] = (pool, group, position)
+            start(pool, group, position)
             progress(len(results), len(claims), claims[position].id)
 
     with ExitStack() as stack:
@@ -65,12 +83,17 @@ def judge_all(
             feed(pool, iter(()))
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
-                pool, group, position = running.pop(future)
+                pool, group, position, first = running.pop(future)
                 try:
-                    results[position] = future.result()
+                    result = future.result()
                 except (TimeoutError, ProcessExpired) as error:
                     has_died = isinstance(error, ProcessExpired)
                     reason = processes.DIED if has_died else processes.overrun(seconds(position))
-                    results[position] = result_of(claims[position], Verdict.UNDECIDED, sentence(reason))
-                feed(pool, group)
+                    result = first or result_of(claims[position], Verdict.UNDECIDED, sentence(reason))
+                    result = with_checked_suggestions(claims[position], result, None)
+                if not first and has_suggestion(result):
+                    start(pool, group, position, result)
+                else:
+                    results[position] = result
+                    feed(pool, group)
     return [results[position] for position in range(len(claims))]

@@ -24,7 +24,7 @@ def stuck(claim, settings):
     print("judging", file=sys.stderr, flush=True)
     {work}
 
-pool.judge_claim = stuck
+pool.first_result = stuck
 main(sys.argv[1:])
 """
 
@@ -40,7 +40,7 @@ def test_a_claim_that_hangs_or_dies_costs_only_its_own_verdict(monkeypatch):
 
     claims = read_file(Table.from_text(FILE, "f.toml"), Scope()).claims
     done = {claim.id: judge_claim(claim, Settings()) for claim in claims}
-    monkeypatch.setattr(pool, "judge_claim", troubled)
+    monkeypatch.setattr(pool, "first_result", troubled)
     results = pool.judge_all(claims, Settings(), jobs=1, budget=2, progress=lambda *_: None)
     assert [result.verdict for result in results] == ["holds", "undecided", "undecided", "holds"]
     assert "time budget" in results[1].reason

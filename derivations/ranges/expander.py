@@ -1,0 +1,138 @@
+"""A formula, as it was typed, as an asymptotic sum. Each part must have a real value for all large n."""
+
+import operator
+from collections.abc import Mapping
+from functools import reduce
+
+import sympy as sp
+
+from derivations.errors import Abstain
+from derivations.formulas.functions import in_primitives
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula
+from derivations.ranges.cells import Cell
+from derivations.ranges.sums import INDEX, ONE, Size, Sum
+
+ENTIRE = ("sin", "cos", "sinh", "cosh", "tanh", "atan", "asinh", "erf", "erfc")
+_BOUNDED = ("sin", "cos", "tanh", "atan", "erf", "erfc")
+_X = sp.Dummy(real=True)
+# Each of these is analytic where the expression is positive.
+_ANALYTIC_WHERE = {
+    **dict.fromkeys(ENTIRE, sp.S.One),
+    **dict.fromkeys(("asin", "acos", "atanh"), 1 - _X**2),
+    "tan": sp.cos(_X) ** 2, "acosh": _X - 1, "gamma": _X,
+}  # fmt: skip
+_SIGNS = {"<": (-1,), "<=": (-1, 0), ">": (1,), ">=": (0, 1), "=": (0,), "!=": (-1, 1)}
+_SWITCH = "a formula changes branch"
+
+
+class Expander:
+    """`values` has a sum for each name but the parameters. With `whole`, n runs through the integers."""
+
+    def __init__(self, cell: Cell, values: Mapping[str, Sum] | None = None, *, whole: bool = False) -> None:
+        self.cell, self.whole = cell, whole
+        self.values = {name.name: self.term(cell.value(name)) for name in (*cell.free, *dict(cell.fixed))}
+        self.values |= values or {}
+        self._known: dict[Formula, Sum] = {}
+
+    def term(self, coefficient: sp.Expr | int, size: Size = ONE) -> Sum:
+        return Sum(self.cell, {size: sp.S(coefficient)})
+
+    def given(self, values: Mapping[str, Sum]) -> "Expander":
+        return Expander(self.cell, {**self.values, **values}, whole=self.whole)
+
+    def __call__(self, formula: Formula) -> Sum:
+        if formula not in self._known:
+            self._known[formula] = self._expanded(in_primitives(formula))
+        return self._known[formula]
+
+    def constant(self, formula: Formula) -> sp.Expr:
+        if (value := self(formula).constant) is None:
+            raise Abstain("a constant has no exact value")
+        return value
+
+    def is_true(self, condition: Formula) -> bool:
+        """For all large n."""
+        if condition.head in ("and", "or"):
+            return (all if condition.head == "and" else any)(map(self.is_true, condition.parts))
+        if condition.head not in _SIGNS:
+            raise Abstain("a condition is not a comparison")
+        left, right = condition.parts
+        return (self(left) - self(right)).sign() in _SIGNS[condition.head]
+
+    def _expanded(self, node: Formula) -> Sum:
+        head, parts = node.head, node.parts
+        if head in ("number", "pi", "euler_gamma"):
+            return self.term(symbolic(node))
+        if head == "name" and node.label in self.values:
+            return self.values[node.label]
+        if head in ("add", "mul"):
+            return reduce(operator.add if head == "add" else operator.mul, map(self, parts))
+        if head == "neg":
+            return -self(parts[0])
+        if head in ("reciprocal", "sqrt"):
+            return self(parts[0]).power(-1 if head == "reciprocal" else sp.S.Half)
+        if head == "pow":
+            return self._power(*map(self, parts))
+        if head == "exp":
+            return self(parts[0]).exp()
+        if head == "log":
+            return self(parts[0]).log()
+        if head in ("abs", "sign", "min", "max", "piecewise"):
+            return self._branch(head, parts)
+        if head in _ANALYTIC_WHERE:
+            return self._analytic(head, self(parts[0]))
+        raise Abstain(f"{node.label or head} has no expansion with parameters in it")
+
+    def _power(self, base: Sum, exponent: Sum) -> Sum:
+        if exponent.constant is not None:
+            return base.power(exponent.constant)
+        sign = base.sign("a rate vanishes")
+        if sign > 0:
+            return (exponent * base.log()).exp()
+        if sign == 0 and exponent.sign() > 0:
+            return base
+        slope, offset = exponent.terms.get(INDEX, sp.S.Zero), exponent.without(INDEX).constant
+        if sign == 0 or not (self.whole and slope.is_Integer and offset is not None and offset.is_Integer):
+            raise Abstain("a number that is not positive is raised to a power")
+        return (exponent * (-base).log()).exp().scaled((-1) ** offset, Size(alternates=bool(slope % 2)))
+
+    def _branch(self, head: str, parts: tuple[Formula, ...]) -> Sum:
+        if head == "piecewise":
+            for value, condition in zip(parts[::2], parts[1::2], strict=False):
+                if self.is_true(condition):
+                    return self(value)
+            if len(parts) % 2 == 0:
+                raise Abstain("no branch of piecewise applies")
+            return self(parts[-1])
+        best, *others = map(self, parts)
+        if head == "sign":
+            return self.term(best.sign(_SWITCH))
+        if head == "abs":
+            return self._absolute(best)
+        for other in others:
+            if (other - best).sign(_SWITCH) == (1 if head == "max" else -1):
+                best = other
+        return best
+
+    def _absolute(self, inner: Sum) -> Sum:
+        if inner.constant is not None and inner.constant.free_symbols <= self.cell.free:
+            return inner.scaled(inner.sign(_SWITCH))
+        try:
+            size, coefficient = inner.lead()
+        except Abstain:
+            return inner.bound()
+        return inner.scaled(self.cell.sign(coefficient), Size(alternates=size.alternates))
+
+    def _analytic(self, head: str, inner: Sum) -> Sum:
+        centre, rest = inner.terms.get(ONE, sp.S.Zero), inner.without(ONE)
+        if not rest.is_below(ONE):
+            if head in _BOUNDED:
+                return Sum(self.cell, {}, [ONE])
+            raise Abstain(f"{head} of a large argument has no expansion with parameters in it")
+        if head == "acos" and centre == 1:
+            return self._analytic("asin", rest.scaled(-sp.S.Half).power(sp.S.Half)).scaled(2)
+        if self.cell.sign(_ANALYTIC_WHERE[head].xreplace({_X: centre})) <= 0:
+            raise Abstain(f"{head} is taken at the edge of its domain, or outside it")
+        function = getattr(sp, head)(_X)
+        return rest.taylor(lambda k: function.diff(_X, k).xreplace({_X: centre}) / sp.factorial(k))

@@ -1,0 +1,113 @@
+"""The finding on some statements over all the cases of a claim: its sweeps, its networks and its ranges."""
+
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+import sympy as sp
+from msgspec.structs import replace
+
+from derivations.claims.model import Case, Claim
+from derivations.errors import Abstain, InputError, sentence
+from derivations.ranges.analysis import Family
+from numerics.errors import DataError, OutOfReach
+from verify.context import Context
+from verify.judges.ranges import judge_range
+from verify.options import seconds_for
+from verify.results import Finding, Strength, Verdict
+
+_WORST_FIRST = (Verdict.CONFLICT, Verdict.REFUTED, Verdict.UNDECIDED, Verdict.UNREFUTED, Verdict.HOLDS)
+# The part of a claim's time after which no more values of a range are tried. Its erratum may take as much again.
+_RANGE_SHARE = 0.35
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`seconds` is the time that a claim may take."""
+
+    engine: str = "flint"
+    digits: int = 32
+    accept: str = ""
+    seconds: float = seconds_for(None)
+
+
+@dataclass(frozen=True)
+class Question:
+    """Statements of one `kind` in the setting of a claim: its own, its erratum's, or a suggested one."""
+
+    claim: Claim
+    kind: str
+    statements: tuple[Any, ...]
+    unknowns: tuple[sp.Symbol, ...]
+    settings: Settings
+
+    def over_cases(self) -> tuple[Finding, list[Finding]]:
+        """The finding that decides, and those of the cases tried. One case that refutes is enough."""
+        swept, begun = self.claim.swept_cases, time.monotonic()
+        findings: list[Finding] = []
+        tried: list[Finding] = []
+        for case in swept:
+            finding, own = self._in_swept_case(case, bool(findings), begun)
+            findings.append(finding)
+            tried += own
+            if finding.verdict in (Verdict.CONFLICT, Verdict.REFUTED):
+                break
+        deciding = min(findings, key=lambda finding: _WORST_FIRST.index(finding.verdict))
+        if len(swept) == 1:
+            return deciding, tried if len(tried) > 1 else []
+        if deciding.verdict == Verdict.HOLDS:
+            return _in_all(findings), tried
+        where = ", ".join(f"{name} = {v}" for name, v in swept[findings.index(deciding)].swept_parameters.items())
+        is_said = not where or where in deciding.reason
+        return deciding if is_said else replace(deciding, reason=f"At {where}: {deciding.reason}"), tried
+
+    def _in_swept_case(self, case: Case, brief: bool, begun: float) -> tuple[Finding, list[Finding]]:
+        if self.kind == "asymptotic" and case.ranges and (family := Family(self.statements, self.unknowns, case)).used:
+            allowed = _RANGE_SHARE * self.settings.seconds
+            try:
+                return judge_range(family, self.in_case, lambda: (time.monotonic() - begun) / allowed)
+            except Exception as error:
+                return self._failure(error), []
+        # Other kinds of judge cover a range by themselves, so the case's sample of it says nothing.
+        finding = self._judged(case, brief)
+        finding = replace(finding, parameters={**case.swept_parameters, **finding.parameters})
+        return finding, [finding]
+
+    def in_case(self, case: Case) -> Finding:
+        """At the case's own values."""
+        finding = self._judged(case, brief=False)
+        return replace(finding, parameters={**case.parameters, **finding.parameters})
+
+    def _judged(self, case: Case, brief: bool) -> Finding:
+        context = Context(case, self.settings.engine, self.settings.digits, brief=brief)
+        try:
+            judge: Callable[..., Finding] = import_module(f"verify.judges.{self.kind}").judge
+            return judge(self.statements, self.unknowns, self.claim.domain, context)
+        except Exception as error:
+            return self._failure(error)
+
+    def _failure(self, error: Exception) -> Finding:
+        if isinstance(error, Abstain | OutOfReach):
+            return Finding(Verdict.UNDECIDED, sentence(error))
+        if isinstance(error, InputError | DataError):
+            place = f"{self.claim.file}: [claim.{self.claim.id}] "
+            raise InputError(place + str(error).removeprefix(place)) from error
+        if isinstance(error, RecursionError | MemoryError):
+            return Finding(Verdict.UNDECIDED, "Its formulas grow too large to work with.")
+        return crash(error)
+
+
+def crash(error: Exception) -> Finding:
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    reason = f"The checker crashed in {place.name}: {error!r}. The fault is ours. For a bug report, add --json."
+    return Finding(Verdict.CONFLICT, reason, traceback="".join(traceback.format_exception(error)))
+
+
+def _in_all(findings: Sequence[Finding]) -> Finding:
+    weakest = min(findings, key=lambda f: (-list(Strength).index(f.strength or Strength.PROVED), f.digits or 10**6))
+    digits = min((f.digits for f in findings if f.digits is not None), default=None)
+    reason = f"It holds in all {len(findings)} cases. In the weakest: {weakest.reason}"
+    return replace(findings[0], reason=reason, strength=weakest.strength, digits=digits)
