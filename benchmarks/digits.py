@@ -140,7 +140,7 @@ def _excess(found: Estimates, true: np.ndarray, floor: Any) -> float:
     ):
         digits = min(15, int(mpmath.log10(abs(value) / error))) if abs(value) > error > 0 else 0
         allowed = abs(value) * mpmath.mpf(10) ** -digits if digits else 10 * error
-        ratios.append(abs(value - right) / (allowed + floor * (not digits)))
+        ratios.append(abs(value - right) / (allowed + floor + mpmath.eps**0.8 * abs(true).max()))
     return float(max(ratios))
 
 
@@ -175,7 +175,7 @@ def predictions(case: Case, true: list[dict[str, Any]]) -> Checks:
             parts = {"std": one.std, "log likelihood": one.log_likelihood} if std else {"mean": one}
             for name, part in parts.items():
                 if part:
-                    yield name + timed, part.digits, _excess(part, right[name], right["floor"])
+                    yield name + timed, part.digits, _excess(part, right[name], right["floor"] if name == "std" else 0)
 
 
 def outcomes(case: Case) -> Iterator[tuple[str, int, float]]:

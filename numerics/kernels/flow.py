@@ -123,7 +123,7 @@ class Flow:
             excesses = [floor + self.top * (value - big) for value in values[:-1]] + [floor + self.top * last]
         # How far each eigenvalue is above that of the common term alone.
         self.excesses = Wide.of_balls(np.array(excesses))
-        self.drift = gram.drift + 8 * EPSILON + (float(gram.common_noise / abs(gram.common)) if gram.common != 0 else 0)
+        self.drift = gram.drift + 8 * EPSILON + gram.common_drift
 
     def _matrix(self, unit: arb) -> tuple[np.ndarray, arb]:
         """M and the floor. It sets `top`, and `noise`, the error of an entry that does not come from `rest`."""
@@ -139,6 +139,11 @@ class Flow:
         diagonal = (gram.own[:size] * self.r**2).size()
         self.noise = gram.own_noise * diagonal + 2 * gram.root_noise * (diagonal + gram.dropped.size() / unit)
         return matrix, (gram.own[at] + self.extra[at]).size()
+
+    @property
+    def _largest_gain(self) -> arb:
+        """As a unit, so it is 1 at the time 0."""
+        return self.gains.size() if self.gains.size() > 0 else arb(1)
 
     def _kernel(self, test: np.ndarray) -> list[tuple[np.ndarray, arb]]:
         """The columns k without their common term, and for roots of 1 on the test side, as arrays with factors."""
@@ -166,7 +171,7 @@ class Flow:
         return reduce(add, totals), reduce(add, slips) * self.drift
 
     def _as_weights(self, vectors: np.ndarray, scale: arb, total: Wide, slip: Wide, amplitude: Wide) -> Weights:
-        largest, spread = self.gains.size(), np.sqrt(self.copies)[:, None]
+        largest, spread = self._largest_gain, np.sqrt(self.copies)[:, None]
         probed = [(self.gains * (1 / largest), self.vectors.T @ probes(self.size))]
         (columns, size), totals = self._summed(probed), self._totals(probed)[0]
         rows = np.arange(self.size)
@@ -200,7 +205,7 @@ class Flow:
         # The slowest mode's decay moves by its age times any relative error of its eigenvalue.
         slowest = self.decays.size() * (1 + self.ages[0])
         amplitude = self._amplitude(vectors, scale, 0.0) + self._amplitude(np.eye(self.size)[:, test], slowest, 0.0)
-        amplitude += Wide.of(self.drift, slowest / self.gains.size())
+        amplitude += Wide.of(self.drift, slowest / self._largest_gain)
         return self._as_weights(vectors, scale, total, slip, amplitude)
 
     def predict(self, labels: np.ndarray) -> Predicted:

@@ -60,6 +60,11 @@ class Gram:
         """The first input whose kernel is not zero."""
         return int(np.argmax(self.root > 0))
 
+    @property
+    def common_drift(self) -> float:
+        """The relative error of `common`."""
+        return float(self.common_noise / abs(self.common)) if self.common != 0 else 0.0
+
     def tilt(self) -> Wide:
         """Each root over that of the first input, minus 1."""
         return self.unevenness().square * (1 / (1 + self.root / self.root[self.first]))

@@ -31,7 +31,7 @@ def log_likelihood(solver: Solver, labels: np.ndarray) -> Estimates:
     fit = over_columns(forms) / unit
     volume = solver.log_determinant() + solver.size * unit.log()
     volume += float(np.log(solver.copies[kept]).sum() + 2 * np.log(solver.root).sum())
-    noise = solver.noise + gram.own_noise + 2 * float(gram.root_noise)
+    noise = solver.whole_noise
     lengths = np.linalg.norm(alpha, axis=0)
     rounded = 2 * (EPSILON + float(gram.root_noise)) * np.linalg.norm(targets, axis=0)
     error = over_columns(Wide.of((noise * lengths + rounded) * lengths)) / unit
@@ -46,7 +46,7 @@ def log_likelihood(solver: Solver, labels: np.ndarray) -> Estimates:
     count, columns = labels.shape
     # An error E of the matrix moves the log determinant by the trace of A^-1 E.
     error += columns * noise * float(np.linalg.norm(solver.solve(probes(solver.size)), axis=0).mean())
-    drift = gram.drift + (gram.common_noise / abs(gram.common) if gram.common != 0 else 0)
+    drift = gram.drift + gram.common_drift
     error = SAFETY * (error + EPSILON * columns * abs(volume)) + drift * (fit + count * columns)
     value = -(fit + columns * (volume + count * (2 * arb.pi()).log())) / 2
     return Estimates(Wide.of([1.0], value), Wide.of([1.0], error), np.array([True]))

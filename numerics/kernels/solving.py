@@ -9,7 +9,7 @@ Errors are estimated by sending random errors of the entries' size through the s
 
 import math
 from collections.abc import Callable
-from functools import reduce
+from functools import cached_property, reduce
 from operator import add
 
 import numpy as np
@@ -66,6 +66,8 @@ class Solver:
         self.top = self.top if self.top > 0 else gram.scale
         self.weight = float(gram.scale / self.top)
         self.noise = self.weight * gram.noise + 2 * EPSILON
+        # With the errors of the diagonal.
+        self.whole_noise = self.noise + gram.own_noise + 2 * float(gram.root_noise)
         with threads.lent_to_blas(self.size):
             self._factor()
 
@@ -126,16 +128,16 @@ class Solver:
         turned = self._reflect(right)
         first = turned[0] - self.through @ turned
         total, first = Wide.of(-math.sqrt(self.size) * first, 1 / self.corner), first * float(1 / self.corner)
-        result = self._inner(turned)
-        result -= np.outer(self.through, first)
+        result = linalg.blas.dger(-1.0, self.through, first, a=self._inner(turned), overwrite_a=True)
         result[0] = first
         return self._reflect(result), total
 
     def quadratic_form(self, right: np.ndarray) -> Wide:
         """Each column times its `solve`, as a sum of squares."""
         turned = self._reflect(right)
-        half = linalg.solve_triangular(self.lower, turned, lower=True, check_finite=False)[1:]
-        return Wide.of(np.square(half).sum(axis=0)) + Wide.of((turned[0] - self.through @ turned) ** 2, 1 / self.corner)
+        first = Wide.of((turned[0] - self.through @ turned) ** 2, 1 / self.corner)
+        half = linalg.solve_triangular(self.lower, turned, lower=True, overwrite_b=True, check_finite=False)[1:]
+        return first + Wide.of(np.einsum("at,at->t", half, half))
 
     def log_determinant(self) -> arb:
         """Of the matrix that `solve` inverts."""
@@ -148,18 +150,32 @@ class Solver:
         """The place of each test input among the kept training inputs, or -1."""
         return np.where(np.isin(test, self.kept), np.searchsorted(self.kept, test), -1)
 
-    def weights(self, test: np.ndarray) -> Weights:
-        """Those of the labels in the prediction for each of these distinct inputs."""
+    def right_sides(self, test: np.ndarray) -> tuple[np.ndarray, float]:
+        """For these distinct inputs, the kernel's columns less the matrix times equal weights, and that weight.
+
+        Equal weights that sum to 1 match the common term exactly. Unless that term is large, the weight is 0.
+        """
         gram, twin = self.gram, self._twins(test)
-        right, (seen,) = self.weight * self._between(test).T, np.nonzero(twin >= 0)
+        right, (seen,) = self._between(test).T, np.nonzero(twin >= 0)
+        right *= self.weight
         right[twin[seen], seen] += gram.own[test[seen]].over(self.top)
         if abs(gram.common) * self.size < self.top:
-            found, total = self._solve_and_sum(right + float(gram.common / self.top))
-            return self._as_weights(found, arb(1), total - Wide.of(1), test, 1)
-        # Equal weights match the common term exactly, so only what they miss of the rest is solved for.
-        right -= (self.weight * self.rest.sum(axis=1) + self.diagonal.over(self.top))[:, None] / self.size
+            right += float(gram.common / self.top)
+            return right, 0.0
+        right -= self.row_means[:, None]
+        return right, 1 / self.size
+
+    @cached_property
+    def row_means(self) -> np.ndarray:
+        """Of the training matrix without its common term."""
+        return (self.weight * self.rest.sum(axis=1) + self.diagonal.over(self.top)) / self.size
+
+    def weights(self, test: np.ndarray) -> Weights:
+        """Those of the labels in the prediction for each of these distinct inputs."""
+        right, equal = self.right_sides(test)
         found, total = self._solve_and_sum(right)
-        return self._as_weights(found + 1 / self.size, arb(1), total, test, 1)
+        found += equal
+        return self._as_weights(found, arb(1), total if equal else total - Wide.of(1), test, 1)
 
     def misses(self, test: np.ndarray) -> Weights:
         """For training inputs, the `weights` less 1 on the input's own label. That is due to the ridge and dropout."""
@@ -174,12 +190,11 @@ class Solver:
         """From the system without roots. `outside` is 1 if the right side has errors as the matrix does."""
         gram, roots = self.gram, self.gram.root[test] / self.gram.root[self.gram.first]
         inverse = gram.root[gram.first] / self.root[:, None]
-        noise = self.noise + gram.own_noise + 2 * float(gram.root_noise)
         probed, probed_total = self._solve_and_sum(probes(self.size))
-        amplitude = Wide.of(noise * (outside + np.linalg.norm(found, axis=0)) * roots, scale)
+        amplitude = Wide.of(self.whole_noise * (outside + np.sqrt(np.einsum("at,at->t", found, found))) * roots, scale)
         found *= inverse
         found *= roots
-        slip = abs(total) * roots * (gram.drift + (gram.common_noise / abs(gram.common) if gram.common != 0 else 0))
+        slip = abs(total) * roots * (gram.drift + gram.common_drift)
         return Weights(self.kept, found, scale, total * roots, slip, probed * inverse, probed_total, amplitude)
 
     def weakest(self) -> np.ndarray:

@@ -19,7 +19,8 @@ from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.answers import SAFETY, Estimates
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs
-from numerics.kernels.training import Weights
+from numerics.kernels.solving import Solver
+from numerics.kernels.training import Weights, probes
 from numerics.kernels.wide import Wide
 
 # Roots that differ by less than this are compared through their differences.
@@ -47,14 +48,45 @@ def deviations(trained: Trained, nngp: Gram, label_noise: arb) -> Estimates:
         for group, outside in ((~seen, True), (seen, False)):
             if not group.any():
                 continue
-            miss = trained.weights(test[group]) if outside else trained.misses(test[group])
-            parts = [_shared(nngp, trained.gram, miss, test[group], outside)]
-            if independent.size() > 0:
-                parts.append(_independent(independent, miss if outside else trained.weights(test[group]), nngp.drift))
-            for value, uncertainty in parts:
+            for value, uncertainty in _parts(trained, nngp, independent, test[group], outside):
                 variance[group] += value
                 error[group] += uncertainty
     return Estimates(variance[order], error[order], ~seen[order]).root()
+
+
+def _parts(trained: Trained, nngp: Gram, independent: Wide, test: np.ndarray, outside: bool) -> list[tuple[Wide, Wide]]:
+    """Terms of the variance with their errors, for test inputs that are all `outside` the training set or all in it."""
+    if outside and isinstance(trained, Solver) and trained.gram is nngp:
+        return [_posterior(trained, test)]
+    miss = trained.weights(test) if outside else trained.misses(test)
+    parts = [_shared(nngp, trained.gram, miss, test, outside)]
+    if independent.size() > 0:
+        parts.append(_independent(independent, miss if outside else trained.weights(test), nngp.drift))
+    return parts
+
+
+def _itself(nngp: Gram, test: np.ndarray, top: arb) -> np.ndarray:
+    """M between each test input and itself. Its `rest` is zero there except under pooling, where that is square."""
+    rest = nngp.rest[test, test] if nngp.rest.shape[1] > test.max() else 0
+    return nngp.own[test].over(top) + float(nngp.scale / top) * rest
+
+
+def _posterior(solver: Solver, test: np.ndarray) -> tuple[Wide, Wide]:
+    """The NNGP's own weights make the variance least. So it is that of equal weights, less a sum of squares.
+
+    That takes a third of the work, since the weights themselves are not needed.
+    """
+    gram, (right, equal) = solver.gram, solver.right_sides(test)
+    start = _itself(gram, test, solver.top)
+    start += -solver.row_means.mean() - 2 * right.mean(axis=0) if equal else float(gram.common / solver.top)
+    variance = Wide.of(start) - solver.quadratic_form(right)
+    squared_weights = np.square(solver.solve(probes(solver.size)).T @ right).mean(axis=0)
+    error = Wide.of(SAFETY * (solver.whole_noise * (squared_weights + equal) + EPSILON * np.abs(start)))
+    error += Wide.of(SAFETY, gram.scale / solver.top * (gram.noise + EPSILON * gram.extent))
+    drift = gram.drift + SAFETY * (gram.own_noise + float(gram.root_noise))
+    error += abs(variance) * (drift + gram.common_drift)
+    unit = Wide.of(gram.root[test] ** 2, solver.top * gram.unit)
+    return variance * unit, error * unit
 
 
 def _independent(variances: Wide, weights: Weights, drift: float) -> tuple[Wide, Wide]:
@@ -81,14 +113,16 @@ def _mismatch(nngp: Gram, gram: Gram) -> tuple[Wide, Wide]:
 def _shared(nngp: Gram, gram: Gram, miss: Weights, test: np.ndarray, outside: bool) -> tuple[Wide, Wide]:
     """v' K v without dropout, and its error. Unless the test inputs are `outside`, v is the vectors of `miss` alone."""
     rows, roots = miss.rows, nngp.root / nngp.root[nngp.first]
-    vectors, scale = (miss.vectors * float(miss.scale), arb(1)) if outside else (miss.vectors, miss.scale)
+    vectors, scale = miss.vectors, miss.scale
+    if outside and scale != 1:
+        vectors, scale = vectors * float(scale), arb(1)
     own_weight = -np.ones(len(test)) if outside else np.zeros(len(test))
 
     mismatch, doubt = _mismatch(nngp, gram)
     size, doubt_size = mismatch.size(), doubt.size()
     shifts, doubts = mismatch.over(size), doubt.over(doubt_size)
     total = miss.total + Wide.of(shifts[rows] @ vectors + shifts[test] * own_weight, size * scale)
-    slip = np.sqrt(doubts[rows] ** 2 @ np.square(vectors) + (doubts[test] * own_weight) ** 2)
+    slip = np.sqrt(np.einsum("a,at,at->t", doubts[rows] ** 2, vectors, vectors) + (doubts[test] * own_weight) ** 2)
     total_error = miss.slip + Wide.of(slip, doubt_size * scale * SAFETY)
     probe_totals = miss.probe_totals + Wide.of(shifts[rows] @ miss.probes, size)
     total_error += miss.amplitude * abs(probe_totals).mean() * SAFETY
@@ -97,17 +131,16 @@ def _shared(nngp: Gram, gram: Gram, miss: Weights, test: np.ndarray, outside: bo
     top = top if top > 0 else nngp.scale
     weight, own = float(nngp.scale / top), nngp.own.over(top)
     rest = nngp.rest[: len(rows), : len(rows)] if rows[-1] < len(rows) else nngp.rest[np.ix_(rows, rows)]
-    between = nngp.rest[np.ix_(test, rows)]
-    itself = own[test] + (weight * nngp.rest[test, test] if nngp.rest.shape[1] > test.max() else 0)
-    u, u_test, probes = vectors * roots[rows, None], own_weight * roots[test], miss.probes * roots[rows, None]
+    between = nngp.rest[test, : len(rows)] if rows[-1] < len(rows) else nngp.rest[np.ix_(test, rows)]
+    u, u_test, probed = vectors * roots[rows, None], own_weight * roots[test], miss.probes * roots[rows, None]
     squares = np.square(u)
     # Half of the symmetric matrix gives the quadratic form in half the time.
-    halved = np.einsum("at,at->t", u, linalg.blas.dtrmm(1.0, rest.T, u.T, side=1).T)
+    halved = np.einsum("at,at->t", u, linalg.blas.dtrmm(1.0, rest.T, u))
     form = weight * (2 * halved + 2 * u_test * np.einsum("ta,at->t", between, u))
-    form += (own[rows] - weight * rest.diagonal()) @ squares + itself * u_test**2
-    pulled = weight * (rest @ probes) + own[rows, None] * probes
-    moved = np.abs(pulled.T @ u + weight * (between @ probes).T * u_test).mean(axis=0)
-    squared = miss.amplitude * float(np.abs((pulled * probes).sum(axis=0)).mean())
+    form += (own[rows] - weight * rest.diagonal()) @ squares + _itself(nngp, test, top) * u_test**2
+    pulled = weight * (rest @ probed) + own[rows, None] * probed
+    moved = np.abs(pulled.T @ u + weight * (between @ probed).T * u_test).mean(axis=0)
+    squared = miss.amplitude * float(np.abs((pulled * probed).sum(axis=0)).mean())
 
     noise = weight * nngp.noise + nngp.own_noise + 2 * EPSILON
     error = Wide.of(noise * (squares.sum(axis=0) + u_test**2), scale**2)

@@ -35,7 +35,8 @@ class Reflection:
         self.mirror = mirror / math.sqrt(mirror[0])
 
     def __call__(self, columns: np.ndarray) -> np.ndarray:
-        return columns - np.outer(self.mirror, self.mirror @ columns)
+        """Into a new array in LAPACK's order."""
+        return linalg.blas.dger(-1.0, self.mirror, self.mirror @ columns, a=columns)
 
     def both_sides(self, symmetric: np.ndarray) -> np.ndarray:
         """It takes over the matrix's memory, and only the lower triangle of the result means anything."""

@@ -14,6 +14,8 @@ _BOTTOM = -(2**60)
 def split(number: arb) -> tuple[float, int]:
     """A mantissa of size at most 1, and a power of two."""
     mantissa, exponent = map(int, number.mid().man_exp())
+    if exponent < _BOTTOM // 4:  # as in the dual of sin between far inputs, which falls like exp(-variance)
+        return 0.0, 0
     return mantissa / 2 ** mantissa.bit_length(), exponent + mantissa.bit_length()
 
 

@@ -19,7 +19,8 @@ from numerics.network import Network
 
 # Outside these variances an activation that has slopes at zero, or at infinity, is homogeneous to the last bit.
 _TINY, _HUGE = 1e-36, 1e36
-_NEGLIGIBLE_BIAS = 1e-22
+# A bias adds about its share of the variance to a gap. The second limit is for inputs that are almost parallel.
+_NEGLIGIBLE_BIAS, _NEGLIGIBLE_FOR_FAINT_GAPS = 1e-22, 1e-60
 
 
 class Moments:
@@ -47,15 +48,16 @@ moments_of = lru_cache(maxsize=16)(Moments)
 class Block:
     """The numbers of one block, K -> skip*K + weight*T(K) + bias, as floats."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, faint_gaps: bool) -> None:
         self.network, self.moments = network, moments_of(network.nonlinearity)
+        self._negligible = _NEGLIGIBLE_FOR_FAINT_GAPS if faint_gaps else _NEGLIGIBLE_BIAS
         self.skip, weight, bias = network.block()
         self.weight, self.bias = float(weight), float(bias)
 
     def anchor(self, q: np.ndarray) -> float | None:
         """If the scale of the variances has stopped mattering for good, a variance that may stand for theirs."""
         low, high = q[q > 0].min(initial=math.inf), q.max()
-        if self.network.layer_norm or self.bias > _NEGLIGIBLE_BIAS * q.min():
+        if self.network.layer_norm or self.bias > self._negligible * q.min():
             return None
         if self.moments.gain:
             return 1.0 if not self.bias or self.skip + self.weight * self.moments.gain >= 1 else None
@@ -131,8 +133,8 @@ class Diagonal:
     variances equal, and `contraction` the rate at which they were meeting.
     """
 
-    def __init__(self, network: Network, inputs: Inputs) -> None:
-        self.block, self.shifts = Block(network), shifts(network, inputs.grid)
+    def __init__(self, network: Network, inputs: Inputs, faint_gaps: bool = False) -> None:
+        self.block, self.shifts = Block(network, faint_gaps), shifts(network, inputs.grid)
         self._inputs = inputs
         squares = inputs.squares / inputs.pixels.shape[-1]
         if network.normalize and len(squares) == 1:

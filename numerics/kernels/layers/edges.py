@@ -11,11 +11,14 @@ from numerics.kernels.layers.diagonal import Block
 from numerics.kernels.layers.first import BLURRED
 from numerics.kernels.layers.tiles import Tile, each, shifted
 
+_NEAR = 1e-2
+
 
 @dataclass
 class Edges:
     """`closest` is the smallest gap, and `opposed` the nearest that one comes to 2. Exact values have no error, and
-    count only in `clearance`, the lesser of the two. `unseen` is a distance from 2 that was lost in rounding.
+    count only in `clearance`, the lesser of the two. A gap within rounding of 2 is set to 2, and so counts as exact.
+    `unseen` is the largest distance from 2 that was lost in that way.
     """
 
     closest: float = 1.0
@@ -37,8 +40,8 @@ class Edges:
             y[tile.diagonal] = 1
             low, high = y.min(), y.max()
             clearance = min(low, 2 - high)
-            if exact and (low == 0 or high == 2):
-                low, high = y[y > 0].min(initial=1), y[y < 2].max(initial=1)
+            if exact and (low == 0 or high > 2 - BLURRED):
+                low, high = y[y > 0].min(initial=1), y[y <= 2 - BLURRED].max(initial=1)
             y[tile.diagonal] = 0
             return low, 2 - high, clearance
 
@@ -64,16 +67,26 @@ class Edges:
         self.closest, self.aside = close, inputs
         return True
 
-    def error(self, block: Block, gain: float, began_as_gaps: bool) -> float:
-        """Relative, once gaps have grown by `gain`."""
+    @property
+    def nearly_opposed(self) -> bool:
+        return self.opposed < _NEAR or self.unseen > 0
+
+    @property
+    def kink_error(self) -> float:
+        """That of the angle between the most opposed inputs, which a jump in the slope passes on to the NTK."""
+        return BLURRED / 2 / math.sqrt(max(self.opposed, BLURRED)) + math.sqrt(2 * self.unseen)
+
+    def error(self, block: Block, gain: float, began_as_gaps: bool, ntk_layers: float) -> float:
+        """Relative, once gaps have grown by `gain`. `ntk_layers` is how many layers an NTK sums, or 0 for the NNGP."""
         near, far = (min(gain, 1 / edge) if self.measured else gain for edge in (self.closest, self.opposed))
         # A gap y starts with an error of sqrt(y) roundings, so the worst pair is the one that has just grown to 1.
-        roundings = near**0.5 if began_as_gaps else _regrown(near)
-        if block.network.nonlinearity.parity:
+        roundings, parity = near**0.5 if began_as_gaps else _regrown(near), block.network.nonlinearity.parity
+        if parity:
             roundings += _regrown(far)
-        if not block.moments.quadrature.slope_jumps:
+        if not (ntk_layers and block.moments.quadrature.slope_jumps):
             return EPSILON * roundings
-        return EPSILON * (roundings + self.opposed**-0.5 * (self.opposed > BLURRED)) + math.sqrt(2 * self.unseen)
+        # An even activation turns opposed inputs into close ones, whose angle then keeps its error in every layer.
+        return EPSILON * roundings + self.kink_error * (ntk_layers if parity > 0 and self.nearly_opposed else 1)
 
 
 def _regrown(gain: float) -> float:

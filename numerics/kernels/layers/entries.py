@@ -25,6 +25,8 @@ _TINY_GAP, _LIFT = 1e-100, 200
 _OFFSET_LAYERS = 200
 # Plain entries may lose three digits to a gap that starts this small and grows.
 _CLOSE = 1e-3
+# A gap this small feels a bias that has long dropped out of the variances.
+_FAINT = 1e-8
 _MANY_INPUTS = 100
 # Gaps below which pairs are set aside, if they involve at most this share of the inputs. The last leaves eight digits.
 _SET_ASIDE = ((_CLOSE, 0.2), (1e-4, 0.2), (2e-5, 0.67))
@@ -61,6 +63,9 @@ class Entries:
         self._deepest = deepest
         self._start()
         self._began_as_gaps = self.gaps[0]
+        if self._choose(min(self.edges.closest, self.edges.opposed) < _FAINT or self.edges.unseen > 0):
+            self.diagonal = Diagonal(network, inputs, faint_gaps=True)
+            self.block = self.diagonal.block
         self.offsets: offsets.Offsets | None = None
         self._follows_offsets = precise and self.positions == 1 and not self.diagonal.alike
         self._begin_offsets()
@@ -158,9 +163,24 @@ class Entries:
         self.gaps = [True, self.precise]
         self._measure_edges()
         self.edges.unseen, bias = max(directions.unseen), self._first[1]
-        if 0 < bias < 1e-12 * self.diagonal.q.max() and any(tile.nngp.max() > 2 - BLURRED for tile in self.tiles):
+        if self.precise:
+            self.noise = [math.hypot(noise, self._share_error()) for noise in self.noise]
+        if bias and self._may_oppose and any(tile.nngp.max() > 2 - BLURRED for tile in self.tiles):
             # A bias keeps opposite inputs from a gap of 2, by about twice its share of the variance.
-            self.edges.unseen += min(2 * bias / self.diagonal.q.min(), BLURRED)
+            self.edges.unseen += min(2 * bias / self.diagonal.first.total.min(), BLURRED)
+
+    @property
+    def _may_oppose(self) -> bool:
+        """Whether the bias is small enough to leave a gap within rounding of 2."""
+        return self._first[1] < 1e-12 * self.diagonal.first.total.max()
+
+    def _share_error(self) -> float:
+        """The first gaps hold squared differences of the bias's and the inputs' shares, and those were rounded."""
+        first, typical = self.diagonal.first, max(self.typical(0), 1e-300)
+        if len(first.parts) == 1 or (self.inputs.equal_norms and not first.features):
+            return 0.0
+        ends = [(EPSILON * share.max(), min(np.ptp(share), math.sqrt(typical))) for share in first.shares]
+        return float(sum(rounding * (apart + rounding) for rounding, apart in ends)) / typical
 
     def _measure_edges(self, filtered: bool = False) -> None:
         shifts = () if filtered else self.diagonal.shifts
@@ -217,6 +237,16 @@ class Entries:
             self._leave_gaps_if_safe(layer)
         errors = self._step_gaps(layer, before, probe) if self.gaps[0] else self._step_plain(layer)
         self.noise = [math.hypot(*pair) for pair in zip(self.noise, errors, strict=True)]
+        if self.diagonal.depth == 1 and self.precise and self.gaps[0] and self.edges.nearly_opposed:
+            self._count_opposed()
+
+    def _count_opposed(self) -> None:
+        """A gap near 2 has an absolute error. It keeps that if the activation makes it small, as an even one does."""
+        self.noise[0] += BLURRED / max(self.typical(0), 1e-300)
+        if self.block.moments.quadrature.slope_jumps:
+            self.noise[1] += self.edges.kink_error / (max(self.typical(1), 1e-300) if self.gaps[1] else 1)
+        elif self.gaps[1]:
+            self.noise[1] += BLURRED / max(self.typical(1), 1e-300)
 
     def _choose_forms(self) -> None:
         if not self.gaps[0] and self._moderate and self._choose(self.typical(0) < COLLAPSED):
@@ -269,7 +299,7 @@ class Entries:
             widest = self._keep_in_range(widest)
             law, error = self._law(layer, widest, probe)
             typical = max(self.typical(0), 1e-300)
-        if self.diagonal.depth == 1 and self.block.bias < 1e-12:
+        if self.diagonal.depth == 1 and self._may_oppose:
             # A gap that should be 2 must be so exactly, or a kink would magnify its rounding.
             each(self.tiles, lambda tile: np.copyto(tile.nngp, 2, where=tile.nngp > 2 - BLURRED))
         self._queue.add(partial(steps.with_gaps, self.block, layer, law, self.gaps[1]))
@@ -305,9 +335,9 @@ class Entries:
         self.shrink = [old + lift for old, lift in zip(self.shrink, lifts, strict=True)]
         return widest * 2.0**_LIFT
 
-    def edge_error(self, gain: float) -> float:
-        """The relative error from the closest and the most opposed inputs, once gaps have grown by `gain`."""
-        return self.edges.error(self.block, gain, self._began_as_gaps)
+    def edge_error(self, gain: float, ntk_layers: float) -> float:
+        """The relative error from the closest and the most opposed inputs. See `Edges.error`."""
+        return self.edges.error(self.block, gain, self._began_as_gaps, ntk_layers)
 
 
 def _last_rows(tile: Tile) -> Tile:

@@ -55,7 +55,8 @@ def read_out(entries: Entries, kernel: int, rest: np.ndarray) -> Gram:
     diagonal, network, positions = entries.diagonal, entries.network, entries.positions
     own = diagonal.p if kernel else diagonal.q
     unit, lift = arb(2) ** diagonal.exponent, arb(2) ** (kernel * diagonal.lift)
-    noise = entries.noise[kernel] + entries.edge_error(diagonal.gain)
+    edge = entries.edge_error(diagonal.gain, kernel * min(1 + diagonal.depth, ratio(diagonal.p, diagonal.q).max()))
+    noise = entries.noise[kernel] + edge
     if entries.gaps[kernel] and entries.precise:
         roots = entries.roots(kernel)
         root = roots.mean(axis=0) if network.pools else np.sqrt(own.mean(axis=0))
@@ -70,8 +71,7 @@ def read_out(entries: Entries, kernel: int, rest: np.ndarray) -> Gram:
         )
         common, scale = arb(0), arb(1)
         extra = Wide.of(ratio(own.mean(axis=0), root**2) / (positions if network.pools else 1), lift)
-        noise += entries.edge_error(diagonal.gain) * extent if entries.precise else 0
-        noise *= 1 if entries.precise else float(diagonal.q.max())
+        noise = noise * (1 if entries.precise else float(diagonal.q.max())) + edge * extent
     rounding = 0 if not entries.precise or diagonal.alike else 2 * EPSILON * (1 + diagonal.depth) ** 0.5
     gram = Gram(
         unit,

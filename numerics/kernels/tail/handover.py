@@ -23,8 +23,9 @@ _CLOSED_IS_QUICKER = 30
 def ready(entries: Entries) -> bool:
     """Whether every entry now follows the same map, on its own."""
     diagonal = entries.diagonal
-    # A kink makes the first layer singular at opposite inputs. After it there are none.
-    if diagonal.spread or not diagonal.q.any() or (entries.block.moments.quadrature.slope_jumps and not diagonal.depth):
+    # At opposite inputs a kink makes the first layer singular, and an even activation cancels. After it there are none.
+    awkward = entries.block.moments.quadrature.slope_jumps or entries.network.nonlinearity.parity > 0
+    if diagonal.spread or not diagonal.q.any() or (awkward and not diagonal.depth):
         return False
     if entries.safe_distance:
         return False
@@ -62,7 +63,8 @@ class Tail:
         q = diagonal.q[0]
         self.live, self.root = q > 0, np.sqrt(q / q.max())
         self.own = np.where(self.live, ratio(diagonal.p.mean(axis=0), q), 0)
-        level = float(self.own[self.live][0])
+        # Counted from the smallest, no input's own entry is what is left of a difference.
+        level = float(self.own[self.live][0] if entries.offsets else self.own[self.live].min())
         self.offsets = np.where(self.live, self.own - level, 0)
         if entries.offsets:
             self.offsets = (entries.offsets.dp - level * entries.offsets.dq) / q
@@ -126,8 +128,9 @@ class Tail:
                 tile.store(rest, readout.over_positions(part)) for rest, part in zip(rests, (nngp, ntk), strict=True)
             ]
 
-        extents, edge = np.max(each(entries.tiles, fill), axis=0).tolist(), entries.edge_error(gain)
-        nngp, ntk = (self._gram(deep, kernel, rests[kernel], extents[kernel], edge, depth) for kernel in (0, 1))
+        extents = np.max(each(entries.tiles, fill), axis=0).tolist()
+        edges = entries.edge_error(gain, 0), entries.edge_error(gain, min(1 + depth, float(deep.entry + deep.below)))
+        nngp, ntk = (self._gram(deep, k, rests[k], extents[k], edges[k], depth) for k in (0, 1))
         return nngp, ntk
 
     def _gram(self, deep: Deep, kernel: int, rest: np.ndarray, extent: float, edge: float, depth: int) -> Gram:

@@ -29,7 +29,7 @@ class Table:
     """
 
     def __init__(self, low: float, high: float, reference: float) -> None:
-        self.low, self.high = low, min(high, 2 - 1e-15)
+        self.low, self.high = (min(end, 2 - 1e-15) for end in (low, high))
         self.odds = reference / (2 - reference)
         ends = self._variable(np.array([self.low, self.high]))
         self.width = _NARROW if np.ptp(ends) < 6 else _WIDE
