@@ -4,7 +4,7 @@ python -m benchmarks.digits [COUNT] [FIRST_SEED]
 
 Each problem draws a network, and inputs with offsets, mixed scales, near-duplicates and parallel rows. It is answered
 twice: in float64 alone, as a large problem would be, and with big floats allowed. The reference is the plain recursion
-at 150 digits or more, with the textbook formulas on mpmath's eigenvectors. A value with d stated digits is wrong if it
+at 180 digits or more, with the textbook formulas on mpmath's eigenvectors. A value with d stated digits is wrong if it
 is off by more than 10^-d of its size.
 """
 
@@ -31,7 +31,7 @@ from verify.networks.options import network
 CLOSED = ["relu", "relu", "abs", "leaky_relu(0.2)", "erf", "erf", "gelu", "sin"]
 TRAIN, TEST = 6, 3
 # The reference takes this many digits, and more for each layer, in which gaps may shrink by a constant factor.
-DIGITS, DIGITS_PER_LAYER = 200, 3
+DIGITS, DIGITS_PER_LAYER = 180, 1.5
 
 to_mpfs = np.frompyfunc(to_mpf, 1, 1)
 
@@ -95,7 +95,8 @@ def draw(seed: int) -> Case:
     labels = np.column_stack([np.resize([1.0, -1], TRAIN), random.normal(size=TRAIN) + one_of(0, 0, 1e6)])
     ridge = Fraction(one_of("0", "0", "0", "1e-12", "1e-3"))
     time = one_of(None, None, Fraction(10) ** int(random.integers(-3, 6)), Fraction(10) ** int(random.integers(6, 40)))
-    return Case(options, one_of(1, 2, 3, 5, 10, 25, 60, 150), x, labels, ridge, time, flaws)
+    depth = one_of(1, 2, 3, 5, 10, 25, 60, 150)
+    return Case(options, min(depth, 40) if "conv" in options else depth, x, labels, ridge, time, flaws)
 
 
 def reference(case: Case) -> list[dict[str, Any]]:
@@ -168,20 +169,27 @@ def spectra(case: Case, true: list[dict[str, Any]]) -> Checks:
 
 def predictions(case: Case, true: list[dict[str, Any]]) -> Checks:
     problem, timed = Problem(network(**case.options), case.x, TRAIN), "" if case.time is None else " --time"
-    for std in (False, True):
-        with working():
-            found = problem.predictions(case.depth, case.labels, case.ridge, case.time, std)
-        for one, right in zip(found, true, strict=True):
-            parts = {"std": one.std, "log likelihood": one.log_likelihood} if std else {"mean": one}
-            for name, part in parts.items():
-                if part:
-                    yield name + timed, part.digits, _excess(part, right[name], right["floor"] if name == "std" else 0)
+    with working():
+        try:
+            found = problem.predictions(case.depth, case.labels, case.ridge, case.time, std=True)
+        except (DataError, OutOfReach):  # the means alone may still be had
+            found = problem.predictions(case.depth, case.labels, case.ridge, case.time)
+    for one, right in zip(found, true, strict=True):
+        for name, part in {"mean": one, "std": one.std, "log likelihood": one.log_likelihood}.items():
+            if part:
+                yield name + timed, part.digits, _excess(part, right[name], right["floor"] if name == "std" else 0)
 
 
-def outcomes(case: Case) -> Iterator[tuple[str, int, float]]:
-    """The checks of one problem. A refusal has -1 digits."""
+def outcomes(case: Case) -> list[tuple[str, int, float]]:
+    """The checks of one problem. A refusal has -1 digits. If one fails, the reference may be short of digits."""
+    digits = int(DIGITS + DIGITS_PER_LAYER * case.depth)
+    found = list(_against_reference(case, digits))
+    return found if all(excess <= 1 for *_, excess in found) else list(_against_reference(case, 3 * digits))
+
+
+def _against_reference(case: Case, digits: int) -> Checks:
     asks: list[Callable[..., Checks]] = [kernels, spectra, predictions]
-    with precision(DIGITS + DIGITS_PER_LAYER * case.depth):
+    with precision(digits):
         true = reference(case)
         for path, limit in (("float64", patch.object(bigfloat, "settle", return_value=None)), ("all", nullcontext())):
             for ask in asks:

@@ -52,7 +52,8 @@ def settle(
     Raises `Singular` if the answer keeps changing, or a solve fails, however many digits it has.
     """
     before, failure = None, None
-    for digits_now in (digits, digits + _CONFIRMING_DIGITS, 2 * digits + 60, 2 * digits + 60 + _CONFIRMING_DIGITS):
+    more = 2 * digits + 60
+    for digits_now in (digits, digits + _CONFIRMING_DIGITS, more, more + _CONFIRMING_DIGITS):
         cost = seconds(network, inputs, depth, digits_now, question)
         if budget < (2 * cost if digits_now == digits else cost):
             return None
@@ -68,12 +69,18 @@ def settle(
             except Singular as error:
                 before, failure = None, error
                 continue
-            if before and all(map(_agree, chain(*before), chain(*now))):
+            # Two runs that both cancel to nothing agree too easily.
+            vanished = digits_now < more and any(_has_zero_column(table) for table in chain(*now))
+            if before and not vanished and all(map(_agree, chain(*before), chain(*now))):
                 return now
             before = now
     if failure:
         raise failure
     return None
+
+
+def _has_zero_column(table: np.ndarray) -> bool:
+    return any(all(value.mid() == 0 for value in column) for column in table.reshape(len(table), -1).T)
 
 
 def _agree(old: np.ndarray, new: np.ndarray) -> bool:

@@ -230,7 +230,11 @@ class Solver:
         gram, kept, found, at = self.gram, self.kept, self.gram.unevenness(), self.gram.first
         own, extra = (part[at : at + 1] for part in (gram.own, gram.dropped + Wide.of(1, self.ridge)))
         uneven = found.own[kept] + gram.own[kept] * (self.copies[kept] - 1.0)
-        uneven += (found.dropped[kept] - found.square[kept] * extra.size()) * self.root**-2 * (1 / gram.unit)
+        added = (found.dropped[kept] - found.square[kept] * extra.size()) * self.root**-2
+        # For a much smaller input, both of those differences are all the first input's, and cancel.
+        small = self.root < gram.root[at] / 2
+        added[small] = self.extra[kept[small]] * self.root[small] ** -2 - extra * gram.root[at] ** -2
+        uneven += added * (1 / gram.unit)
         return uneven, gram.tilt()[kept], own.size() + extra.size() / gram.unit / gram.root[at] ** 2
 
     def predict(self, labels: np.ndarray) -> Predicted:

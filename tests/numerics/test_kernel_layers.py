@@ -6,7 +6,7 @@ import pytest
 import verify
 from numerics import threads
 from numerics.estimate import precision
-from numerics.kernels import plain
+from numerics.kernels import bigfloat, plain
 from numerics.kernels.compute import Problem, entry_digits, working
 from numerics.kernels.layers import terms, tiles
 from numerics.kernels.layers.plans import Plan
@@ -114,3 +114,33 @@ def test_a_few_close_pairs_among_many_inputs_keep_their_digits(depth, more):
     for name, true in zip(("nngp", "ntk"), wanted, strict=True):
         missed = (Wide(*found.frexp(name))[np.ix_(some, some)] - true).log10()
         assert missed.max() <= true.log10().max() - found.digits
+
+
+@pytest.mark.parametrize("more", [{"depth": 60}, {"depth": 3000, "dropout": 0.5}, {"depth": 3, "sigma_b2": 0}], ids=str)
+def test_the_kernel_of_test_inputs_is_a_block_of_the_whole(more):
+    x = np.random.default_rng(6).normal(size=(300, 6))
+    x[1], x[250], x[251], x[252] = x[0] + 1e-5 * x[9], x[0] + 1e-7 * x[8], x[3], -x[4]
+    options = {"activation": "erf", "sigma_w2": 4, "sigma_b2": 0.2, **more}
+    whole, block = verify.kernel(x, **options), verify.kernel(x[:200], x[200:], **options)
+    for name in ("nngp", "ntk"):
+        wanted = Wide(*whole.frexp(name))[200:, :200]
+        assert ((Wide(*block.frexp(name)) - wanted).log10().max(axis=1) <= wanted.log10().max(axis=1) - 7).all()
+
+
+def test_two_opposite_inputs_alone():
+    options = {"activation": "erf", "sigma_w2": 1.5, "sigma_b2": 1e-20, "depth": 20}
+    found = verify.kernel([[1, 2], [-1, -2]], **options).nngp
+    assert found[0, 1] == pytest.approx(-found[0, 0], rel=1e-10)
+
+
+@pytest.mark.parametrize("factor", [3, -3])
+@pytest.mark.parametrize(("weight", "depth"), [(1, 100), (2, 60), (4, 1000)])
+def test_abs_on_parallel_inputs_with_a_faint_bias(factor, weight, depth, monkeypatch):
+    monkeypatch.setattr(bigfloat, "settle", lambda *_: None)
+    x = np.random.default_rng(7).integers(-9, 9, size=(6, 5)) / 8
+    x[1] = factor * x[0]
+    options = {"activation": "abs", "sigma_w2": weight, "sigma_b2": 1e-20}
+    found = verify.kernel(x, depth=depth, **options)
+    with precision(80):
+        wanted = Wide.of_balls(next(iter(plain.kernels(network(**options), x[:2], [depth], 2)))[1])
+    assert (Wide(*found.frexp("ntk"))[:2, :2] - wanted).log10()[0, 1] <= wanted.log10()[0, 1] - found.digits

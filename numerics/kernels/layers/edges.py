@@ -12,6 +12,8 @@ from numerics.kernels.layers.first import BLURRED
 from numerics.kernels.layers.tiles import Tile, each, shifted
 
 _NEAR = 1e-2
+# The weight of a pixel of zeros, so that a blank patch has a mean.
+_BLANK = 1e-100
 
 
 @dataclass
@@ -29,14 +31,28 @@ class Edges:
     aside: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     def measure(
-        self, tiles: Sequence[Tile], gap: Callable[[Tile], np.ndarray], shifts: Sequence[np.ndarray], exact: bool
+        self,
+        tiles: Sequence[Tile],
+        gap: Callable[[Tile], np.ndarray],
+        shifts: Sequence[np.ndarray],
+        roots: np.ndarray,
+        exact: bool,
     ) -> None:
-        """It is patches that meet the activation, so gaps are averaged over `shifts`. `exact` gaps can be 0 or 2."""
+        """It is patches that meet the activation, so gaps are averaged over `shifts`, weighted by their `roots`.
+
+        `exact` gaps can be 0 or 2.
+        """
+
+        def over_patches(values: np.ndarray) -> np.ndarray:
+            for sources in shifts:
+                values = np.sum([shifted(values, source) for source in sources], axis=0)
+            return values
 
         def edges(tile: Tile) -> tuple[float, float, float]:
             y = gap(tile)
-            for sources in shifts:
-                y = np.mean([shifted(y, source) for source in sources], axis=0)
+            if shifts:
+                weights = tile.outer(roots + _BLANK)
+                y = over_patches(weights * y) / over_patches(weights)
             y[tile.diagonal] = 1
             low, high = y.min(), y.max()
             clearance = min(low, 2 - high)
@@ -82,7 +98,7 @@ class Edges:
         # A gap y starts with an error of sqrt(y) roundings, so the worst pair is the one that has just grown to 1.
         roundings, parity = near**0.5 if began_as_gaps else _regrown(near), block.network.nonlinearity.parity
         if parity:
-            roundings += _regrown(far)
+            roundings += _regrown(gain if self.unseen else far)
         if not (ntk_layers and block.moments.quadrature.slope_jumps):
             return EPSILON * roundings
         # An even activation turns opposed inputs into close ones, whose angle then keeps its error in every layer.

@@ -184,7 +184,7 @@ class Entries:
 
     def _measure_edges(self, filtered: bool = False) -> None:
         shifts = () if filtered else self.diagonal.shifts
-        self.edges.measure(self.tiles, partial(self.gap, kernel=0), shifts, exact=self.gaps[0])
+        self.edges.measure(self.tiles, partial(self.gap, kernel=0), shifts, self.roots(0), exact=self.gaps[0])
 
     def roots(self, kernel: int) -> np.ndarray:
         return np.sqrt(self.diagonal.p if kernel else self.diagonal.q)
@@ -280,7 +280,12 @@ class Entries:
         elif largest > _SHARP_VARIANCE:
             nearest = min(self._mean_gap(0, [self._queue.sample()]), self.edges.closest, self.edges.opposed)
             sharpness = math.sqrt(min(largest, 1 / max(nearest, 1e-300)))
-            steepness = sharpness * min(sharpness, float(ratio(layer.q * layer.slope, layer.value).max())) ** 2
+            gain = float(ratio(layer.q * layer.slope, layer.value).max())
+            steepness = sharpness * min(sharpness, gain) ** 2
+            if gain > 3 * math.sqrt(largest):
+                # An activation that oscillates is steeper than a kink. Its dual, exp(-q y), is nothing past q y = 40.
+                sharpness = min(gain, 40 / max(nearest, 1e-300))
+                steepness = sharpness**2
         self._queue.add(partial(steps.with_entries, self.block, layer))
         error = (2 + sharpness) * EPSILON + self.diagonal.evened
         size = self.ntk_size() if self.diagonal.depth > 10 else self.diagonal.depth

@@ -34,6 +34,7 @@ def ready(entries: Entries) -> bool:
     return diagonal.depth % 4 == 0 and all(_mixed(entries, tile) for tile in reversed(entries.tiles))
 
 
+@np.errstate(invalid="ignore")
 def _mixed(entries: Entries, tile: Tile) -> bool:
     for kernel, values in enumerate((tile.nngp, tile.ntk)):
         values[tile.diagonal] = 0
