@@ -75,7 +75,23 @@ def depths() -> None:
         row(depth, f"{erf:.3f} s", f"{tanh:.3f} s", f"{tanh / erf:.1f}")
 
 
+def error_bars() -> None:
+    x, y = RANDOM.normal(size=(4000, 64)), RANDOM.choice([-1.0, 1.0], 2000)
+    headings = "Network", "Test inputs", "predict", "--std", "Ratio", "--std --time"
+    table("Predictions from 2,000 inputs, CPU time, the best of three", *headings)
+    for name, network in (
+        ("erf, depth 3", TANH | {"activation": "erf", "depth": 3}),
+        ("ReLU, depth 10", RELU | {"depth": 10}),
+    ):
+        for tests in (200, 2000):
+            work = partial(verify.predict, x[:2000], y, x[2000 : 2000 + tests], **network)
+            options = {}, {"std": True}, {"std": True, "time": 1e4}
+            plain, std, flow = (min(cpu for _, cpu in repeated(partial(work, **more), 3)[0]) for more in options)
+            row(name, tests, plain, std, f"{std / plain:.1f}", flow)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         commands(Path(scratch))
     depths()
+    error_bars()

@@ -31,6 +31,8 @@ LEAST_DIGITS = 2
 _FEW, _MOMENT = 50, 0.05
 # Enough for the big-float scale of a float64 matrix, after a power as high as the greatest depth.
 _SCALE_DIGITS = 28
+# Inputs that differ by less than this share of their size are mostly a common offset.
+_OFFSET = 1e-3
 
 Answer = TypeVar("Answer", Extremes, Predicted)
 
@@ -165,10 +167,14 @@ class Problem:
         if digits >= LEAST_DIGITS:
             return answers
         if isinstance(reason, Singular):
+            offset = 0 < np.ptp(self.x, axis=0).max() < _OFFSET * np.abs(self.x).max()
             raise DataError(
                 f"the kernel is singular to working precision, mostly through {rows_named(reason.rows, self.train)}: "
-                "this network can hardly tell them from each other or from the rest. Remove some, or give a ridge"
+                "this network can hardly tell them from each other or from the rest. "
+                + ("Subtract the inputs' common offset" if offset else "Remove some, or give a ridge")
             )
+        if answers and min(answer.digits for answer in answers) >= LEAST_DIGITS:
+            raise self._refusal("the predictions can be had, but not their standard deviations and likelihood")
         advice = "" if self.network.normalize else ". Deep networks keep more digits with normalised inputs"
         raise self._refusal(reason or f"the predictions cannot be told from zero{advice}")
 

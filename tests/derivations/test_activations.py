@@ -17,6 +17,8 @@ from derivations.errors import InputError
         ("2*erf(3*x)", (), -1, True),
         ("gelu", (), 0, True),
         ("tanh", (), -1, False),
+        ("SELU", (0,), 0, False),
+        ("mish", (), 0, False),
         ("min(relu(x), 6)", (0, 6), 0, False),
         ("abs(abs(x) - 1)", (-1, 0, 1), 1, False),
     ],

@@ -99,6 +99,11 @@ class Mixture:
         """Take the features from a mixture whose inputs differ by 1/factor times as much."""
         self.features = [(feature - feature[:, :1]) * factor for feature in probe.features]
 
+    def gap_error(self, gap: float) -> float:
+        """The relative error of a gap of that size that comes from rounding the shares."""
+        ends = [(EPSILON * share.max(), min(np.ptp(share), math.sqrt(gap))) for share in self.shares]
+        return float(sum(rounding * (apart + rounding) for rounding, apart in ends)) / gap
+
     def gap(self, *gaps: Term) -> Term:
         """Parts after the last of `gaps` are constants, with no gap."""
         if len(self.parts) == 1:

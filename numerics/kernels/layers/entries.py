@@ -163,8 +163,9 @@ class Entries:
         self.gaps = [True, self.precise]
         self._measure_edges()
         self.edges.unseen, bias = max(directions.unseen), self._first[1]
-        if self.precise:
-            self.noise = [math.hypot(noise, self._share_error()) for noise in self.noise]
+        if self.precise and bias and (self.diagonal.first.features or not self.inputs.equal_norms):
+            error = self.diagonal.first.gap_error(max(self.typical(0), 1e-300))
+            self.noise = [math.hypot(noise, error) for noise in self.noise]
         if bias and self._may_oppose and any(tile.nngp.max() > 2 - BLURRED for tile in self.tiles):
             # A bias keeps opposite inputs from a gap of 2, by about twice its share of the variance.
             self.edges.unseen += min(2 * bias / self.diagonal.first.total.min(), BLURRED)
@@ -173,14 +174,6 @@ class Entries:
     def _may_oppose(self) -> bool:
         """Whether the bias is small enough to leave a gap within rounding of 2."""
         return self._first[1] < 1e-12 * self.diagonal.first.total.max()
-
-    def _share_error(self) -> float:
-        """The first gaps hold squared differences of the bias's and the inputs' shares, and those were rounded."""
-        first, typical = self.diagonal.first, max(self.typical(0), 1e-300)
-        if len(first.parts) == 1 or (self.inputs.equal_norms and not first.features):
-            return 0.0
-        ends = [(EPSILON * share.max(), min(np.ptp(share), math.sqrt(typical))) for share in first.shares]
-        return float(sum(rounding * (apart + rounding) for rounding, apart in ends)) / typical
 
     def _measure_edges(self, filtered: bool = False) -> None:
         shifts = () if filtered else self.diagonal.shifts
@@ -207,7 +200,7 @@ class Entries:
     def _mean_gap(self, kernel: int, tiles: Sequence[Tile]) -> float:
         total = count = 0.0
         for tile in tiles:
-            part = tile if self.count == tile.size else _last_rows(tile)
+            part = tile if self.count == tile.size else tile.last_rows()
             with np.errstate(all="ignore"):
                 gaps = np.abs(self.gap(part, kernel))
             gaps[part.diagonal] = np.nan
@@ -317,7 +310,7 @@ class Entries:
 
     def ntk_size(self) -> float:
         """The size of an NTK entry, in units of the variances."""
-        tile = _last_rows(self._queue.sample())
+        tile = self._queue.sample().last_rows()
         with np.errstate(all="ignore"):
             sizes = np.abs(tile.ntk) * tile.outer(ratio(np.ones_like(self.diagonal.q), self.roots(0)))
         sizes[tile.diagonal] = 0
@@ -343,10 +336,3 @@ class Entries:
     def edge_error(self, gain: float, ntk_layers: float) -> float:
         """The relative error from the closest and the most opposed inputs. See `Edges.error`."""
         return self.edges.error(self.block, gain, self._began_as_gaps, ntk_layers)
-
-
-def _last_rows(tile: Tile) -> Tile:
-    height = min(2, tile.rows.stop - tile.rows.start)
-    part = Tile(slice(tile.rows.stop - height, tile.rows.stop), tile.columns, tile.pools, tile.positions)
-    part.nngp, part.ntk = tile.nngp[..., -height:, :], tile.ntk[..., -height:, :]
-    return part

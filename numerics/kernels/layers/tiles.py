@@ -65,6 +65,13 @@ class Tile:
     def size(self) -> int:
         return math.prod(self.shape)
 
+    def last_rows(self) -> "Tile":
+        """A cheap sample, which shares the entries' memory."""
+        height = min(2, self.rows.stop - self.rows.start)
+        part = Tile(slice(self.rows.stop - height, self.rows.stop), self.columns, self.pools, self.positions)
+        part.nngp, part.ntk = self.nngp[..., -height:, :], self.ntk[..., -height:, :]
+        return part
+
     def store(self, matrix: np.ndarray, entries: np.ndarray) -> float:
         """Write the entries and their mirror images into a matrix of all by training inputs. Returns their size."""
         top, first = self.rows.start, self.columns.start

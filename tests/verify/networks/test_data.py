@@ -116,6 +116,7 @@ def test_a_convolution_says_how_it_read_the_shape(tmp_path):
     assert json.loads(result.stdout)["layout"] == {"positions": [5, 4], "channels": 1}
 
 
+@pytest.mark.parametrize("big_floats", [False, True])
 @pytest.mark.parametrize(
     ("offset", "step", "wanted"),
     [
@@ -124,7 +125,9 @@ def test_a_convolution_says_how_it_read_the_shape(tmp_path):
         (1_700_000_000_000_000_000, 1, 1.727648237052),
     ],
 )
-def test_timestamps_keep_their_digits(offset, step, wanted, tmp_path):
+def test_timestamps_keep_their_digits(offset, step, wanted, big_floats, tmp_path, monkeypatch):
+    if not big_floats:
+        monkeypatch.setattr("numerics.kernels.bigfloat.settle", lambda *_: None)
     rows = [",".join(str(offset + step * k) for k in row) for row in ([1, 5, 2], [4, 2, 8], [7, 9, 1], [3, 3, 6])]
     (tmp_path / "x.csv").write_text("\n".join(rows[:3]))
     (tmp_path / "t.csv").write_text(rows[3])

@@ -75,3 +75,7 @@ def test_a_note_says_when_correlations_stop_short_of_one(activation, sigma_w2, s
     assert any("correlations stop" in note for note in verify.phase(**network).notes) == frozen
     nngp = verify.kernel([[1, 0], [0, 1]], depth=300, **network).nngp
     assert (nngp[0, 1] < 0.9 * nngp[0, 0]) == frozen
+
+
+def test_selu_normalises_itself():
+    assert verify.phase(activation="selu", sigma_w2=1, digits=25).summary()["q_star"] == "1." + "0" * 24
