@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 Table = Mapping[str, Callable[..., Any]]
@@ -32,15 +33,17 @@ class Program:
     instructions: tuple[Instruction, ...]
     outputs: tuple[int, ...]
 
-    @property
+    @cached_property
     def operations(self) -> set[str]:
         """Those of its bodies too."""
         inner = (instruction.body.operations for instruction in self.instructions if instruction.body)
         return {instruction.operation for instruction in self.instructions}.union(*inner)
 
-    def bind(self, table: Table, constants: Sequence[Any] = ()) -> Callable[..., tuple[Any, ...]]:
-        """A function of the arguments. What does not depend on them is computed now, at the current precision."""
-        lines, known = self._split(table, constants)
+    def bind(
+        self, table: Table, constants: Sequence[Any] = (), *, eager: bool = True
+    ) -> Callable[..., tuple[Any, ...]]:
+        """A function of the arguments. If `eager`, what does not depend on them is computed now, at this precision."""
+        lines, known = self._split(table, constants, eager)
         arguments = ", ".join(f"r{i}" for i in range(self.arguments))
         results = "".join(f"r{i}, " for i in self.outputs)
         return _define([f"def run({arguments}):", *(f" {line}" for line in lines), f" return ({results})"], known)
@@ -56,7 +59,7 @@ class Program:
         head = [f"def run(first, last, {state}):", " for n in range(first, last):"]
         return _define([*head, *(f"  {line}" for line in body), f" return ({state})"], known)
 
-    def _split(self, table: Table, constants: Sequence[Any]) -> tuple[list[str], dict[str, Any]]:
+    def _split(self, table: Table, constants: Sequence[Any], eager: bool = True) -> tuple[list[str], dict[str, Any]]:
         """The lines that depend on an argument, and the values of all other names."""
         known: dict[str, Any] = {f"r{self.arguments + i}": value for i, value in enumerate(constants)}
         varying, fixed = [], []
@@ -72,7 +75,7 @@ class Program:
             else:
                 known[f"f{register}"] = table[operation](instruction.body) if instruction.body else table[operation]
                 line = f"r{register} = f{register}({', '.join(names)})"
-            if moving.intersection(operands):
+            if not eager or moving.intersection(operands):
                 moving.add(register)
                 varying.append(line)
             else:

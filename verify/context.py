@@ -117,20 +117,24 @@ class Context:
     def environment(self, operations: set[str], table: Table) -> Table:
         """The table, with the constants, derivatives of T and quantities among `operations`. Those compute in FLINT."""
 
-        def on_balls(name: str) -> Callable[..., arb]:
-            if name in CONSTANTS and self.case.network:
-                return partial(self.field.constant, name)
-            if name.startswith("_dual"):
-                return self.field.dual(int(name.removeprefix("_dual")))
-            return lambda *arguments: quantities()[name].measure(self, *map(_whole_if_exact, arguments))
-
         def on_table(function: Callable[..., arb]) -> Callable[..., Any]:
             return function if table is FLINT else lambda *arguments: to_mpf(function(*map(arb, arguments)))
 
-        own = {name for name in operations if name in CONSTANTS or name in quantities() or name.startswith("_dual")}
+        own = {name for name in operations if self.supplies(name)}
         if missing := sorted(operations - own - table.keys() - ARITHMETIC):
             raise Abstain(f"{missing[0].lstrip('_')} cannot be evaluated along an orbit or a limit")
-        return {**table, **{name: on_table(on_balls(name)) for name in own}}
+        return {**table, **{name: on_table(self.supplied(name)) for name in own}}
+
+    def supplies(self, operation: str) -> bool:
+        """Whether it is a constant of the network, a derivative of T, or a quantity."""
+        return operation in CONSTANTS or operation in quantities() or operation.startswith("_dual")
+
+    def supplied(self, operation: str) -> Callable[..., arb]:
+        if operation in CONSTANTS and self.case.network:
+            return partial(self.field.constant, operation)
+        if operation.startswith("_dual"):
+            return self.field.dual(int(operation.removeprefix("_dual")))
+        return lambda *arguments: quantities()[operation].measure(self, *map(_whole_if_exact, arguments))
 
 
 @lru_cache(maxsize=4096)

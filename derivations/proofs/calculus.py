@@ -1,50 +1,121 @@
-"""Carry out derivatives, gather sums and integrals over one range, and put them in closed form."""
+"""Carry out derivatives, see that sums and integrals converge, and gather those that have one range."""
 
 from collections import defaultdict
 from functools import lru_cache
 from typing import Any
 
 import sympy as sp
-from sympy.simplify.fu import TR8
 
 from derivations.errors import Abstain
 from derivations.formulas.calculus import At, Diff, Integral, Limit, Sum, Unknown, written
 from derivations.formulas.matrices import Matrix
+from derivations.proofs import needs, ranges
 from derivations.proofs.facts import Condition, Facts, linear, ordered
+from derivations.proofs.growth import Growth
 from derivations.proofs.normal import vanishes
-from derivations.proofs.signs import nonzero, positive, resolved
+from derivations.proofs.signs import positive, resolved
 
 OPERATORS = (sp.Sum, sp.Product, sp.Integral, Limit)
+_ROUGH = (*ranges.BRANCHING, sp.floor, sp.ceiling, sp.atan2)
 _MOST_TERMS = 100
 _MOST_NODES = 200_000
 
 
 def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.Symbol, sp.Expr]]) -> sp.Expr:
-    """`rates[t]` has the derivative in t of each variable that moves with it."""
-
-    def derivative(body: sp.Expr, x: sp.Symbol, order: sp.Integer) -> sp.Expr:
-        body = _without_kinks(body, facts)
+    """Away from kinks, which `side_conditions` rules out. `rates[t]` has each moving variable's derivative."""
+    if isinstance(expr, Diff):
+        body, x, order = expr.args
+        body, moving = differentiated(body, facts, rates), {x: sp.S.One, **rates.get(x, {})}
         for _ in range(order):
-            moving = {x: sp.S.One, **rates.get(x, {})}
-            jumps = [
-                call
-                for part in body.atoms(sp.Integral)
-                for call in part.atoms(sp.Piecewise, sp.sign)
-                if call.has(*moving)
-            ]
-            if jumps or any(part.has(*moving) for part in body.atoms(Matrix, Limit)):
-                raise Abstain(f"the derivative of {written(body)} is out of reach")
-            body = sp.Add(*(_slope(body, name) * rate for name, rate in moving.items()))
-            # Away from its kink, a function has its ordinary derivative.
-            body = body.replace(sp.DiracDelta, lambda *_: sp.S.Zero)
-            if body.has(sp.Derivative, sp.nan) or sum(1 for _ in sp.preorder_traversal(body)) > _MOST_NODES:
-                raise Abstain(f"the derivative in {x.name} is out of reach")
+            body = _derivative(_without_kinks(body, facts), moving, facts)
         return body
+    if not expr.has(Diff, At):
+        return expr
+    if isinstance(expr, At):
+        body, x, value = expr.args
+        value = differentiated(value, facts, rates)
+        return differentiated(body, facts.plus(Condition(x - value, "=")), rates).xreplace({x: value})
+    return expr.func(*(differentiated(part, facts, rates) for part in expr.args))
 
-    def step(node: Any) -> sp.Expr:
-        return derivative(*node.args) if isinstance(node, Diff) else node.args[0].xreplace({node.args[1]: node.args[2]})
 
-    return expr.replace(lambda e: isinstance(e, Diff | At), step)
+def _derivative(body: sp.Expr, moving: dict[sp.Symbol, sp.Expr], facts: Facts) -> sp.Expr:
+    out_of_reach = Abstain(f"the derivative of {written(body)[:80]} is out of reach")
+    if any(part.has(*moving) for part in body.atoms(Matrix, Limit, sp.Product)):
+        raise out_of_reach
+    for node in ordered(part for part in body.atoms(sp.Integral, sp.Sum) if part.has(*moving)):
+        _require_leave_to_enter(node, moving, facts)
+    slope = sp.Add(*(_slope(body, name) * rate for name, rate in moving.items()))
+    slope = slope.replace(sp.DiracDelta, lambda *_: sp.S.Zero).replace(sp.Heaviside, lambda u, *_: (1 + sp.sign(u)) / 2)
+    if slope.has(sp.Derivative, sp.Subs, sp.nan) or sum(1 for _ in sp.preorder_traversal(slope)) > _MOST_NODES:
+        raise out_of_reach
+    return slope
+
+
+def _require_leave_to_enter(node: Any, moving: dict[sp.Symbol, sp.Expr], facts: Facts) -> None:
+    """A derivative passes inside if the body's own derivative is continuous, and converges locally uniformly."""
+    body, (z, a, b) = innermost_first(node)
+    ends_move = sp.Tuple(a, b).has(*moving)
+    if isinstance(node, sp.Sum):
+        if ends_move:
+            raise Abstain(f"the ends of {written(node)[:80]} move, so it has no derivative")
+        if not (a.is_infinite or b.is_infinite):
+            return
+    if any(
+        call.has(*moving) or (ends_move and not isinstance(call, sp.Abs | sp.Max | sp.Min))
+        for call in body.atoms(*_ROUGH)
+        if call.has(z)
+    ):
+        raise Abstain(f"a kink or a jump inside {written(node)[:80]} could not be followed")
+    inside = within(node, facts) or between(z, a, b, facts)
+
+    def holds(part: sp.Expr, _: bool) -> bool:
+        return not part.has(z) or needs.holds(Condition(part, ">"), inside)
+
+    for name in (name for name in moving if body.has(name)):
+        if not ranges.is_continuous(slope := _slope(body, name), name, holds):
+            raise Abstain(f"the derivative of the body of {written(node)[:80]} is not shown to be continuous")
+        require_convergent(type(node).__name__.lower(), slope, z, a, b, facts)
+
+
+def require_convergent(
+    kind: str, body: sp.Expr, z: sp.Symbol, a: sp.Expr, b: sp.Expr, facts: Facts, *, off_the_axis: bool = False
+) -> None:
+    """Absolutely, at both ends of the range of a "sum", a "product" or an "integral" whose body has no pole inside."""
+    body = body - 1 if kind == "product" else body
+    for end, other, side in ((a, b, 1), (b, a, -1)):
+        growth = Growth(facts, whole=kind != "integral", off_the_axis=off_the_axis)
+        if end.is_infinite:
+            growth.require_summable(body.xreplace({z: sp.sign(end) * growth.t}))
+        elif kind == "integral" and not _is_bounded_at(body, z, end, facts):
+            if not other.is_infinite and not needs.holds(Condition(side * (other - end), ">"), facts):
+                side = -side
+                needs.require(Condition(side * (other - end), ">"), facts)
+            side = int(sp.sign(other)) if other.is_infinite else side
+            growth.require_summable(body.xreplace({z: end + side / growth.t}) / growth.t**2)
+
+
+def _is_bounded_at(body: sp.Expr, z: sp.Symbol, end: sp.Expr, facts: Facts) -> bool:
+    def holds(part: sp.Expr, strict: bool) -> bool:
+        return not strict or needs.holds(Condition(sp.S(part.xreplace({z: end})), ">"), facts)
+
+    def is_bounded(node: sp.Basic) -> bool:
+        if not node.has(z) or isinstance(node, sp.sign | sp.sin | sp.cos | sp.atan | sp.tanh):
+            return True
+        if isinstance(node, sp.Piecewise):
+            return all(is_bounded(value) for value, _ in node.args)
+        if isinstance(node, sp.Sum | sp.Integral):
+            return (
+                not node.has(sp.oo, -sp.oo)
+                and is_bounded(node.function)
+                and all(is_bounded(e) for limits in node.limits for e in limits[1:])
+            )
+        if node.is_Add or node.is_Mul or isinstance(node, sp.floor | sp.ceiling | sp.Abs | sp.Max | sp.Min):
+            return all(map(is_bounded, node.args))
+        return (
+            node.is_Pow and node.exp.is_positive and node.exp.is_number and is_bounded(node.base)
+        ) or ranges.is_continuous(node, z, holds)
+
+    return is_bounded(body)
 
 
 @lru_cache(maxsize=4096)
@@ -64,27 +135,41 @@ def _slope(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
         return sp.Add(*ends) + (Integral(inside, (z, a, b)) if (inside := _slope(body, x)) != 0 else 0)
     if isinstance(expr, Unknown):
         return sp.Add(*(expr.fdiff(i) * _slope(argument, x) for i, argument in enumerate(expr.args[2:], 3)))
+    if expr.is_Pow and not expr.exp.has(x):  # SymPy writes n*x^n/x, which has a pole that x^n has not
+        return expr.exp * expr.base ** (expr.exp - 1) * _slope(expr.base, x)
     return expr.fdiff() * _slope(expr.args[0], x) if isinstance(expr, sp.sin | sp.cos | sp.exp) else expr.diff(x)
 
 
 def _without_kinks(expr: sp.Expr, facts: Facts) -> sp.Expr:
-    return expr.replace(lambda e: isinstance(e, sp.Integral), lambda e: _split_at_kinks(e, facts))
+    return expr.replace(lambda e: isinstance(e, sp.Integral), lambda e: split_at_kinks(e, facts))
 
 
-def _split_at_kinks(integral: sp.Integral, facts: Facts) -> sp.Expr:
+def split_at_kinks(integral: sp.Integral, facts: Facts) -> sp.Expr:
+    """As a sum of integrals with fewer branches, cut at zeros of linear functions that stay within the range."""
     if len(integral.limits) > 1:
         return integral
     body, (z, a, b) = integral.function, integral.limits[0]
-    for size in ordered(body.atoms(sp.Abs, sp.sign)):
-        if (line := linear(size.args[0], z)) and line[0].is_Number:
-            root, rising = -line[1] / line[0], sp.sign(line[0]) * (size.args[0] if isinstance(size, sp.Abs) else 1)
-            if positive(root - a, False, facts) and positive(b - root, False, facts):
-                parts = (
-                    Integral(body.xreplace({size: -rising}), (z, a, root)),
-                    Integral(body.xreplace({size: rising}), (z, root, b)),
-                )
-                return sp.Add(*(_split_at_kinks(part, facts) for part in parts))
+    calls = [call for call in ordered(body.atoms(*ranges.BRANCHING)) if call.has(z)]
+    if calls and (plain := resolved(body, between(z, a, b, facts))) != body:
+        return split_at_kinks(Integral(plain, (z, a, b)), facts) if plain != 0 else sp.S.Zero
+    for test in (test.expr for call in calls for _, tests in ranges.branches(call) for test in tests):
+        if (line := linear(test, z)) and line[0].is_Number:
+            root = -line[1] / line[0]
+            if root not in (a, b) and all(gap is sp.oo or positive(gap, False, facts) for gap in (root - a, b - root)):
+                parts = [(resolved(body, between(z, *ends, facts)), ends) for ends in ((a, root), (root, b))]
+                if all(part != body for part, _ in parts):
+                    return sp.Add(
+                        *(split_at_kinks(Integral(part, (z, *ends)), facts) for part, ends in parts if part != 0)
+                    )
     return integral
+
+
+def between(z: sp.Symbol, a: sp.Expr, b: sp.Expr, facts: Facts) -> Facts:
+    """With z strictly between the ends of an integral, whichever is the larger."""
+    for low, high in ((a, b), (b, a)):
+        if high is sp.oo or low is -sp.oo or (not (high - low).is_infinite and positive(high - low, False, facts)):
+            return facts.plus(*(Condition(gap, ">") for gap in (z - low, high - z) if not gap.has(sp.oo)))
+    return facts.plus(Condition((z - a) * (b - z), ">"))
 
 
 def innermost_first(node: Any) -> tuple[sp.Expr, sp.Tuple]:
@@ -92,7 +177,7 @@ def innermost_first(node: Any) -> tuple[sp.Expr, sp.Tuple]:
     return node.func(node.function, *node.limits[:-1]) if len(node.limits) > 1 else node.function, node.limits[-1]
 
 
-def _is_forward(first: sp.Expr, last: sp.Expr, facts: Facts) -> bool:
+def is_forward(first: sp.Expr, last: sp.Expr, facts: Facts) -> bool:
     """SymPy gives a backward range a negative sum, and our sums over one are empty."""
     whole = all(end.is_infinite or end.xreplace(facts.assumed).is_integer for end in (first, last))
     return whole and (last is sp.oo or first is -sp.oo or bool(positive(last + 1 - first, False, facts)))
@@ -108,7 +193,7 @@ def unrolled(expr: sp.Expr, facts: Facts) -> sp.Expr:
             return join(*(unrolled(body.xreplace({k: first + i}), facts) for i in range(last - first + 1)))
         extra, end = last.as_coeff_Add()
         for kept in range(extra if extra.is_Integer and extra < _MOST_TERMS and end != 0 else 0):
-            if _is_forward(first, end + kept, facts):
+            if is_forward(first, end + kept, facts):
                 return join(
                     node.func(body, (k, first, end + kept)),
                     *(body.xreplace({k: end + i}) for i in range(kept + 1, extra + 1)),
@@ -139,7 +224,7 @@ def gathered(expr: sp.Expr, facts: Facts) -> tuple[sp.Expr, list[Any]]:
         z = variables[kind, a, b]
         if vanishes(body.xreplace(facts.assumed)):
             continue
-        if kind is Sum and (b - a).is_finite and not (constant := sp.expand(body)).has(z) and _is_forward(a, b, facts):
+        if kind is Sum and (b - a).is_finite and not (constant := sp.expand(body)).has(z) and is_forward(a, b, facts):
             outside += (b - a + 1) * constant
         else:
             left.append(kind(body, (z, a, b)))
@@ -151,51 +236,6 @@ def within(node: Any, facts: Facts) -> Facts | None:
     z, a, b = node.limits[-1]
     if isinstance(node, sp.Integral) and not (b is sp.oo or a is -sp.oo or positive(b - a, False, facts)):
         return None
-    inside = facts.plus(*(Condition.positive(gap, isinstance(node, sp.Integral)) for gap in (z - a, b - z)))
+    gaps = (gap for gap in (z - a, b - z) if not gap.has(sp.oo))
+    inside = facts.plus(*(Condition.positive(gap, isinstance(node, sp.Integral)) for gap in gaps))
     return Facts(inside.conditions, inside.integers | ({z} if z.is_integer else set()))
-
-
-def in_closed_form(expr: sp.Expr, facts: Facts) -> sp.Expr:
-    """With each sum, product, integral and limit that SymPy can do replaced by its value."""
-
-    def value(node: Any) -> sp.Expr:
-        if node.has(Matrix) or (node.has(Unknown) and not isinstance(node, sp.Integral)):
-            return node
-        if isinstance(node, Limit):
-            body, x, point, side = node.xreplace(facts.assumed).args
-            result = sp.limit(body, x, point, {1: "+", -1: "-", 0: "+-"}[int(side)])
-        elif isinstance(node, sp.Integral):
-            result = _of_waves(node, facts)
-            result = node.xreplace(facts.assumed).doit() if result is None and not node.has(Unknown) else result
-        elif all(_is_forward(first, last, facts) for _, first, last in node.limits):
-            result = node.xreplace(facts.assumed).doit()
-        else:
-            return node
-        if result is None or result.has(sp.Limit, sp.AccumBounds, sp.nan, sp.zoo, sp.I):
-            return node
-        return resolved(facts.plain(result), facts)
-
-    return _without_kinks(expr, facts).replace(lambda e: isinstance(e, OPERATORS), value)
-
-
-def _of_waves(integral: sp.Integral, facts: Facts) -> sp.Expr | None:
-    """The integral of a polynomial times sines and cosines, on which SymPy's general method takes seconds."""
-    body, (z, a, b) = innermost_first(integral)
-    waves = {call: sp.Dummy() for call in body.atoms(sp.sin, sp.cos) if linear(call.args[0], z)}
-    if a.is_infinite or b.is_infinite or not body.xreplace(waves).is_polynomial(z, *waves.values()):
-        return None
-    before = None
-    while body != before:
-        before, body = body, sp.Add(*map(TR8, sp.Add.make_args(sp.expand(body, power_base=False))))
-    primitive = sp.S.Zero
-    for term in sp.Add.make_args(body):
-        factor, wave = term.as_independent(*(call for call in term.atoms(sp.sin, sp.cos) if call.has(z)), as_Add=False)
-        if wave == 1 or not wave.has(z):
-            primitive += sp.Poly(term, z).integrate().as_expr()
-            continue
-        if not isinstance(wave, sp.sin | sp.cos) or not nonzero(rate := wave.args[0].diff(z), facts):
-            return None
-        while factor != 0:  # by parts
-            wave = -wave.diff(z) / rate**2
-            primitive, factor = primitive + factor * wave, -factor.diff(z)
-    return primitive.xreplace({z: b}) - primitive.xreplace({z: a})

@@ -2,39 +2,17 @@
 
 import inspect
 import sys
-import time
 import traceback
 from collections.abc import Callable
 from types import FrameType
 from typing import Any, TypeVar
 
-from sympy.core.function import PoleError
-from sympy.polys.polyerrors import BasePolynomialError
-
-from derivations.errors import Abstain
-from derivations.timer import alarm
+from derivations.errors import Abstain, raised_inside
 
 T = TypeVar("T")
 
 # SymPy makes about two million calls a second while they are counted.
-BRIEF, LONG = 250_000, 1_500_000
-# A few calls can be slow, as on huge integers, so the processor time is bounded too, generously.
-_SLOWEST_RATE = 400_000
-# Counting takes more time than the work does. Most attempts are over within this head start, in seconds for each call.
-_HEAD_START = 2e-7
-_waiting: list[Callable[[FrameType, str, Any], None]] = []
-
-# The ways in which SymPy says that it cannot do something.
-_GIVING_UP = (
-    Abstain,
-    NotImplementedError,
-    BasePolynomialError,
-    PoleError,
-    TypeError,
-    ValueError,
-    ArithmeticError,
-    RecursionError,
-)
+BRIEF, LONG = 500_000, 3_000_000
 
 
 class _Spent(BaseException):
@@ -51,32 +29,29 @@ def _can_stop(frame: FrameType) -> bool:
     )
 
 
-def _start_counting(_: FrameType | None = None) -> None:
-    while _waiting:
-        sys.settrace(_waiting.pop())
-
-
 def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None:
-    """The function's result, or None if it gives up or takes more than `calls` calls after a head start."""
+    """The function's result, or None if it abstains, if SymPy gives up, or if it takes more than `calls` calls.
+
+    An error in our own code is passed on, since it is a bug and not a want of proof.
+    """
 
     def count(frame: FrameType, event: str, argument: Any) -> None:
         nonlocal calls
         calls -= 1
-        if calls < 0 or (not calls % 1024 and time.thread_time() > deadline):
+        if calls < 0:
             if _can_stop(frame):
                 raise _Spent
             calls = 100
 
-    _start_counting()  # for an attempt that this one is part of, which must not begin in its midst
-    before, deadline = sys.gettrace(), time.thread_time() + calls / _SLOWEST_RATE
+    before = sys.gettrace()
     try:
-        _waiting.append(count)
-        with alarm(calls * _HEAD_START, _start_counting) as is_set:
-            if not is_set:
-                _start_counting()
-            return function(*arguments)
-    except (_Spent, *_GIVING_UP):
+        sys.settrace(count)
+        return function(*arguments)
+    except (_Spent, Abstain, RecursionError):
         return None
+    except Exception as error:
+        if raised_inside(error, "sympy", "mpmath"):
+            return None
+        raise
     finally:
-        _waiting.clear()
         sys.settrace(before)

@@ -7,8 +7,6 @@ from typing import NamedTuple
 
 import sympy as sp
 
-from derivations.claims.relations import Link
-
 
 class Condition(NamedTuple):
     """`expr` `relation` 0, where the relation is ">", ">=", "=" or "!="."""
@@ -17,10 +15,10 @@ class Condition(NamedTuple):
     relation: str
 
     @classmethod
-    def of(cls, link: Link) -> "Condition":
-        if link.relation.startswith("<"):
-            return cls(link.right - link.left, link.relation.replace("<", ">"))
-        return cls(link.left - link.right, link.relation)
+    def between(cls, left: sp.Expr, relation: str, right: sp.Expr) -> "Condition":
+        if relation.startswith("<"):
+            return cls(right - left, relation.replace("<", ">"))
+        return cls(left - right, relation)
 
     @classmethod
     def positive(cls, expr: sp.Expr, strict: bool) -> "Condition":
@@ -54,6 +52,18 @@ class Facts:
 
     def without(self, variable: sp.Symbol) -> "Facts":
         return Facts(tuple(c for c in self.conditions if not c.expr.has(variable)), self.integers - {variable})
+
+    def interior(self) -> "Facts":
+        """With each weak inequality between real names made strict."""
+        return Facts(
+            tuple(
+                Condition(c.expr, ">")
+                if c.relation == ">=" and c.expr.free_symbols and not c.expr.has(*self.integers)
+                else c
+                for c in self.conditions
+            ),
+            self.integers,
+        )
 
     def about(self, expr: sp.Expr) -> "Facts":
         """The conditions that are tied to the expression through shared names."""

@@ -7,7 +7,7 @@ import sympy as sp
 from derivations.claims.model import Recursion
 from derivations.proofs.effort import BRIEF, attempt
 from derivations.proofs.facts import Condition, Facts, linear
-from derivations.proofs.prover import Line, Proof, prove
+from derivations.proofs.prover import Line, Proof, has_values, prove
 from derivations.proofs.ranges import is_continuous
 from derivations.proofs.signs import positive
 
@@ -61,6 +61,7 @@ class Induction:
         if not goal.expr.has(*self.rules):
             return None
         everything = list(dict.fromkeys([goal, *(Condition(self._tidy(c.expr), c.relation) for c in companions)]))
+        everything = [condition for condition in everything if condition.expr.has(*self.rules)]
         for known in self._lemmas(goal):
             if known and (proof := prove(goal, self.facts.plus(*known), thorough=False)):
                 return [
@@ -95,8 +96,15 @@ class Induction:
         if self.recursion.continuous:
             return self._along_flow(goals)
         assumed, proof = self.always.plus(*known, *goals), None
-        for goal in reversed(goals):
-            if not (proof := prove(at(goal, {**self.rules, self.index: self.index + 1}), assumed, thorough=False)):
+        moving = {self.index, *self.rules}
+        ahead = [at(goal, {**self.rules, self.index: self.index + 1}) for goal in goals]
+        # The goals have values in any state, or else in the state that follows one where they hold.
+        if not all(
+            attempt(BRIEF, has_values, goal.expr, moving, self.always.plus(*known)) for goal in goals
+        ) and not all(attempt(BRIEF, has_values, goal.expr, moving, assumed) for goal in ahead):
+            return None
+        for goal in reversed(ahead):
+            if not (proof := prove(goal, assumed, thorough=False)):
                 return None
         return proof and [
             Line(

@@ -7,7 +7,7 @@ import sympy as sp
 
 from derivations.formulas.matrices import Matrix, Reading
 from derivations.formulas.symbolic import Dual
-from derivations.proofs import calculus
+from derivations.proofs import calculus, closed_forms, needs, ranges
 from derivations.proofs.effort import BRIEF, LONG, attempt
 from derivations.proofs.entries import by_entries
 from derivations.proofs.facts import Condition, Facts, linear, ordered
@@ -46,12 +46,6 @@ def residual(expr: sp.Expr, facts: Facts) -> sp.Expr | None:
         return sp.factor(outside) + sp.Add(*ranged)
 
     return None if expr.has(Matrix) else attempt(BRIEF, simplified)
-
-
-def closed_form(expr: sp.Expr, facts: Facts) -> sp.Expr | None:
-    """The expression with no sum, product, integral or limit left in it."""
-    closed = attempt(LONG, lambda: calculus.in_closed_form(calculus.unrolled(expr, facts), facts))
-    return None if closed is None or closed.has(*calculus.OPERATORS) else closed
 
 
 def _is_zero(expr: sp.Expr, facts: Facts) -> str | None:
@@ -130,11 +124,27 @@ def _directly(goal: Condition, facts: Facts) -> Proof | None:
 def _in_closed_form(goal: Condition, facts: Facts) -> Proof | None:
     if not goal.expr.has(*calculus.OPERATORS):
         return None
-    closed = calculus.in_closed_form(calculus.unrolled(goal.expr, facts), facts)
-    if closed == goal.expr:
+    closed = closed_forms.in_closed_form(calculus.unrolled(goal.expr, facts), facts)
+    if closed == goal.expr or closed.has(sp.nan):
         return None
     proof = _directly(Condition(closed, goal.relation), facts) or _at_length(Condition(closed, goal.relation), facts)
     return proof and [Line("In closed form, the difference of the two sides is", closed), *proof]
+
+
+def has_values(expr: sp.Expr, moving: set[sp.Symbol], facts: Facts) -> bool:
+    """Whether no pole or edge of a domain comes with these names. An induction cannot step over one."""
+    if isinstance(expr, sp.Sum | sp.Product):
+        inside = calculus.within(expr, facts)
+        return inside is not None and has_values(
+            calculus.innermost_first(expr)[0], moving | {expr.limits[-1][0]}, inside
+        )
+    if not expr.has(*moving):
+        return True
+    if isinstance(expr, sp.Piecewise):
+        return all(has_values(value, moving, facts) for value, _ in expr.args)
+    jumps = isinstance(expr, sp.floor | sp.ceiling | sp.sign)
+    conditions = [] if jumps else ranges.conditions_for_a_value(expr, facts.assumed)
+    return all(has_values(part, moving, facts) for part in expr.args) and all(needs.holds(c, facts) for c in conditions)
 
 
 def _by_induction(goal: Condition, facts: Facts) -> Proof | None:
@@ -147,6 +157,8 @@ def _by_induction(goal: Condition, facts: Facts) -> Proof | None:
         for first in (bound for bound in bounds if bound.xreplace(facts.assumed).is_integer):
             onwards = Facts(others.plus(Condition(n - first, ">=")).conditions, facts.integers)
             step = Condition(goal.at({n: n + 1}).expr - goal.expr, "=" if goal.relation == "=" else ">=")
+            if not has_values(goal.expr, {n}, onwards):
+                continue
             if _directly(goal.at({n: first}), others) and (proof := _directly(step, onwards)):
                 return [
                     Line(f"By induction on {n.name}: it holds at {n.name} = {first}, and each step keeps it."),
@@ -162,8 +174,4 @@ def _at_length(goal: Condition, facts: Facts) -> Proof | None:
     method = None if goal.expr.has(Dual) else positive(goal.expr, False, facts, DEEP)
     if method and positive(-goal.expr, False, facts, DEEP):
         return [Line(f"Neither side exceeds the other, by {method}.")]
-    return (
-        [Line("SymPy simplifies the difference of the two sides to 0.")]
-        if sp.simplify(goal.expr.xreplace(facts.assumed)) == 0
-        else None
-    )
+    return None

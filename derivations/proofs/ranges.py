@@ -1,9 +1,11 @@
 """What is known of elementary functions: their ranges, their branches, and where they are continuous."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import sympy as sp
 
+from derivations.formulas.calculus import Unknown
+from derivations.formulas.symbolic import Dual
 from derivations.proofs.facts import Condition
 
 Holds = Callable[[sp.Expr, bool], bool]
@@ -12,12 +14,14 @@ INCREASING = (sp.exp, sp.log, sp.atan, sp.tanh, sp.sinh, sp.erf, sp.asin, sp.asi
 BRANCHING = (sp.Abs, sp.Max, sp.Min, sp.sign, sp.Piecewise)
 
 _ENTIRE = (sp.Add, sp.Mul, sp.exp, sp.sin, sp.cos, sp.sinh, sp.cosh, sp.tanh, sp.atan, sp.asinh, sp.erf, sp.erfc)
+_CONTINUOUS = (sp.Abs, sp.Max, sp.Min, Unknown, Dual)
+_NEVER = Condition(sp.S.NegativeOne, ">")
 # The least and greatest values, and whether they are never reached.
 _RANGES = {
     sp.sin: (-1, 1, False), sp.cos: (-1, 1, False), sp.tanh: (-1, 1, True), sp.erf: (-1, 1, True),
     sp.erfc: (0, 2, True), sp.atan: (-sp.pi / 2, sp.pi / 2, True),
     sp.asin: (-sp.pi / 2, sp.pi / 2, False), sp.acos: (0, sp.pi, False), sp.cosh: (1, sp.oo, False),
-    sp.exp: (0, sp.oo, True),
+    sp.exp: (0, sp.oo, True), sp.atan2: (-sp.pi, sp.pi, False),
 }  # fmt: skip
 
 
@@ -49,6 +53,10 @@ def range_of(call: sp.Expr, value: sp.Symbol, holds: Holds, integers: frozenset[
                 if holds(sign * exponent, False):
                     yield from (Condition(sign * c.expr, ">=") for c in with_sign_of(value - 1, base - 1))
         return
+    if isinstance(call, sp.gamma | sp.factorial | sp.binomial):
+        gammas = call.rewrite(sp.gamma, piecewise=False).atoms(sp.gamma)
+        if gammas and all(holds(gamma.args[0], True) for gamma in gammas):
+            yield Condition(value, ">")
     if not isinstance(call, sp.Function) or len(call.args) != 1:
         return
     x = call.args[0]
@@ -88,21 +96,11 @@ def branches(call: sp.Expr) -> list[tuple[sp.Expr, list[Condition]]]:
         sign = 1 if isinstance(call, sp.Max) else -1
         return [(a, [Condition(sign * (a - b), ">=") for b in call.args if b != a]) for a in call.args]
     tests = [test for _, test in call.args]
-    return [(value, _implied(sp.And(test, *map(sp.Not, tests[:i])))) for i, (value, test) in enumerate(call.args)]
+    return [(value, implied_by(sp.And(test, *map(sp.Not, tests[:i])))) for i, (value, test) in enumerate(call.args)]
 
 
-def switches(expr: sp.Basic) -> list[sp.Expr]:
-    """The expressions whose signs choose a branch, other than inside sums and integrals."""
-    calls = sorted(
-        (call for call in expr.atoms(*BRANCHING) if call.free_symbols <= expr.free_symbols), key=sp.default_sort_key
-    )
-    tests = (condition.expr for call in calls for _, conditions in branches(call) for condition in conditions)
-    return list(
-        dict.fromkeys(-test if test.could_extract_minus_sign() else test for test in tests if test.free_symbols)
-    )
-
-
-def _implied(test: sp.Basic) -> list[Condition]:
+def implied_by(test: sp.Basic) -> list[Condition]:
+    """Conditions that hold wherever the test does."""
     parts = [part for part in sp.And.make_args(sp.to_nnf(test)) if part.is_Relational]
     return [
         Condition(p.lhs - p.rhs, p.rel_op.replace("==", "="))
@@ -112,21 +110,54 @@ def _implied(test: sp.Basic) -> list[Condition]:
     ]
 
 
+def conditions_for_a_value(node: sp.Basic, assumed: Mapping[sp.Symbol, sp.Symbol] | None = None) -> list[Condition]:
+    """Enough for the outermost function to be real, finite and continuous, if its arguments are."""
+    if not node.args or isinstance(node, (*_ENTIRE, *_CONTINUOUS, sp.Tuple, sp.core.symbol.Str)):
+        return []
+    inner = node.args[0]
+    if node.is_Pow:
+        exponent = node.exp.xreplace(assumed or {})
+        if exponent.is_integer:
+            return [] if exponent.is_nonnegative else [Condition(inner, "!=")]
+        return [Condition.positive(inner, not (exponent.is_number and exponent.is_positive))]
+    if isinstance(node, sp.log | sp.gamma | sp.loggamma):
+        return [Condition(inner, ">")]
+    if isinstance(node, sp.factorial | sp.binomial | sp.harmonic):
+        return [Condition(inner + 1, ">")]
+    if isinstance(node, sp.asin | sp.acos | sp.atanh):
+        return [Condition.positive(1 - inner**2, isinstance(node, sp.atanh))]
+    if isinstance(node, sp.acosh | sp.LambertW):
+        return [Condition(inner - (1 if isinstance(node, sp.acosh) else -1 / sp.E), ">=")]
+    divisors = {sp.tan: sp.cos, sp.cot: sp.sin, sp.coth: sp.Id, sp.sign: sp.Id, sp.zeta: lambda s: s - 1}
+    return [Condition(divisors[node.func](inner), "!=") if node.func in divisors else _NEVER]
+
+
+def _meets(condition: Condition, holds: Holds) -> bool:
+    if condition.relation == "!=":
+        return holds(condition.expr, True) or holds(-condition.expr, True)
+    return holds(condition.expr, condition.strict)
+
+
 def is_continuous(expr: sp.Expr, x: sp.Symbol, holds: Holds) -> bool:
     """Defined and continuous in x on the set that `holds` speaks of."""
     if expr == x or not expr.has(x):
         return True
-    if not all(is_continuous(part, x, holds) for part in expr.args):
-        return False
-    inner = expr.args[0]
-    if expr.is_Pow:
-        if expr.exp.is_Integer:
-            return bool(expr.exp > 0) or holds(inner, True) or holds(-inner, True)
-        return holds(inner, not (expr.exp.is_number and expr.exp.is_positive))
-    if isinstance(expr, sp.log):
-        return holds(inner, True)
-    if isinstance(expr, sp.asin | sp.acos | sp.atanh):
-        return holds(1 - inner**2, isinstance(expr, sp.atanh))
-    if isinstance(expr, sp.tan):
-        return holds(sp.cos(inner), True)
-    return isinstance(expr, _ENTIRE)
+    return all(is_continuous(part, x, holds) for part in expr.args) and all(
+        _meets(condition, holds) for condition in conditions_for_a_value(expr)
+    )
+
+
+def is_smooth_at(expr: sp.Expr, x: sp.Symbol, point: sp.Expr, is_positive: Callable[[sp.Expr], bool]) -> bool:
+    """Whether it has all derivatives in x near the point."""
+
+    def holds(part: sp.Expr, _: bool) -> bool:
+        return is_positive(sp.S(part.xreplace({x: point})))
+
+    kinks = [
+        test.expr
+        for call in expr.atoms(sp.Abs, sp.Max, sp.Min)
+        if call.has(x)
+        for _, tests in branches(call)
+        for test in tests
+    ]
+    return is_continuous(expr, x, holds) and all(_meets(Condition(test, "!="), holds) for test in kinks)

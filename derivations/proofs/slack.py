@@ -24,7 +24,9 @@ def by_slack(expr: sp.Expr, strict: bool, region: Region) -> bool:
     inside = (
         not strict
         and not expr.has(*JUMPS)
-        and all(power.exp.is_number or power.base.is_number for power in expr.atoms(sp.Pow))
+        and all(
+            power.exp.is_number or (power.base.is_number and power.base.is_positive) for power in expr.atoms(sp.Pow)
+        )
     )
     choices = itertools.product(
         *(itertools.product(axis.lower or [None], axis.upper or [None]) for axis in region.axes)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 import sympy as sp
 
+from derivations.errors import Abstain
 from derivations.proofs import ranges
 from derivations.proofs.facts import Condition, Facts, linear
 from derivations.proofs.regions import Axis, Bound, Region
@@ -13,13 +14,14 @@ Holds = Callable[[sp.Expr, bool, Facts], bool]
 Side = Callable[[Facts], ranges.Holds]
 
 _MOST_AXES = 2
+_NO_KNOWN_SLOPE = (sp.gamma, sp.loggamma, sp.factorial, sp.binomial, sp.harmonic, sp.zeta)
 
 
 def rises_from_an_anchor(expr: sp.Expr, strict: bool, region: Region, holds: Holds, side: Side) -> bool:
     """`holds` proves the signs of the value and the slope, and `side` the smaller matters of continuity."""
     calls = sp.Tuple(*ranges.outermost(expr))
     axes = [axis for axis in reversed(region.axes) if calls.has(axis.variable)]
-    return not calls.has(*ranges.BRANCHING, *JUMPS) and any(
+    return not calls.has(*ranges.BRANCHING, *JUMPS, *_NO_KNOWN_SLOPE) and any(
         _rises(expr, strict, anchor, axis, region.besides(axis), holds, side)
         for axis in axes[:_MOST_AXES]
         for anchor in _anchors(expr, axis)
@@ -64,7 +66,12 @@ def _rises(expr: sp.Expr, strict: bool, anchor: sp.Expr, axis: Axis, others: Fac
         ):
             return False
     if singular:
-        approach = "+" if stretches[0][0] > 0 else "-"
-        value = sp.limit(expr.xreplace(others.assumed), x, anchor.xreplace(others.assumed), approach)
-        return not value.has(sp.Limit, sp.AccumBounds) and holds(others.plain(value), False, others)
+        # Limits need signs, and a sign may need a limit.
+        from derivations.proofs.growth import limit
+
+        try:
+            value = limit(expr, x, anchor, stretches[0][0], others)
+        except Abstain:
+            return False
+        return value is sp.oo or holds(value, False, others)
     return True

@@ -1,1 +1,1 @@
-"""Numbers for statements about every point of a domain: where to look, and sums, integrals and matrices in balls."""
+"""Where to look for a counterexample to a statement about every point of a domain."""

@@ -1,12 +1,11 @@
 """Follow a margin downhill from the best points seen so far, to find where a tight bound is tightest."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 
 import numpy as np
-from flint import arb, fmpq
+from flint import fmpq
 
 from numerics.pointwise.cube import Point, from_logit, logit
 
@@ -16,8 +15,6 @@ Height = Callable[[Point], float]
 _FARTHEST = 150.0
 _OUTSIDE = 1e300
 _BISECTIONS = 80
-# The steps of n^(-1/4) shrink by this factor at each doubling, and those of a logarithm by less.
-_SLOWING = 0.84
 
 
 def valleys(heights: dict[Point, float], count: int) -> list[Point]:
@@ -97,15 +94,3 @@ def rounded(point: Point) -> Iterator[Point]:
         return value if 2 * u <= 1 else 1 - value
 
     yield from dict.fromkeys(tuple(simple(u, digits) for u in point) for digits in (1, 2, 3, 5, 8, 12))
-
-
-def may_sink_below_zero(margins: list[arb], *, wary: bool, slowing: float = _SLOWING) -> bool:
-    """Whether four margins, at doubling depths, fall with little slowing, or to a negative limit by Aitken's rule.
-
-    If `wary`, a limit that cannot be told from zero counts too.
-    """
-    if not all(a > b for a, b in itertools.pairwise(margins)):
-        return False
-    rough, fine = (c - (c - b) ** 2 / (c - 2 * b + a) for a, b, c in (margins[:3], margins[1:]))
-    steady = margins[2] - margins[3] > slowing * (margins[1] - margins[2])
-    return bool(steady or (not fine > 2 * abs(fine - rough) if wary else fine < -4 * abs(fine - rough)))

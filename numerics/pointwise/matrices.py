@@ -1,85 +1,70 @@
-"""Ball matrices for checking identities: random ones with a property, and what FLINT does not offer by name."""
+"""Rational matrices to try: random ones, and the special ones at which bounds are tight."""
 
-import operator
 import random
 from collections.abc import Callable
+from typing import NamedTuple
 
-from flint import acb_mat, arb, arb_mat, fmpq, fmpq_mat
+from flint import fmpq, fmpq_mat
+
+_TINY = fmpq(1, 10**12)
+
+# Each entry from its place, and from two random vectors.
+_SPECIAL: dict[str, Callable[[int, int, list[int], list[int]], int | fmpq]] = {
+    "the identity": lambda i, j, u, v: int(i == j),
+    "zero": lambda i, j, u, v: 0,
+    "all ones": lambda i, j, u, v: 1,
+    "a single 1": lambda i, j, u, v: int(i == j == 0),
+    "of rank one": lambda i, j, u, v: u[i] * v[j],
+    "minus the identity": lambda i, j, u, v: -int(i == j),
+    "diagonal, with alternating signs": lambda i, j, u, v: (-1) ** i * (i == j),
+    "diagonal, with one large entry": lambda i, j, u, v: (10**6 if i == 0 else 1) * (i == j),
+    "a shift": lambda i, j, u, v: int(j == i + 1),
+    "a triangle of ones": lambda i, j, u, v: int(j >= i),
+    "one row of ones": lambda i, j, u, v: int(i == 0),
+    "a rotation": lambda i, j, u, v: (j - i) * (i // 2 == j // 2),
+}
+SPECIAL = tuple(_SPECIAL)
+RANDOM, UNEVEN = "random", "random, with entries of very different sizes"
 
 
-def filled(rows: int, columns: int, entry: Callable[[int, int], arb | int]) -> arb_mat:
-    return arb_mat([[entry(i, j) for j in range(columns)] for i in range(rows)])
+class Draw(NamedTuple):
+    """How to choose each matrix at one point. With `alike`, matrices of one shape are equal."""
+
+    family: str
+    seed: int
+    scale: fmpq = fmpq(1)
+    alike: bool = False
+
+    def family_of(self, name: str) -> str:
+        """With no `family`, each matrix gets one of its own."""
+        return self.family or random.Random(f"{name} {self.seed}").choice((*SPECIAL, RANDOM, UNEVEN))
 
 
-def drawn(rows: int, columns: int, kind: str, seed: str, *, uneven: bool = False) -> fmpq_mat:
-    """A random rational matrix that is symmetric, positive, orthogonal, diagonal or, with no `kind`, anything.
-
-    An `uneven` one has entries of very different sizes, so it is close to a sparse or a singular matrix.
-    """
-    draw = random.Random(seed)
-    plain = fmpq_mat(rows, columns, [draw.choice((-1, 1)) * draw.randint(1, 99) for _ in range(rows * columns)]) / 32
-    if uneven:
-        share = draw.choice((0.15, 0.3, 0.6))
-        sizes = [fmpq(1, 1 if draw.random() < share else 10 ** draw.choice((3, 6))) for _ in plain.entries()]
-        plain = fmpq_mat(rows, columns, [entry * size for entry, size in zip(plain.entries(), sizes, strict=True)])
+def drawn(name: str, rows: int, columns: int, kind: str, how: Draw) -> fmpq_mat:
+    """A matrix that is symmetric, positive, orthogonal, diagonal or, with no `kind`, anything."""
+    draw, family = random.Random(f"{'' if how.alike else name} {how.seed}"), how.family_of(name)
+    if family in _SPECIAL:
+        u, v = ([draw.choice((-2, -1, 1, 3)) for _ in range(size)] for size in (rows, columns))
+        plain = fmpq_mat([[_SPECIAL[family](i, j, u, u if kind else v) for j in range(columns)] for i in range(rows)])
+    else:
+        entries = [fmpq(draw.choice((-1, 1)) * draw.randint(1, 99), 32) for _ in range(rows * columns)]
+        if family == UNEVEN:
+            share = draw.choice((0.15, 0.3, 0.6))
+            entries = [entry if draw.random() < share else entry / 10 ** draw.choice((3, 6)) for entry in entries]
+        plain = fmpq_mat(rows, columns, entries)
     if not kind:
-        return plain
+        return plain * how.scale
 
     def diagonal(entry: Callable[[int], fmpq | int]) -> fmpq_mat:
         return fmpq_mat(rows, rows, [entry(i) if i == j else 0 for i in range(rows) for j in range(rows)])
 
-    unit, skew = diagonal(lambda _: 1), plain - plain.transpose()
-    return {
-        "symmetric": lambda: plain + plain.transpose(),
-        "positive": lambda: plain * plain.transpose() + unit / (10**12 if uneven else 32),
-        "diagonal": lambda: diagonal(lambda i: plain[i, i]),
+    unit = diagonal(lambda _: 1)
+    if kind == "orthogonal":
         # Cayley's transform, and reflections so that the determinant takes both signs.
-        "orthogonal": lambda: (unit - skew) * (unit + skew).inv() * diagonal(lambda _: draw.choice((-1, 1))),
-    }[kind]()
-
-
-def inverse(matrix: arb_mat) -> arb_mat:
-    return matrix.inv(nonstop=True)
-
-
-def power(matrix: arb_mat, exponent: int) -> arb_mat:
-    return (matrix if exponent >= 0 else inverse(matrix)) ** abs(exponent)
-
-
-def hadamard(a: arb_mat, b: arb_mat) -> arb_mat:
-    return filled(a.nrows(), a.ncols(), lambda i, j: a[i, j] * b[i, j])
-
-
-def kron(a: arb_mat, b: arb_mat) -> arb_mat:
-    rows, columns = b.nrows(), b.ncols()
-    return filled(
-        a.nrows() * rows, a.ncols() * columns, lambda i, j: a[i // rows, j // columns] * b[i % rows, j % columns]
-    )
-
-
-def eigenvalue(matrix: arb_mat, rank: int) -> arb:
-    """The `rank`-th largest, or NaN if the eigenvalues are not all real."""
-    if not 1 <= rank <= matrix.nrows() or not all(entry.is_finite() for entry in matrix.entries()):
-        return arb.nan()
-    values = acb_mat(matrix).eig(multiple=True, nonstop=True)
-    if not all(value.is_finite() and value.imag.contains(0) for value in values):
-        return arb.nan()
-    low, high = (sorted(ends)[-rank] for ends in zip(*((v.real.lower(), v.real.upper()) for v in values), strict=True))
-    return low.union(high)
-
-
-def operations(rows: int, columns: int) -> dict[str, Callable[..., arb_mat]]:
-    """By name, those whose result has this shape."""
-    return {
-        "add": operator.add,
-        "scale": lambda number, matrix: matrix * number,
-        "multiply": operator.mul,
-        "identity": lambda: filled(rows, rows, lambda i, j: int(i == j)),
-        "ones": lambda: filled(rows, columns, lambda i, j: 1),
-        "transpose": arb_mat.transpose,
-        "inverse": inverse,
-        "literal": lambda *entries: arb_mat(rows, columns, entries),
-        "diag": lambda column: filled(rows, rows, lambda i, j: column[i, 0] if i == j else 0),
-        "hadamard": hadamard,
-        "kron": kron,
-    }
+        skew = plain - plain.transpose()
+        signs = diagonal(lambda i: draw.choice((-1, 1)) if family not in _SPECIAL else -1 if plain[i, i] < 0 else 1)
+        return (unit - skew) * (unit + skew).inv() * signs
+    if kind == "positive":
+        gram = plain * plain.transpose()
+        return (gram if gram.det() else gram + unit * _TINY) * how.scale
+    return (diagonal(lambda i: plain[i, i]) if kind == "diagonal" else (plain + plain.transpose()) / 2) * how.scale

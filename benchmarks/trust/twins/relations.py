@@ -10,16 +10,16 @@ import sympy as sp
 from benchmarks.trust.twins import FINENESS, Judge, Twin, constant_factors
 from derivations.claims.relations import Chain, Domain, Link
 from derivations.formulas import tree
-from derivations.formulas.calculus import Unknown
 from derivations.formulas.derived import from_sympy
 from derivations.formulas.matrices import Matrix
 from derivations.formulas.printing import typed_text
 from derivations.formulas.symbolic import symbolic
 from derivations.formulas.tree import ONE, ZERO, Formula
 from derivations.orders import bounds as orders
+from numerics.enclosures.values import ball
 from numerics.estimate import precision, to_mpf
 from verify.context import Context
-from verify.judges.pointwise.evaluation import Evaluator
+from verify.judges.pointwise.functions import Functions
 from verify.judges.pointwise.problem import problems
 from verify.judges.pointwise.survey import Survey
 from verify.results import Finding, Strength, Verdict
@@ -67,22 +67,17 @@ def of_inequality(chain: Chain, link: Link, domain: Domain, context: Context) ->
     yield Twin("reversed", link.text[:60], _alone(chain, large, "<" if "=" in link.relation else "<=", small))
     (problem,) = problems(_alone(chain, small, "<=", large), domain, context)
     samples = []
-    if not problem.sides.has(Unknown):
-        survey = Survey(
-            context.concrete(problem.left),
-            "<=",
-            context.concrete(problem.right),
-            problem.regions[0],
-            Evaluator(context),
-        )
+    if not problem.sides.has("function"):
+        survey = Survey(problem, problem.regions[0], Functions(context))
         survey.glance()
-        samples = survey.typical
+        samples = [sample for sample in survey.typical if sample.is_finite]
     for k in FINENESS:
         twin = None
         with precision(60):
             if samples:
-                sample = min(samples, key=lambda s: float(s.right - s.left))
-                margin, excess = sample.right - sample.left, abs(sample.left).max(abs(sample.right)).mid() / 10**k
+                sample = min(samples, key=lambda s: float(ball(s.right - s.left)))
+                left, right = ball(sample.left), ball(sample.right)
+                margin, excess = right - left, abs(left).max(abs(right)).mid() / 10**k
                 if 100 * margin.rad() < excess:
                     twin = _alone(chain, small + Fraction(str(sp.Float(to_mpf(margin + excess), 25))), "<=", large)
         yield Twin(f"constant 1e-{k}", link.text[:60], twin)

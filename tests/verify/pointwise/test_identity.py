@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from derivations.errors import InputError
 from derivations.proofs.prover import Line
-from verify.judges.pointwise.problem import Problem
+from verify.judges.pointwise.argument import Argument, Attempt
 from verify.quantities import Quantity, quantities
 
 FUNCTIONS = 'functions = ["f", "g"]'
@@ -23,7 +23,7 @@ PROVED = [
     ("gamma(x + 1) = {K}*x*gamma(x)", "x > 0", ""),
     ("a/b = {K}*d/c", "a, b, c, d > 0;a*c = b*d", ""),
     ("sum(r^k, k, 0, n - 1) = ({K} - r^n)/(1 - r)", "integer n;n >= 0;r != 1", ""),
-    ("sum(1/k^2, k, 1, oo) = {K}*pi^2/6", "", ""),
+    ("sum(1/(k*(k + 1)), k, 1, oo) = {K}", "", ""),
     ("sum(f(k + 1) - f(k), k, 0, n) = f(n + 1) - {K}*f(0)", "n integer;n >= 0", FUNCTIONS),
     ("integral(exp(-z^2), z, -oo, oo) = {K}*sqrt(pi)", "", ""),
     ("integral(abs(z - x), z, 0, 1) = x^2 - x + {K}/2", "0 <= x <= 1", ""),
@@ -89,12 +89,13 @@ def test_a_statement_with_no_value_never_holds(judged, statement, domain):
 
 
 def test_numbers_alone_are_not_called_a_proof(judged):
-    finding = judged("identity", "det(identity(m) + A*B) = det(identity(k) + B*A)", "", RECTANGLES)
+    assert judged("identity", "det(identity(m) + A*B) = det(identity(k) + B*A)", "", RECTANGLES).verdict == "unrefuted"
+    finding = judged("identity", "sum(1/k^2, k, 1, oo) = pi^2/6")
     assert (finding.verdict, finding.strength, finding.sides) == ("holds", "numeric", {"numeric": "holds"})
 
 
 def test_a_wrong_proof_is_a_conflict(judged, monkeypatch):
-    monkeypatch.setattr(Problem, "proof", lambda *_, **__: [Line("A faulty argument.")])
+    monkeypatch.setattr(Argument, "attempt", lambda *_, **__: Attempt([Line("A faulty argument.")]))
     assert judged("identity", "x^2 = x", "x").verdict == "conflict"
 
 

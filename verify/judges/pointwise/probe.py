@@ -1,37 +1,40 @@
 """Compare the two sides of one relation at one point, at a precision that suits them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from fractions import Fraction
 from typing import Any
 
-import sympy as sp
-from flint import arb, arb_mat
-from sympy.core.function import AppliedUndef
+from flint import arb, fmpq, fmpq_mat
 
-from derivations.formulas.calculus import Limit
-from derivations.formulas.matrices import Matrix
-from derivations.formulas.symbolic import Dual
-from derivations.formulas.tree import number
-from derivations.network import CONSTANTS
-from derivations.proofs.ranges import switches
+from derivations.formulas import tree
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula
 from derivations.proofs.regions import Region
+from numerics.enclosures.matrices import Matrix, rows_of
+from numerics.enclosures.values import REALS, Infinite, Missing, Real, ball, is_zero, shortened, sign_of, whole
 from numerics.errors import OutOfReach
 from numerics.estimate import log10_size, precision
 from numerics.pointwise import cube
 from numerics.pointwise.cube import Point
+from numerics.pointwise.matrices import RANDOM, Draw
 from verify.judges.pointwise.chart import Chart
-from verify.judges.pointwise.evaluation import Evaluator, TooFar, whole
+from verify.judges.pointwise.functions import Functions
+from verify.judges.pointwise.problem import Problem
 
-DIGITS, FIT_DIGITS = 60, 120
+DIGITS = 60
 # Integrals and quantities cost more by the digit, and an ODE much more.
-_DEAR_DIGITS, _FLOW_DIGITS = 40, 33
+_COSTLY_DIGITS, _FLOW_DIGITS = 40, 33
 _MOST_DIGITS = 1000
 # Two sides that overlap with fewer digits than this have not been compared.
 LEAST_DIGITS = 12
+# Work is counted in instructions, of which about a million take a second.
+WORK_AT_A_POINT = 1_000_000
+_OVERHEAD, _FLOW_WORK, _FRESH_ORBIT_WORK = 80, 10_000, 2000
 _DEEPEST, _DEEPEST_NETWORK, _LATEST_TIME = 10**4, 10**3, 100
-_FLOW_WORK = _QUADRATURE_WORK = 300
-_FRESH_ORBIT_WORK = 60
+# Up to this depth an orbit is enclosed step by step, exactly for as long as its fractions are short.
+_ENCLOSED_DEPTH = 40
 # The logit of a point of the cube that stands for about 45 times, or a 45th of, a typical size.
 _MODERATE = 3.8
 
@@ -40,174 +43,233 @@ class State(Enum):
     ABOVE = auto()
     TIE = auto()
     FAILS = auto()
-    UNDEFINED = auto()
+    NO_VALUE = auto()
 
 
 @dataclass(frozen=True)
 class Sample:
-    """The two sides at a point. For matrices they are those of the `entry` that agrees least."""
+    """The two sides at a point. For matrices they are those of the `entry` that agrees least.
 
-    point: Point
+    `point` is its place in the cube, if it came from there. It is `rigorous` if both sides are enclosures.
+    """
+
+    point: Point | None
+    values: list[Real]
     state: State
-    values: list[arb]
-    left: arb
-    right: arb
+    left: Any
+    right: Any
     scale: arb
-    tests: list[arb]
     working: int
+    rigorous: bool
     entry: tuple[int, int] | None
-    drawn: dict[str, Any]
+    draw: Draw
+    drawn: dict[str, fmpq_mat]
+
+    @property
+    def why(self) -> Missing | None:
+        """Why a side has no value. What rules the point out comes before what is only out of reach."""
+        found = [side for side in (self.left, self.right) if isinstance(side, Missing)]
+        return min(found, key=list(Missing).index, default=Missing.AMBIGUOUS if self.state is State.NO_VALUE else None)
+
+    @property
+    def is_finite(self) -> bool:
+        return isinstance(self.left, REALS) and isinstance(self.right, REALS)
+
+    @property
+    def is_exact_tie(self) -> bool:
+        return self.state is State.TIE and (not self.is_finite or is_zero(self.left - self.right))
 
     @property
     def agreement(self) -> float:
         """Digits to which the sides are known to agree, or decimal places if neither has a size."""
-        size = next((x for x in (abs(self.left).max(abs(self.right)), self.scale) if x > 0), arb(1))
-        return min(self.working - 2, log10_size(size) - log10_size((self.left - self.right).abs_upper()))
+        if self.is_exact_tie:
+            return self.working - 2
+        with precision(self.working):
+            size = next((x for x in (abs(ball(self.left)).max(abs(ball(self.right))), self.scale) if x > 0), arb(1))
+            return min(self.working - 2, log10_size(size) - log10_size(ball(self.left - self.right).abs_upper()))
+
+
+def _terms(formula: Formula) -> tuple[Formula, ...]:
+    return formula.parts if formula.head == "add" else ()
 
 
 class Probe:
-    """The relation is "=", "<=" or "<". `too_far` and `trouble` record why some points had no answer."""
+    """`trouble` records why a quantity or an orbit gave no answer at some point."""
 
-    def __init__(self, left: sp.Expr, relation: str, right: sp.Expr, region: Region, evaluator: Evaluator) -> None:
-        self.relation, self.evaluator, self.chart = relation, evaluator, Chart(region, evaluator)
-        self.context, self.dimension = evaluator.context, len(region.axes)
-        both, recursion = sp.Tuple(left, right), self.context.case.recursion
-        self.both = both
-        self.moving = recursion.variables if recursion and both.has(*recursion.variables) else ()
+    def __init__(self, problem: Problem, region: Region, functions: Functions) -> None:
+        self.problem, self.relation, self.context = problem, problem.relation, problem.context
+        self.functions, self.evaluator = functions, functions.evaluator
+        self.chart, self.dimension = Chart(problem, region, functions), len(region.axes)
+        self.moving, recursion = problem.state_names, self.context.case.recursion
         self.flowing = bool(self.moving and recursion and recursion.continuous)
-        self.measured, self.random = both.has(AppliedUndef), any(m.operation == "named" for m in both.atoms(Matrix))
-        self.by_quadrature = both.has(Dual)
-        self.dear = (
-            self.by_quadrature
-            or self.measured
-            or self.flowing
-            or both.has(sp.Integral, Limit)
-            or any(s.has(sp.oo, -sp.oo) for s in both.atoms(sp.Sum, sp.Product))
+        self.left, self.right = problem.lowerable(problem.left), problem.lowerable(problem.right)
+        self.both = both = tree.call("list", self.left, self.right)
+        self.measured, self.has_matrices = both.has("quantity"), both.has("named")
+        self.names = (*self.chart.names, *self.moving)
+        self.sides = functions.compiled(self.names, [self.left, self.right, *_terms(self.left), *_terms(self.right)])
+        has_operators = both.has("integral", "limit") or any(node.has("oo") for node in both.nodes("sum", "product"))
+        self.costly = self.measured or self.flowing or has_operators or both.has("dual")
+        longest = max(
+            (len(str(max(abs(n.label.numerator), n.label.denominator))) for n in both.nodes("number")), default=0
         )
-        networked = bool(self.context.case.network) and both.has(Dual, *CONSTANTS.values(), *self.moving)
-        self.rigorous_inputs = not (self.moving or networked)
-        self.most = min(
-            self.context.most_digits(both) or _MOST_DIGITS,
-            _FLOW_DIGITS if self.flowing else _DEAR_DIGITS if self.dear else _MOST_DIGITS,
+        self.digits = DIGITS + (longest if longest > DIGITS // 2 else 0)
+        # The most digits that can be had at all, and those that a search can afford.
+        self.cap = self.context.most_digits(*map(symbolic, both.nodes("quantity"))) or (
+            _FLOW_DIGITS if self.flowing else None
         )
-        longest = max((max(abs(r.p), r.q).bit_length() * 3 // 10 for r in both.atoms(sp.Rational)), default=0)
-        self.digits = DIGITS + (longest > DIGITS // 2) * longest
-        self.most = self.most if self.most < _MOST_DIGITS else max(self.most, self.digits)
-        terms = [term for side in both if not isinstance(side, Matrix) for term in sp.Add.make_args(side)]
-        self.tests = switches(both)
-        self.sides = evaluator.compile((*self.chart.names, *self.moving), [left, right, *terms, *self.tests])
-        self.estimated = self.too_far = self.searching = False
-        self.trouble, self.draws = "", 0
+        usual = _FLOW_DIGITS if self.flowing else _COSTLY_DIGITS if self.costly else max(_MOST_DIGITS, self.digits)
+        self.most = min(usual, self.cap or usual)
+        self.trouble, self.draws, self.deepest = "", 0, _DEEPEST
+        self.on_the_line = bool(problem.names) and not set(problem.names) <= problem.integers
 
     def is_moderate(self, point: Point) -> bool:
         return all(u in (0, 1) or abs(cube.logit(u)) < _MODERATE for u in point)
 
-    def resolved(self, point: Point) -> Sample | None:
-        """At more digits, if the first try settles nothing."""
-        digits = self.digits * (1 if cube.extent(point) < 25 else 4 if cube.extent(point) < 110 else 16)
-        sample = self.at(point, min(digits, self.most))
-        vague = sample and sample.state is State.TIE and (sample.agreement < LEAST_DIGITS or self.relation == "<")
-        if (
-            sample
-            and (vague or (sample.state is State.TIE and self.relation == "<=" and not self.moving))
-            and digits < self.most
-        ):
-            return self.at(point, min(4 * digits, self.most)) or sample
-        capped = self.measured and self.most < _DEAR_DIGITS and not (self.context.case.network or self.moving)
-        if sample and sample.state is State.TIE and capped:
+    def resolved(
+        self, where: Point | list[Real], draw: Draw | None = None, work: int = WORK_AT_A_POINT
+    ) -> Sample | None:
+        """At a point of the cube, or at these values of the free variables. A vague try gets more digits."""
+        self.draws += 1
+        draw = draw or Draw(RANDOM, self.draws)
+        extent = cube.extent(where) if isinstance(where, tuple) else 0
+        digits = min(self.most, self.digits * (1 if extent < 25 else 4 if extent < 110 else 16))
+        sample = self.at(where, digits, draw, work)
+        if sample is None or sample.is_exact_tie:
+            return sample
+        is_tie = sample.state is State.TIE
+        is_vague = is_tie and (
+            sample.agreement < LEAST_DIGITS or self.relation == "<" or (self.relation == "<=" and not self.moving)
+        )
+        if (is_vague or (sample.why is Missing.UNKNOWN and not self.moving)) and digits < self.most:
+            finer = self.at(where, min(4 * digits, self.most), draw, work)
+            return finer if finer and finer.why is not Missing.TOO_FAR else sample
+        if is_tie and self.measured and self.most < _COSTLY_DIGITS and not (self.context.case.network or self.moving):
             # A quantity keeps to its own digits, and the arithmetic around it must not blur an exact one.
-            return self.at(point, _DEAR_DIGITS) or sample
+            return self.at(where, _COSTLY_DIGITS, draw, work) or sample
         return sample
 
-    def at(self, point: Point, digits: int) -> Sample | None:
-        self.draws += 1
-        self.evaluator.begin(str(self.draws), uneven=self.searching and self.draws % 3 > 0)
+    def again(self, sample: Sample, digits: int, work: int = WORK_AT_A_POINT) -> Sample | None:
+        return self.at(
+            sample.values[: self.dimension] if sample.point is None else sample.point, digits, sample.draw, work
+        )
+
+    def at(self, where: Point | list[Real], digits: int, draw: Draw, work: int = WORK_AT_A_POINT) -> Sample | None:
+        """None outside the domain."""
+        self.functions.begin(work, draw)
+        self.evaluator.work += _OVERHEAD * (1 + digits // 200)
+        point = where if isinstance(where, tuple) else None
         with precision(digits):
-            try:
-                if (values := self.chart.values(point)) is None:
-                    return None
-                values += self._state(values, digits)
-                self.evaluator.spend(_QUADRATURE_WORK * self.by_quadrature)
-                left, right, *terms = self.sides(values)
-                tests = [terms.pop() for _ in self.tests]
-                if self.evaluator.estimated and not self.measured and not self.is_moderate(point):
-                    return None
-                self.estimated |= self.evaluator.estimated
-            except TooFar:
-                self.too_far = True
+            values = self.chart.completed(where) if point is None else self.chart.values(point)
+            if values is None:
                 return None
+            try:
+                state, rigorous = self._state(values, digits, work)
+                left, right, *terms = self.sides([*values, *state])
             except OutOfReach as error:
                 self.trouble = str(error)
                 return None
-            scale, entry = sum(map(abs, terms), arb(0)), None
-            if isinstance(left, arb_mat) or isinstance(right, arb_mat):
+            scale, entry = sum((abs(ball(x)) for x in (left, right, *terms) if isinstance(x, REALS)), arb(0)), None
+            if Matrix in (type(left), type(right)) and Missing not in (type(left), type(right)):
                 left, right, scale, entry = _worst_entry(left, right)
-            return Sample(
-                point,
-                self._compare(right - left),
-                values,
-                left,
-                right,
-                scale,
-                tests,
-                digits,
-                entry,
-                self.evaluator.drawn,
-            )
+            rigorous = rigorous and not self.sides.estimated
+            state_of = self._compare(left, right, rigorous)
+            drawn = self.functions.drawn
+            return Sample(point, [*values, *state], state_of, left, right, scale, digits, rigorous, entry, draw, drawn)
 
-    def _compare(self, gap: arb) -> State:
-        if not gap.is_finite():
-            return State.UNDEFINED
-        if gap < 0 or (self.relation == "=" and gap > 0) or (self.relation == "<" and gap.is_zero() and self.rigorous):
+    def _compare(self, left: Any, right: Any, rigorous: bool) -> State:
+        # A pole in a term is a pole of the sum, unless no variable can move off it.
+        diverging = (Missing.DIVERGES,) if self.on_the_line else (Missing.DIVERGES, Missing.TERM)
+        if isinstance(left, Missing) or isinstance(right, Missing):
+            is_lone = any(isinstance(a, REALS) and b in diverging for a, b in ((left, right), (right, left)))
+            return State.FAILS if is_lone and self.relation == "=" else State.NO_VALUE
+        if left is right and isinstance(left, Infinite):
+            if all(side.has("sum", "product", "integral", "limit") for side in (self.left, self.right)):
+                return State.NO_VALUE
+            sign: int | None = 0
+        else:
+            gap = right - left
+            sign = gap.value if isinstance(gap, Infinite) else sign_of(gap)
+        if sign == -1 or (self.relation == "=" and sign == 1) or (self.relation == "<" and sign == 0 and rigorous):
             return State.FAILS
-        return State.ABOVE if gap > 0 else State.TIE
+        return State.ABOVE if sign == 1 else State.TIE
 
-    @property
-    def rigorous(self) -> bool:
-        """Whether every ball so far is an enclosure."""
-        return self.rigorous_inputs and not self.estimated
-
-    def _state(self, values: list[arb], digits: int) -> tuple[arb, ...]:
+    def _state(self, values: list[Real], digits: int, work: int) -> tuple[Sequence[Any], bool]:
+        """The recursion's variables, and whether they are enclosures."""
         recursion = self.context.case.recursion
         if not (self.moving and recursion):
-            return ()
-        place, first = self.chart.names.index(recursion.index), Fraction(int(recursion.first.p), int(recursion.first.q))
-        context, used = self.context, sp.Tuple(*recursion.start, *recursion.rules).free_symbols - {recursion.index}
-        if own := tuple(
-            (name.name, number(_pinned(values, i))) for i, name in enumerate(self.chart.names) if name in used
-        ):
-            context = replace(context, case=replace(context.case, typed_values=(*context.case.typed_values, *own)))
+            return (), True
+        place, first = (
+            self.chart.names.index(recursion.index.name),
+            Fraction(int(recursion.first.p), int(recursion.first.q)),
+        )
+        too_far = [Missing.TOO_FAR] * len(self.moving), False
+        if not self.flowing and not self.context.case.network:
+            steps = (whole(values[place]) or 0) - int(first)
+            if steps <= _ENCLOSED_DEPTH and (state := self.enclosed(values, steps)) is not None:
+                return state, True
+        dynamics = tree.call("list", *recursion.typed_start, *recursion.typed_rules)
+        used = self.context.written_in(dynamics).names - {recursion.index.name}
+        own = tuple((name, tree.number(_pinned(values, i))) for i, name in enumerate(self.chart.names) if name in used)
+        context = self.context
+        if own:
+            typed = tuple((name, value.substituted(dict(own))) for name, value in context.case.typed_values)
+            context = replace(context, case=replace(context.case, typed_values=(*typed, *own)))
+        if not abs(ball(values[place])) < 10**8:
+            return too_far
+        depth = _pinned(values, place)
         if self.flowing:
-            depth: Fraction | int = _pinned(values, place)
-            reach, work = _LATEST_TIME // (10 if own else 1), _FLOW_WORK * (10 if own else 1)
+            reach, cost = _LATEST_TIME // (10 if own else 1), _FLOW_WORK * (10 if own else 1)
         else:
-            depth = whole(values[place], 10**7)
-            reach = _DEEPEST_NETWORK if own or context.case.network or digits > FIT_DIGITS else _DEEPEST
-            work = (_FRESH_ORBIT_WORK + int(depth - first) // 4) * bool(own)
-        if not 0 <= depth - first <= reach:
-            raise TooFar
-        self.evaluator.spend(work)
-        return context.orbit(digits).at(depth)
+            reach = _DEEPEST_NETWORK if context.case.network or digits > 2 * DIGITS else self.deepest
+            cost = _FRESH_ORBIT_WORK + 4 * int(depth - first) * dynamics.size if own else 0
+        if depth - first > reach or cost > work:
+            return too_far
+        self.evaluator.work += cost
+        state = context.orbit(digits).at(depth if self.flowing else int(depth))
+        return [x if x.is_finite() else Missing.UNKNOWN for x in state], False
+
+    def enclosed(self, values: Sequence[Real], steps: int) -> Sequence[Any] | None:
+        """The state after some steps, or None if the balls have grown too wide to be of use."""
+        recursion = self.context.case.recursion
+        assert recursion is not None
+        place, known = self.chart.names.index(recursion.index.name), list(values[: len(self.chart.names)])
+        step = self.functions.compiled(self.names, recursion.typed_rules)
+        state: Sequence[Any] = self.functions.compiled(self.chart.names, recursion.typed_start)(known)
+        for k in range(steps):
+            known[place] = fmpq(int(recursion.first) + k)
+            state = [shortened(x) for x in step([*known, *state])]
+            if any(isinstance(x, Missing) for x in state):
+                is_certain = all(x is not Missing.UNKNOWN and x is not Missing.TOO_FAR for x in state)
+                return [Missing.NOT_REAL] * len(state) if is_certain else None
+        return (
+            None
+            if step.estimated
+            or any(isinstance(x, arb) and x.rel_accuracy_bits() < 60 and not x.is_zero() for x in state)
+            else state
+        )
 
 
-def _pinned(values: list[arb], i: int) -> Fraction:
-    """An exact value for an orbit to take. The ball is moved onto it, so that the formulas see the same one."""
-    exact = Fraction(str(values[i].mid().fmpq()))
-    simple = exact.limit_denominator(10**12)
-    exact = simple if values[i].overlaps(arb(simple.numerator) / simple.denominator) else exact
-    values[i] = arb(exact.numerator) / exact.denominator
-    return exact
+def _pinned(values: list[Real], i: int) -> Fraction:
+    """An exact value for an orbit to take. The point is moved onto it, so that the formulas see the same one."""
+    if not isinstance(value := values[i], fmpq):
+        if not 1e-300 < abs(ball(value)) < 1e300:
+            raise OutOfReach("a parameter is too extreme to follow the orbit")
+        values[i] = value = ball(value).mid().fmpq()
+    return Fraction(int(value.p), int(value.q))
 
 
-def _worst_entry(left: arb_mat | arb, right: arb_mat | arb) -> tuple[arb, arb, arb, tuple[int, int]]:
-    shape = left if isinstance(left, arb_mat) else right
-    assert isinstance(shape, arb_mat)
-    a, b = (side.entries() if isinstance(side, arb_mat) else [side] * len(shape.entries()) for side in (left, right))
+def _worst_entry(left: Any, right: Any) -> tuple[Real, Real, arb, tuple[int, int]]:
+    shape = rows_of(left if isinstance(left, Matrix) else right)
+    count = len(shape) * len(shape[0])
+    a, b = (
+        [x for row in rows_of(side) for x in row] if isinstance(side, Matrix) else [side] * count
+        for side in (left, right)
+    )
 
-    def badness(i: int) -> tuple[bool, bool, float]:
+    def badness(i: int) -> tuple[bool, float]:
         gap = a[i] - b[i]
-        return not gap.is_finite(), not gap.contains(0), log10_size(gap.abs_upper()) if gap.is_finite() else 0
+        return bool(sign_of(gap)), log10_size(ball(gap).abs_upper())
 
-    i = max(range(len(a)), key=badness)
-    row, column = divmod(i, shape.ncols())
-    return a[i], b[i], sum(map(abs, a), arb(0)) / len(a), (row + 1, column + 1)
+    i = max(range(count), key=badness)
+    row, column = divmod(i, len(shape[0]))
+    return a[i], b[i], sum((abs(ball(x)) for x in a), arb(0)) / count, (row + 1, column + 1)

@@ -1,138 +1,139 @@
 """Set up the relations of a claim in one case, in the forms that the proof and the search each need."""
 
-import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
-import sympy as sp
-
 from derivations.claims.relations import Chain, Domain, Link
 from derivations.errors import Abstain
-from derivations.formulas.calculus import Diff, Unknown
-from derivations.formulas.symbolic import Dual, symbol, symbolic
-from derivations.proofs import networks
-from derivations.proofs.calculus import differentiated
+from derivations.formulas import tree
+from derivations.formulas.derivatives import carried_out
+from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.tree import Formula
 from derivations.proofs.effort import LONG, attempt
-from derivations.proofs.facts import Condition, Facts, ordered
-from derivations.proofs.orbits import Induction
-from derivations.proofs.prover import Line, Proof, prove
+from derivations.proofs.facts import Condition, Facts
 from derivations.proofs.regions import Region, regions
 from verify.context import Context
 
 
 @dataclass(frozen=True)
 class Problem:
-    """`left relation right` where the `facts` hold, with "=", "<=" or "<". It is `flipped` if it had ">"."""
+    """`left relation right` where the `conditions` hold, with "=", "<=" or "<". It is `flipped` if it had ">".
+
+    The formulas are as typed, with the parameters' values written in.
+    """
 
     text: str
-    left: sp.Expr
+    left: Formula
     relation: str
-    right: sp.Expr
+    right: Formula
     flipped: bool
-    variables: tuple[sp.Symbol, ...]
-    facts: Facts
+    variables: tuple[str, ...]
+    integers: frozenset[str]
+    conditions: tuple[Link, ...]
     context: Context
 
-    @property
-    def goal(self) -> Condition:
-        left, right = (self.right, self.left) if self.relation == "=" else (self.left, self.right)
-        return Condition(right - left, self.relation.replace("<", ">"))
+    @cached_property
+    def sides(self) -> Formula:
+        return tree.call("list", self.left, self.right)
 
-    @property
-    def sides(self) -> sp.Tuple:
-        return sp.Tuple(self.left, self.right)
+    @cached_property
+    def state_names(self) -> tuple[str, ...]:
+        """The variables of the recursion, if the relation has any of them."""
+        recursion = self.context.case.recursion
+        return recursion.state_names if recursion and self.sides.names & set(recursion.state_names) else ()
+
+    @cached_property
+    def rates(self) -> dict[str, dict[str, Formula]]:
+        """In a flow, the derivative of each variable."""
+        recursion = self.context.case.recursion
+        if not (recursion and recursion.continuous):
+            return {}
+        rules = (rule.substituted(dict(self.context.case.typed_values)) for rule in recursion.typed_rules)
+        return {recursion.index.name: dict(zip(recursion.state_names, rules, strict=True))}
+
+    def lowerable(self, formula: Formula) -> Formula:
+        """With T's closed form written in, and each derivative carried out."""
+        closed = self.context.written_in
+        rates = {t: {x: closed(rate) for x, rate in own.items()} for t, own in self.rates.items()}
+        return carried_out(closed(formula), rates)
+
+    @cached_property
+    def facts(self) -> Facts:
+        conditions = (Condition.between(symbolic(c.left), c.relation, symbolic(c.right)) for c in self.conditions)
+        return Facts(tuple(conditions), frozenset(map(symbol, self.integers)))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """The variables that matter: those of the sides, and all that conditions tie to them."""
+        recursion, names = self.context.case.recursion, set(self.sides.names)
+        if recursion and self.state_names:
+            values = dict(self.context.case.typed_values)
+            dynamics = tree.call("list", *recursion.typed_start, *recursion.typed_rules).substituted(values)
+            names |= {recursion.index.name, *dynamics.names}
+        for _ in self.conditions:
+            for condition in self.conditions:
+                own = condition.left.names | condition.right.names
+                names |= own if own & names else set()
+        return tuple(name for name in self.variables if name in names)
+
+    @cached_property
+    def own_conditions(self) -> tuple[Link, ...]:
+        """Those that are not about other variables alone."""
+        others = set(self.variables) - set(self.names)
+        return tuple(c for c in self.conditions if not (c.left.names | c.right.names) & others)
 
     @cached_property
     def regions(self) -> tuple[Region, ...]:
-        """Only over the variables that matter."""
-        recursion, names = self.context.case.recursion, self.sides.free_symbols
-        if recursion and names & set(recursion.variables):
-            names = names | {recursion.index} | sp.Tuple(*recursion.start, *recursion.rules).free_symbols
-        tied = self.facts.about(sp.Tuple(*names))
-        loose = [c for c in self.facts.conditions if not c.expr.free_symbols & set(self.variables)]
-        facts = Facts(
-            tuple(Condition(self.context.concrete(c.expr), c.relation) for c in (*tied.conditions, *loose)),
-            self.facts.integers,
-        )
-        names = names.union(*(c.expr.free_symbols for c in facts.conditions))
-        if recursion and any(c.expr.has(*recursion.variables) for c in facts.conditions):
+        """They propose points. Whether a point meets the conditions is checked on those as typed."""
+        recursion = self.context.case.recursion
+        if recursion and any((c.left.names | c.right.names) & set(recursion.state_names) for c in self.conditions):
             raise Abstain("a condition on a variable of the recursion cannot be sampled. Put it on the index")
-        return (
-            _regions(tuple(v for v in self.variables if v in names), facts)
-            if _regions(self.variables, self.facts)
-            else ()
-        )
+        if not _regions(self.variables, self.facts):
+            return ()
+        own = replace(self, conditions=self.own_conditions).facts
+        concrete = (Condition(self.context.concrete(c.expr), c.relation) for c in own.conditions)
+        return _regions(self.names, Facts(tuple(concrete), own.integers))
 
-    def with_trial_functions(self, trial: int) -> tuple["Problem", list[tuple[sp.Expr, sp.Expr]]]:
-        """With a definite function in place of each unknown one, and the list of those functions."""
-        chosen: dict[sp.Expr, sp.Expr] = {}
+    def with_trial_functions(self, trial: int) -> tuple["Problem", dict[Formula, Formula]]:
+        """With a definite function in place of each unknown one, and those functions."""
+        chosen: dict[Formula, Formula] = {}
 
-        def definite(name: sp.Basic, orders: sp.Tuple, *arguments: sp.Expr) -> sp.Expr:
-            places = sp.symbols(f"s1:{len(arguments) + 1}" if arguments[1:] else "s,")
-            draw = random.Random(f"{name}{trial}")
-            rates = [[sp.Rational(draw.choice((-7, -5, -3, 2, 4, 6)), q) for _ in arguments] for q in (5, 19, 11)]
-            phase, sign = draw.randint(1, 5), draw.choice((-1, 1))
-            chosen.setdefault(sp.Function(str(name))(*places), _trial(rates, phase, sign, [0] * len(places), places))
-            return _trial(rates, phase, sign, orders, arguments)
+        def definite(call: Formula) -> Formula:
+            count = len(call.parts)
+            places = [tree.name(f"s{i + 1}" if count > 1 else "s") for i in range(count)]
+            function = _trial(random.Random(f"{call.label}{trial}"), places, trial)
+            chosen[call.with_parts(tuple(places))] = function
+            return function.substituted({s.label: x for s, x in zip(places, call.parts, strict=True)})
 
-        left, right = (side.replace(Unknown, definite) for side in self.sides)
-        return replace(self, left=left, right=right), list(chosen.items())
-
-    def proof(self, companions: Sequence["Problem"], *, thorough: bool) -> Proof | None:
-        recursion, network = self.context.case.recursion, self.context.case.network
-        if recursion:
-            typed = dict(self.context.case.typed_values)
-            recursion = replace(
-                recursion,
-                typed_start=tuple(x.substituted(typed) for x in recursion.typed_start),
-                typed_rules=tuple(x.substituted(typed) for x in recursion.typed_rules),
-            )
-        known = networks.known_signs(self.context.field.phase) if network else []
-        for tidy in [self._by_definitions, self._by_closed_form][: 2 if network and thorough else 1]:
-            if tidy == self._by_closed_form and not sp.Tuple(self.sides, *(recursion.rules if recursion else ())).has(
-                Dual
-            ):
-                break
-            facts = Facts(
-                tuple(Condition(tidy(c.expr), c.relation) for c in (*self.facts.conditions, *known)),
-                self.facts.integers,
-            )
-            if thorough and recursion and self.sides.has(*recursion.variables):
-                proof = Induction(recursion, tidy, facts).prove(self.goal, [other.goal for other in companions])
-            else:
-                proof = prove(Condition(tidy(self.goal.expr), self.goal.relation), facts, thorough=thorough)
-            if proof:
-                return [Line("The network's constants and T obey their definitions.")] * bool(network) + proof
-        return None
-
-    def _by_definitions(self, expr: sp.Expr) -> sp.Expr:
-        network = self.context.case.network
-        return networks.by_definitions(expr, network, self.context.field.phase) if network else expr
-
-    def _by_closed_form(self, expr: sp.Expr) -> sp.Expr:
-        return self._by_definitions(self.context.concrete(self._by_definitions(expr)))
+        left, right = (side.rewritten("function", definite) for side in (self.left, self.right))
+        return replace(self, left=left, right=right), chosen
 
 
-def _trial(
-    rates: list[list[sp.Rational]], phase: int, sign: int, orders: Sequence[int], arguments: Sequence[sp.Expr]
-) -> sp.Expr:
-    """A derivative of sin(a + phase) + exp(b) + sign*(c + 1)^3, where a, b and c are linear in the arguments."""
-    a, b, c = (sp.Add(*(r * x for r, x in zip(row, arguments, strict=True))) for row in rates)
-    da, db, dc = (sp.Mul(*(r**k for r, k in zip(row, orders, strict=True))) for row in rates)
-    k = int(sum(orders))
-    wave = (-1) ** (k // 2) * (sp.cos if k % 2 else sp.sin)(a + phase)
-    return da * wave + db * sp.exp(b) + sign * dc * math.perm(3, k) * (c + 1) ** max(0, 3 - k)
+def _trial(draw: random.Random, places: list[Formula], trial: int) -> Formula:
+    """At first a function with no special property, and then constants, a line and a quick wave."""
+
+    def line(denominator: int) -> Formula:
+        return tree.call("add", *(Fraction(draw.choice((-7, -5, -3, 2, 4, 6)), denominator) * s for s in places))
+
+    wave = tree.call("sin", line(5) + draw.randint(1, 5))
+    general = wave + tree.call("exp", line(19)) + draw.choice((-1, 1)) * (line(11) + 1) ** 3
+    special = [tree.ZERO, tree.ONE, places[0], general / 1000, general * 1000, tree.call("sin", 40 * places[0])]
+    return general if trial < GENERAL_TRIALS else special[trial - GENERAL_TRIALS]
 
 
-def _regions(variables: tuple[sp.Symbol, ...], facts: Facts) -> tuple[Region, ...]:
-    return _bounded("its conditions are too entangled. Split the claim", regions, variables, facts)
+GENERAL_TRIALS, TRIALS = 4, 10
 
 
-def _bounded(excuse: str, function: Callable[..., Any], *arguments: Any) -> Any:
-    """The result of a symbolic step that there is no way around."""
+def _regions(variables: tuple[str, ...], facts: Facts) -> tuple[Region, ...]:
+    return bounded("its conditions are too entangled. Split the claim", regions, tuple(map(symbol, variables)), facts)
+
+
+def bounded(excuse: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    """The result of a symbolic step that there is no way around. An abstention keeps its reason."""
 
     def reasoned() -> object:
         try:
@@ -149,60 +150,52 @@ def _bounded(excuse: str, function: Callable[..., Any], *arguments: Any) -> Any:
 def over_ranges(domain: Domain, context: Context) -> tuple[Domain, Context]:
     """With the parameters that a recursion declares by their ranges as variables of the domain."""
     case = context.case
-    names = {symbol(name) for relation in case.ranges for name in relation.names}
+    names = sorted({name for relation in case.ranges for name in relation.names})
     links = (Link(part.parts[0], part.head, part.parts[1]) for part in case.ranges)
-    wider = Domain((*ordered(names), *domain.variables), (*links, *domain.conditions), domain.integers)
+    wider = Domain((*map(symbol, names), *domain.variables), (*links, *domain.conditions), domain.integers)
     return wider, replace(context, case=replace(case, typed_values=case.others, ranges=()))
 
 
+def _named(values: Mapping[str, Formula]) -> Callable[[Formula], Formula]:
+    return lambda node: values.get(node.label, node)
+
+
 def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem]:
-    recursion, network = context.case.recursion, context.case.network
-    measured, values = dict(recursion.measured) if recursion else {}, dict(context.case.values)
+    recursion, values = context.case.recursion, dict(context.case.typed_values)
+    measured = dict(recursion.typed_measured) if recursion else {}
 
-    def written_in(expr: sp.Expr) -> sp.Expr:
-        found = sp.S(sp.S(expr.xreplace(measured)).xreplace(values))
-        # T is known in closed form when its variances move, and only then has a derivative in them.
-        moving = network and found.has(Diff) and any(len(call.args) > 2 for call in found.atoms(Dual))
-        return context.concrete(found) if moving else found
+    def written_in(formula: Formula) -> Formula:
+        # A measured name moves with the index, also under a derivative.
+        formula = formula.rewritten("name", _named(measured)).substituted(values)
+        if recursion and not recursion.continuous:
+            for node in formula.nodes("diff"):
+                if node.names & set(recursion.state_names) and node.parts[1].label not in recursion.state_names:
+                    raise Abstain("the orbit of a recursion has no derivative here. For its index, write next(x) - x")
+        elif recursion:
+            for node in formula.nodes("diff"):
+                if node.names & set(recursion.state_names) and node.parts[1].label not in (
+                    recursion.index.name,
+                    *recursion.state_names,
+                ):
+                    raise Abstain("the solution of a flow is differentiated only in its index")
+        return formula
 
-    conditions = [
-        Condition.of(Link(written_in(symbolic(c.left)), c.relation, written_in(symbolic(c.right))))
-        for c in (*domain.conditions, *statement.conditions)
-    ]
-    variables, integers, rates = domain.variables, domain.integers, {}
+    links = (*domain.conditions, *statement.conditions)
+    conditions = [link._replace(left=written_in(link.left), right=written_in(link.right)) for link in links]
+    variables, integers = tuple(x.name for x in domain.variables), {x.name for x in domain.integers}
     if recursion:
-        conditions.append(Condition(recursion.index - recursion.first, ">="))
-        variables = (recursion.index, *variables)
-        if recursion.continuous:
-            rates = {recursion.index: dict(zip(recursion.variables, map(written_in, recursion.rules), strict=True))}
-        else:
-            integers |= {recursion.index}
-    facts = Facts(tuple(conditions), integers)
-
-    def prepared(side: sp.Expr) -> sp.Expr:
-        if side.has(Diff):
-            if (
-                recursion
-                and not rates
-                and any(d.args[1] == recursion.index and d.has(*recursion.variables) for d in side.atoms(Diff))
-            ):
-                raise Abstain("a recursion in steps has no derivative in its index. Write next(x) - x")
-            # A parameter gets its value only after the derivative in it is taken.
-            kept = {d.args[1]: sp.Dummy(real=True) for d in side.atoms(Diff) if d.args[1] in values}
-            side = _bounded(
-                "its derivatives are too large", differentiated, written_in(side.xreplace(kept)), facts, rates
-            )
-            side = side.xreplace({stand_in: name for name, stand_in in kept.items()})
-        side = written_in(side)
-        if side.has(sp.zoo, sp.nan, sp.I):
-            raise Abstain("a side has no real value with these parameters")
-        return side
-
+        first = tree.number(Fraction(int(recursion.first.p), int(recursion.first.q)))
+        conditions.append(Link(tree.name(recursion.index.name), ">=", first))
+        variables = (recursion.index.name, *variables)
+        integers |= set() if recursion.continuous else {recursion.index.name}
     found = []
     for link in statement.links:
         flipped = link.relation.startswith(">")
-        left, right = (prepared(symbolic(side)) for side in (link.left, link.right)[:: -1 if flipped else 1])
+        left, right = map(written_in, (link.right, link.left) if flipped else (link.left, link.right))
+        relation = link.relation.replace(">", "<")
         found.append(
-            Problem(link.text, left, link.relation.replace(">", "<"), right, flipped, variables, facts, context)
+            Problem(
+                link.text, left, relation, right, flipped, variables, frozenset(integers), tuple(conditions), context
+            )
         )
     return found

@@ -3,24 +3,27 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 
-import sympy as sp
-from flint import arb
+from flint import arb, fmpq
 
 from derivations.proofs.regions import Region
-from numerics.errors import OutOfReach
+from numerics.enclosures.guessing import simplest_fraction
+from numerics.enclosures.values import Missing, Real, ball
 from numerics.estimate import log10_size, precision
 from numerics.pointwise import cube, descent
 from numerics.pointwise.cube import Point
-from verify.judges.pointwise.evaluation import Evaluator, TooFar
-from verify.judges.pointwise.probe import Probe, Sample, State
+from numerics.pointwise.matrices import RANDOM, UNEVEN, Draw
+from verify.judges.pointwise.functions import Functions
+from verify.judges.pointwise.probe import WORK_AT_A_POINT, Probe, Sample, State
+from verify.judges.pointwise.problem import Problem
 
 _TYPICAL = 8
-# Between the far points, the steps of 1/log(log(x)) shrink by more than this, and those of log(log(log(x))) by less.
-_FAR_SLOWING = 0.7
-_FIRST_WORK, _SEARCH_WORK, _QUANTITY_SEARCH_WORK = 3000, 60_000, 24_000
+# In instructions: for a first look, and for the search that follows if there is no proof.
+FIRST_WORK, SEARCH_WORK = 100_000, 2_000_000
+# Points of a finite region that a first look takes in full.
+_FEW_POINTS = 300
 
 
 class _Over(Exception):
@@ -28,181 +31,172 @@ class _Over(Exception):
 
 
 class Survey(Probe):
-    """Looks for points where `left relation right` fails."""
+    """Looks for points where the relation fails. `samples` has each that gave an answer or a reason for none."""
 
-    def __init__(self, left: sp.Expr, relation: str, right: sp.Expr, region: Region, evaluator: Evaluator) -> None:
-        super().__init__(left, relation, right, region, evaluator)
-        self.samples: dict[Point, Sample] = {}
-        self.tried: set[Point] = set()
+    def __init__(self, problem: Problem, region: Region, functions: Functions) -> None:
+        super().__init__(problem, region, functions)
+        self.samples: list[Sample] = []
+        self.by_point: dict[Point, Sample | None] = {}
         self.typical: list[Sample] = []
         self.dips: list[Sample] = []
         self.failure: Sample | None = None
-        self.sinks_along: sp.Symbol | None = None
-        self.exhaustive, self.budget = False, 0
+        self.exhaustive, self._budget = False, 0
+
+    @contextmanager
+    def spending(self, work: int) -> Iterator[None]:
+        """A stretch of the search, which ends early at a counterexample or once the work is spent."""
+        self._budget = self.evaluator.work + work
+        with suppress(_Over):
+            yield
+
+    def check_work(self) -> None:
+        if self.failure or self.evaluator.work > self._budget:
+            raise _Over
+
+    def visit(self, where: Point | list[Real], draw: Draw | None = None) -> Sample | None:
+        self.check_work()
+        point = where if isinstance(where, tuple) and draw is None else None
+        if point is not None and point in self.by_point:
+            return self.by_point[point]
+        # A quantity may take very long when its arguments are extreme.
+        if self.measured and not self.chart.is_finite and not (isinstance(where, tuple) and self.is_moderate(where)):
+            return None
+        work = (
+            WORK_AT_A_POINT
+            if not self.typical
+            else min(WORK_AT_A_POINT, max(FIRST_WORK, (self._budget - self.evaluator.work) // 3))
+        )
+        sample = self.resolved(where, draw, work)
+        if point is not None:
+            self.by_point[point] = sample
+        return self.record(sample)
+
+    def record(self, sample: Sample | None) -> Sample | None:
+        if sample:
+            self.samples.append(sample)
+            self.failure = self.failure or (sample if sample.state is State.FAILS else None)
+        return sample
+
+    def visit_all(self, points: Iterable[Point]) -> None:
+        for point in points:
+            self.visit(point)
 
     def glance(self) -> None:
         """Enough points to catch most false statements, and to be a second witness to a proof."""
-        self.budget = self.evaluator.work + _FIRST_WORK
-        self.evaluator.begin("")
-        grid = None
-        with precision(min(self.digits, self.most)), suppress(TooFar):
-            grid = self.chart.grid()
-        with suppress(_Over):
-            if grid is not None:
-                self.budget += 100 * _SEARCH_WORK if self.measured else 3 * _SEARCH_WORK
-                for _ in range(math.ceil(_TYPICAL / max(1, len(grid))) if self.random else 1):
-                    self.typical += self._visit(grid, again=True)
-                self.exhaustive = not self.random and len(self.typical) == len(grid)
-                return
-            self._visit_typical()
-            self._visit(
-                itertools.chain(
-                    cube.corners(self.dimension), cube.lines(self.dimension, 4), cube.boundaries(self.dimension, 4)
-                )
-            )
+        if self.chart.is_finite and self._take_every_point(
+            _FEW_POINTS, 100 * SEARCH_WORK if self.measured else 3 * SEARCH_WORK
+        ):
+            return
+        points = map(self.chart.inward, itertools.islice(cube.generic(self.dimension), 500))
+        # Two points at almost any cost, and more if they are cheap.
+        for wanted, work in ((2, 3 * WORK_AT_A_POINT), (_TYPICAL, FIRST_WORK)):
+            with self.spending(work):
+                while len(self.typical) < wanted and (point := next(points, None)) is not None:
+                    if sample := self.visit(
+                        point, Draw(RANDOM, len(self.samples)) if self.has_matrices and not point else None
+                    ):
+                        self.typical.append(sample)
+        with self.spending(FIRST_WORK):
+            d = self.dimension
+            self.visit_all(itertools.chain(cube.corners(d), cube.lines(d, 4), cube.boundaries(d, 4)))
 
-    def _visit_typical(self) -> None:
-        """Two points at almost any cost, and more if they are cheap."""
-        points, usual = map(self.chart.inward, itertools.islice(cube.generic(self.dimension), 500)), self.budget
-        for wanted, self.budget in ((2, usual + _SEARCH_WORK), (_TYPICAL, usual)):
-            while len(self.typical) < wanted and (point := next(points, None)) is not None:
-                self.typical += self._visit([point])
-
-    def examine(self, points: list[Point]) -> None:
-        self.budget = self.evaluator.work + _FIRST_WORK
-        with suppress(_Over):
-            self._visit(points)
+    def _take_every_point(self, most: int, work: int) -> bool:
+        if self.has_matrices:
+            return False
+        self.functions.begin(work)
+        with precision(min(self.digits, self.most)):
+            points = list(itertools.islice(self.chart.grid(), most + 1))
+        if len(points) > most:
+            return False
+        with self.spending(work):
+            found = [sample for point in points if (sample := self.visit(point))]
+            self.typical = self.typical or found
+            self.exhaustive = not self.chart.unsure and not self.trouble
+        return True
 
     def search(self) -> None:
-        """As hard as the work allows."""
+        """Scattered points, each scale out to both ends, and the valleys of the margin."""
+        if self.chart.is_finite and not (self.exhaustive or self.measured):
+            self._take_every_point(SEARCH_WORK // 40, 4 * SEARCH_WORK)
         if self.failure or self.exhaustive:
             return
-        work, d = _QUANTITY_SEARCH_WORK if self.measured else _SEARCH_WORK, self.dimension
-        self.searching = True
-        if not self.dear and self.most >= 4 * self.digits:
-            self._recheck()
-        rounds = (
-            (
-                itertools.chain(
-                    cube.corners(d), cube.lines(d, 40 if any(axis.integer for axis in self.chart.axes) else 4)
-                ),
-                0.2,
-            ),
-            (itertools.chain(self._edges(list(self.samples)[:12]), cube.boundaries(d)), 0.2),
-            (cube.scattered(d, 150 * d) if d else [()] * 100 * self.random, 0.2),
-        )
-        for points, share in rounds:
-            self.budget = self.evaluator.work + int(share * work)
-            with suppress(_Over):
-                self._visit(points, again=not d)
-        self.budget = self.evaluator.work + int(0.4 * work)
-        if not (self.measured or self.random):
-            with suppress(_Over):
-                self._cross_switches()
+        work, d = SEARCH_WORK // 2 if self.measured else SEARCH_WORK, self.dimension
+        with self.spending(work // 5):
+            self.visit_all(cube.corners(d))
+            self.visit_all(cube.lines(d, 130 if any(axis.integer for axis in self.chart.axes) else 4))
+        with self.spending(work // 5):
+            self.visit_all(self._edges(list(self._heights(relative=True))[:12]))
+            self.visit_all(cube.boundaries(d))
+        with self.spending(work // 5):
+            for i, point in enumerate(cube.scattered(d, 150 * d) if d else [()] * 100 * self.has_matrices):
+                self.visit(point, Draw(UNEVEN if i % 3 else RANDOM, i) if self.has_matrices else None)
+        if not (self.measured or self.has_matrices):
+            with self.spending(2 * work // 5):
                 if self.relation != "=":
                     self._descend()
-        if not (self.failure or self.dear or self.moving):
-            self._look_far()
+        if not (self.costly or self.moving or self.has_matrices):
+            with self.spending(work // 5):
+                self.visit_all(point for _, ray in cube.far(d) for point in ray)
 
-    def _look_far(self) -> None:
-        """These points are too far out to start a descent from, so only a failure or a sinking margin is kept."""
-        digits, too_far = min(self.digits, self.most), self.too_far
-        for axis, ray in cube.far(self.dimension):
-            found = [sample for point in ray if (sample := self.at(point, digits))]
-            self.failure = self.failure or next((sample for sample in found if sample.state is State.FAILS), None)
-            with precision(digits):
-                margins = [sample.right - sample.left for sample in found if sample.state is State.ABOVE]
-                whole = len(margins) == len(ray) and not self.random
-                if whole and descent.may_sink_below_zero(margins, wary=False, slowing=_FAR_SLOWING):
-                    self.sinks_along = self.chart.names[axis]
-        self.too_far = too_far
-
-    def _cross_switches(self) -> None:
-        """Seek out each branch of an abs, a max or the like that no point has taken so far."""
-
-        def height(i: int, sign: int, point: Point) -> float:
-            self._visit([point])
-            test = self.samples[point].tests[i] if point in self.samples else arb.nan()
-            return float((sign * test).asinh()) if test.is_finite() else math.inf
-
-        for i, sign in itertools.product(range(len(self.tests)), (1, -1)):
-            if not any(sign * sample.tests[i] < 0 for sample in self.samples.values()):
-                for start in descent.valleys({point: height(i, sign, point) for point in list(self.samples)}, 2):
-                    descent.descend(partial(height, i, sign), start, 60 * self.dimension)
-
-    def _recheck(self) -> None:
-        """A difference may hide below the working precision."""
-        for sample in [s for s in self.typical if s.state is State.TIE and not self.random][:2]:
-            found = self.at(sample.point, 4 * self.digits)
-            self.failure = self.failure or (found if found and found.state is State.FAILS else None)
+    def _heights(self, *, relative: bool) -> dict[Point, float]:
+        return {
+            point: height(sample, relative)
+            for point, sample in self.by_point.items()
+            if sample and cube.extent(point) < 400
+        }
 
     def _descend(self) -> None:
-        starts = [
-            [
-                (start, relative)
-                for start in descent.valleys(
-                    {p: _height(s, relative) for p, s in self.samples.items()}, 12 if self.dimension == 1 else 4
-                )
-            ]
-            for relative in (True, False)
-        ]
+        count = 12 if self.dimension == 1 else 4
+        starts = [[(start, r) for start in descent.valleys(self._heights(relative=r), count)] for r in (True, False)]
         for start, relative in filter(None, itertools.chain(*itertools.zip_longest(*starts))):
-            height = partial(self._height, relative)
-            lowest = descent.descend(height, start, 110 * self.dimension)
-            self._visit(self._edges([lowest]))
-            if self.relation == "<" and lowest in self.samples and descent.is_dip(partial(self._height, False), lowest):
-                self.dips.append(self.samples[lowest])
+            lowest = descent.descend(partial(self._height, relative), start, 110 * self.dimension)
+            self.visit_all(self._edges([lowest]))
+            sample = self.by_point.get(lowest)
+            if self.relation == "<" and sample and descent.is_dip(partial(self._height, False), lowest):
+                self.dips.append(sample)
 
     def _edges(self, points: Iterable[Point]) -> Iterator[Point]:
         """Points on a boundary that is no face of the cube: between each of these and the nearest point outside."""
 
         def is_inside(point: Point) -> bool:
-            self.evaluator.begin("")
-            with precision(min(self.digits, self.most)), suppress(TooFar, OutOfReach):
+            self.functions.begin(FIRST_WORK)
+            with precision(min(self.digits, self.most)):
                 return self.chart.values(point) is not None
-            return False
 
-        outside = (
-            [p for p in self.tried - self.samples.keys() if all(0 < u < 1 for u in p)] if self.chart.region.rest else []
-        )
-        for point in points if outside else ():
+        outside = [p for p, sample in self.by_point.items() if not sample and all(0 < u < 1 for u in p)]
+        for point in points if outside and self.chart.region.rest else ():
             nearest = min(outside, key=lambda p: (sum(abs(a - b) for a, b in zip(p, point, strict=True)), p))
             yield descent.edge(is_inside, point, nearest)
 
     def _height(self, relative: bool, point: Point) -> float:
-        self._visit([point])
-        return _height(self.samples[point], relative) if point in self.samples else math.inf
+        sample = self.visit(point)
+        return height(sample, relative) if sample else math.inf
 
     def witness(self) -> Sample:
         """The counterexample, or a simpler one nearby."""
-        assert self.failure
-        simpler = (
-            ()
-            if self.random or self.measured or cube.extent(self.failure.point) < 3
-            else descent.rounded(self.failure.point)
-        )
-        return next((s for s in map(self.resolved, simpler) if s and s.state is State.FAILS), self.failure)
+        failure = self.failure
+        assert failure
+        if self.measured or self.has_matrices or (self.moving and failure.point is None):
+            return failure
+        nearby = self._simpler_values(failure) if failure.point is None else descent.rounded(failure.point)
+        simpler = map(self.resolved, nearby)
+        return next((sample for sample in simpler if sample and sample.state is State.FAILS), failure)
 
-    def _visit(self, points: Iterable[Point], *, again: bool = False) -> list[Sample]:
-        found = []
-        for point in points:
-            if self.failure or self.evaluator.work > self.budget:
-                raise _Over
-            if again or point not in self.tried:
-                self.tried.add(point)
-                if (again or self._is_affordable(point)) and (sample := self.resolved(point)):
-                    found.append(self.samples.setdefault(point, sample))
-                    self.failure = sample if sample.state is State.FAILS else None
-        return found
+    def _simpler_values(self, sample: Sample) -> Iterator[list[Real]]:
+        free = sample.values[: self.dimension]
+        for digits in (1, 2, 4, 8) if any(isinstance(x, fmpq) and x.q > 100 for x in free) else ():
+            with precision(sample.working):
+                near = [simplest_fraction(ball(x) * arb(1, 10.0**-digits)) for x in free]
+            yield [x if simple is None else simple for x, simple in zip(free, near, strict=True)]
 
-    def _is_affordable(self, point: Point) -> bool:
-        """An estimate may miss a narrow peak when its parameters are extreme, and a quantity may take very long."""
-        return not (self.measured or self.estimated) or self.is_moderate(point)
+    def without_value(self, *reasons: Missing) -> Sample | None:
+        return next((s for s in self.samples if s.state is State.NO_VALUE and s.why in reasons), None)
 
 
-def _height(sample: Sample, relative: bool) -> float:
-    if sample.state is State.UNDEFINED:
+def height(sample: Sample, relative: bool) -> float:
+    """The logarithm of the margin."""
+    if not sample.is_finite:
         return math.inf
     with precision(sample.working):
-        gap = (sample.right - sample.left).abs_upper()
+        gap = ball(sample.right - sample.left).abs_upper()
     return math.log(10) * (log10_size(gap) - (log10_size(sample.scale) if relative and sample.scale > 0 else 0))

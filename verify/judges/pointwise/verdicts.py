@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
@@ -10,50 +10,56 @@ from msgspec import structs
 
 from derivations.claims.relations import Chain, Domain
 from derivations.errors import Abstain
-from derivations.formulas.calculus import Unknown, written
-from derivations.formulas.matrices import Matrix
+from derivations.formulas.derived import from_sympy
+from derivations.formulas.printing import typed_text
+from derivations.formulas.tree import Formula
 from derivations.proofs import prover
-from derivations.proofs.calculus import OPERATORS
 from derivations.proofs.effort import BRIEF, attempt
 from derivations.proofs.normal import is_plainly_nonzero
+from numerics.enclosures.values import REALS, Missing, sign_of
 from numerics.errors import OutOfReach
+from numerics.estimate import precision
 from verify.context import Context
-from verify.judges.pointwise import exact, phases, tails, wording
-from verify.judges.pointwise.evaluation import Evaluator
-from verify.judges.pointwise.probe import LEAST_DIGITS, Sample, State
-from verify.judges.pointwise.problem import Problem, over_ranges, problems
-from verify.judges.pointwise.survey import Survey
+from verify.judges.pointwise import agreement, critical, depths, exact, wording
+from verify.judges.pointwise.argument import Argument, Attempt
+from verify.judges.pointwise.functions import Functions
+from verify.judges.pointwise.probe import Sample, State
+from verify.judges.pointwise.problem import GENERAL_TRIALS, TRIALS, Problem, over_ranges, problems
+from verify.judges.pointwise.survey import FIRST_WORK, SEARCH_WORK, Survey
+from verify.quantities import quantities
 from verify.results import Finding, Step, Strength, Verdict
 
-_TRIAL_FUNCTIONS = 4
-# A statistical error bar must be below half of the value for an agreement to mean anything.
-_LEAST_MEASURED_AGREEMENT = math.log10(2)
+_WEAKEST_FIRST = (Verdict.UNDECIDED, Verdict.UNREFUTED)
+_MOST_TIES_CONFIRMED = 400
 
 
 def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Domain, context: Context) -> Finding:
-    finding = _judged(statements, domain, context)
-    if finding.verdict != Verdict.HOLDS or not context.case.ranges:
-        return finding
+    if not context.case.ranges:
+        return _judged(statements, domain, context)
     # The case is one sample of the ranges of the recursion's parameters, and the claim is about all of them.
     finding = _judged_once(tuple(statements), *over_ranges(domain, context))
-    if finding.verdict == Verdict.HOLDS:
+    if finding.verdict != Verdict.UNREFUTED:
         return finding
-    return structs.replace(
-        finding, reason=f"it holds here, but over the whole range of the parameters, {finding.reason}"
-    )
+    # With its parameters fixed, an orbit can be followed much further.
+    here = _judged(statements, domain, context)
+    return here if here.verdict == Verdict.REFUTED else finding
 
 
 def _judged(statements: Sequence[Chain], domain: Domain, context: Context) -> Finding:
-    evaluator = Evaluator(context)
+    functions = Functions(context)
     found = [problem for statement in statements for problem in problems(statement, domain, context)]
-    hearings = [_Hearing(problem, found, evaluator) for problem in found]
+    checks = [_Check(problem, found, functions) for problem in found]
     # A look at every relation comes before any proof, since one counterexample settles the claim.
-    hearings.sort(key=lambda hearing: not hearing.glance())
+    checks.sort(key=lambda check: not check.glance())
     findings = []
-    for hearing in hearings:
-        findings.append(finding := hearing.finding())
+    for check in checks:
+        findings.append(finding := check.finding())
         if (finding.verdict, finding.strength) != (Verdict.HOLDS, Strength.PROVED) and len(found) > 1:
-            findings[-1] = structs.replace(finding, reason=f"{hearing.problem.text}: {finding.reason}", suggestion="")
+            findings[-1] = structs.replace(finding, reason=f"{check.problem.text}: {finding.reason}", suggestion="")
+        elif finding.suggestion and statements[0].conditions:
+            findings[-1] = structs.replace(
+                finding, suggestion=wording.with_conditions(finding.suggestion, statements[0])
+            )
         if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
             return findings[-1]
     return joined(findings)
@@ -64,8 +70,9 @@ _judged_once = lru_cache(maxsize=8)(_judged)
 
 def joined(findings: Sequence[Finding]) -> Finding:
     """The finding on several statements, none of which is refuted: it is as good as the weakest."""
-    if undecided := next((finding for finding in findings if finding.verdict != Verdict.HOLDS), None):
-        return undecided
+    for verdict in _WEAKEST_FIRST:
+        if unsettled := next((finding for finding in findings if finding.verdict == verdict), None):
+            return unsettled
     weakest = max(findings, key=lambda finding: list(Strength).index(finding.strength or Strength.PROVED))
     return structs.replace(
         weakest,
@@ -80,32 +87,31 @@ def joined(findings: Sequence[Finding]) -> Finding:
     )
 
 
-class _Hearing:
-    """One relation before the two witnesses."""
+class _Check:
+    """One relation, before both witnesses."""
 
-    def __init__(self, problem: Problem, companions: Sequence[Problem], evaluator: Evaluator) -> None:
-        self.problem, self.companions, self.evaluator = problem, companions, evaluator
+    def __init__(self, problem: Problem, companions: Sequence[Problem], functions: Functions) -> None:
+        self.problem, self.companions, self.functions = problem, companions, functions
+        self.argument = Argument(problem)
         self.surveys: list[Survey] = []
-        self.searched: list[Survey] = []
-        self.functions: dict[Survey, list[tuple[sp.Expr, sp.Expr]]] = {}
+        self.trial_functions: dict[Survey, dict[Formula, Formula]] = {}
         self.trouble = ""
-        self.abstract = problem.sides.has(Unknown)
-        self.measured = problem.context.quantities(problem.sides)
-        self.statistical = any(quantity.statistical for quantity in self.measured)
+        self.abstract = problem.sides.has("function")
+        calls = problem.sides.nodes("quantity")
+        self.statistical = any(quantities()[call.label].statistical for call in calls)
 
-    def glance(self, problem: Problem | None = None) -> bool:
+    def glance(self, trials: range = range(1)) -> bool:
         """Whether a first look finds a counterexample."""
-        problem = problem or self.problem
         try:
-            for trial in range(_TRIAL_FUNCTIONS if self.abstract and problem.relation != "=" else 1):
-                definite, functions = problem.with_trial_functions(trial) if self.abstract else (problem, [])
+            for trial in trials:
+                definite, chosen = self.problem.with_trial_functions(trial) if self.abstract else (self.problem, {})
                 for region in self.problem.regions:
-                    left, right = map(problem.context.concrete, definite.sides)
-                    survey = Survey(left, problem.relation, right, region, self.evaluator)
-                    survey.glance()
+                    survey = Survey(definite, region, self.functions)
                     self.surveys.append(survey)
-                    self.functions[survey] = functions
-                    self.trouble = survey.trouble or self.trouble
+                    self.trial_functions[survey] = chosen
+                    survey.glance()
+                    critical.at_zeros(survey, critical.tests_of(survey.both), 2 * FIRST_WORK)
+                    critical.at_special_matrices(survey, FIRST_WORK // 2)
                     if survey.failure:
                         return True
         except (Abstain, OutOfReach) as error:
@@ -116,110 +122,152 @@ class _Hearing:
     def failed(self) -> Survey | None:
         return next((survey for survey in self.surveys if survey.failure), None)
 
-    def typical(self, *states: State) -> list[tuple[Survey, Sample]]:
-        return [(survey, sample) for survey in self.surveys for sample in survey.typical if sample.state in states]
+    def samples(self, *states: State) -> list[tuple[Survey, Sample]]:
+        return [(survey, sample) for survey in self.surveys for sample in survey.samples if sample.state in states]
 
     def finding(self) -> Finding:
-        problem = self.problem
-        if not problem.regions:
+        if not self.problem.regions:
             return Finding(Verdict.UNDECIDED, "no point meets its conditions")
         if self.failed:
-            return self._refuted(self._proof(thorough=False))
-        gaps = [(survey, sample) for survey, sample in self.typical(State.UNDEFINED) if not survey.exhaustive]
-        if problem.relation == "=" and {problem.left, problem.right} & {sp.oo, -sp.oo}:
-            return self._infinite()
-        proof = self._proof(thorough=True)
-        plain = [survey for survey in self.surveys if survey.rigorous and not survey.random and not self.abstract]
-        if not proof and problem.relation != "=" and len(plain) == len(problem.regions):
-            proof = exact.by_boxes(problem, plain)
+            return self._refuted(self.argument.attempt(thorough=False))
+        argued = self.argument.attempt(self.companions, thorough=True)
+        self._look_for(argued)
+        proof = argued.proof
+        is_whole = len(self.surveys) == len(self.problem.regions) and not self.trouble
+        if (
+            not (proof or self.failed or self.abstract or self._without_value())
+            and self.problem.relation != "="
+            and is_whole
+        ):
+            proof = None if all(survey.exhaustive for survey in self.surveys) else exact.by_boxes(self.surveys)
         if not proof:
             self._search()
-            if self.failed:
-                return self._refuted(None)
-        evaluated = self.typical(State.ABOVE, State.TIE)
-        for survey, sample in gaps or self.typical(State.UNDEFINED) * (not evaluated):
-            if not (proof and survey.estimated):
-                place = wording.where(survey, sample)
-                cause = "a side has no real value" + ". Narrow the domain under given" * bool(place)
-                cause = "a sum, integral, limit or quantity could not be computed" if survey.estimated else cause
-                return Finding(Verdict.UNDECIDED, wording.located(place, cause))
-        # With no point found inside the domain, a proof may be of nothing.
-        hindered = self.trouble or any(survey.too_far or survey.typical for survey in self.surveys)
-        if not evaluated and not (proof and hindered):
-            return Finding(
-                Verdict.UNDECIDED, self.trouble or "no point that meets its conditions could be found and evaluated"
-            )
-        return self._proved(proof) if proof else self._unproved()
+        if self.failed:
+            return self._refuted(argued)
+        if lacking := self._without_value(proved=bool(proof)):
+            return self._lacks_a_value(*lacking, argued)
+        if proof and (self.trouble or any(survey.samples or survey.trouble for survey in self.surveys)):
+            return self._proved(proof)
+        if not self.samples(State.ABOVE, State.TIE):
+            return Finding(Verdict.UNDECIDED, self._why_no_numbers(argued))
+        finding = self._unproved(argued, is_whole)
+        return self._refuted(argued) if self.failed else finding
 
-    def _proof(self, *, thorough: bool) -> prover.Proof | None:
-        """Nothing can be proved of a measured quantity."""
-        return None if self.measured else self.problem.proof(self.companions, thorough=thorough)
-
-    def _infinite(self) -> Finding:
-        """No ball holds infinity, so SymPy is the only witness."""
-        left, right = (prover.closed_form(side, self.problem.facts) for side in self.problem.sides)
-        if left is None or right is None or (left != right and sp.Tuple(left, right).has(sp.Piecewise, sp.sign)):
-            return Finding(Verdict.UNDECIDED, "no closed form was found, and numbers cannot show an infinite value")
-        verdict, reason = (
-            Verdict.HOLDS if left == right else Verdict.REFUTED,
-            f"in closed form, the sides are {written(left)} and {written(right)}",
-        )
-        step = Step(f"I{reason[1:]}:", self.problem.text)
-        return Finding(
-            verdict,
-            reason,
-            Strength.FORMAL,
-            sides={"symbolic": verdict},
-            derivation=(step,),
-            witness=None if left == right else step,
-        )
+    def _look_for(self, argued: Attempt) -> None:
+        """A condition that could not be shown tells the search where to look."""
+        with suppress(Abstain):
+            hints = [self.problem.lowerable(test) for test in self.argument.zeros_to_try(argued.unmet)]
+            for survey in self.surveys:
+                critical.at_zeros(
+                    survey, [*hints, *(t for hint in hints for t in critical.tests_of(hint))], SEARCH_WORK // 2
+                )
 
     def _search(self) -> None:
-        problem, searched = self.problem, 0
-        if problem.sides.has(*OPERATORS) and not (
-            self.abstract or self.measured or self.failed or problem.sides.has(Matrix)
-        ):
-            # A closed form can be searched far more widely than a sum or an integral.
-            left, right = (prover.closed_form(side, problem.facts) for side in problem.sides)
-            if left is not None and right is not None and not sp.Tuple(left, right).has(sp.oo, -sp.oo):
-                searched = len(self.surveys)
-                self.glance(replace(problem, left=left, right=right))
-        self.searched = self.surveys[searched:] or self.surveys
-        for survey in self.searched:
-            if not self.failed:
-                survey.search()
+        if self.abstract and not self.failed:
+            self.glance(range(1, TRIALS if self.problem.relation != "=" else GENERAL_TRIALS))
+        for survey in self.surveys[: len(self.problem.regions)]:
+            steps = (
+                lambda s: critical.at_named_numbers(s, SEARCH_WORK),
+                lambda s: critical.at_special_matrices(s, 3 * SEARCH_WORK),
+                Survey.search,
+                lambda s: critical.at_zeros(s, critical.tests_of(s.both), SEARCH_WORK // 2, downhill=True),
+                depths.along_the_orbit,
+            )
+            for step in steps:
+                if not self.failed:
+                    step(survey)
 
-    def _strength(self, survey: Survey) -> Strength:
-        return Strength.STATISTICAL if self.statistical else Strength.PROVED if survey.rigorous else Strength.NUMERIC
+    def _without_value(self, *, proved: bool = False) -> tuple[Survey, Sample] | None:
+        """A point that the claim covers, where a side is certain to have no value. Thin sets of poles are left out."""
+        reasons = [Missing.NOT_REAL] if proved else [Missing.NOT_REAL, Missing.AMBIGUOUS, Missing.DIVERGES]
+        for survey in self.surveys:
+            if sample := survey.without_value(*reasons):
+                return survey, sample
+            if survey.typical and all(s.why in (Missing.POLE, Missing.TERM) for s in survey.typical):
+                return survey, survey.typical[0]
+        return None
 
-    def _refuted(self, proof: prover.Proof | None) -> Finding:
+    def _why_no_numbers(self, argued: Attempt) -> str:
+        trouble = self.trouble or next((survey.trouble for survey in self.surveys if survey.trouble), "")
+        if not trouble and (found := self.samples(State.NO_VALUE)):
+            survey, sample = found[0]
+            trouble = wording.located(wording.where(survey, sample), wording.no_value(self.problem, sample))
+        trouble = trouble or "no point that meets its conditions could be found"
+        return f"{trouble}, and there is no proof" + (f": {argued.obstacle}" if argued.obstacle else "")
+
+    def _hypothesis(self, argued: Attempt) -> tuple[str, str]:
+        """A sentence and a statement, if the relation is proved under conditions that the claim lacks."""
+
+        def is_met(problem: Problem) -> bool:
+            check = _Check(problem, (), self.functions)
+            return not check.glance() and bool(check.samples(State.ABOVE, State.TIE))
+
+        hypothesis = self.argument.missing_hypothesis(argued, is_met) if argued.obstacle else ""
+        return (f". It is proved if {hypothesis}", f"{self.problem.text} if {hypothesis}") if hypothesis else ("", "")
+
+    def _lacks_a_value(self, survey: Survey, sample: Sample, argued: Attempt) -> Finding:
+        place = wording.where(survey, sample)
+        advice, suggestion = self._hypothesis(argued)
+        advice = advice or (". Narrow the domain under given" if place else "")
+        return Finding(
+            Verdict.UNDECIDED,
+            wording.located(place, wording.no_value(self.problem, sample)) + advice,
+            suggestion=suggestion,
+        )
+
+    def _refuted(self, argued: Attempt) -> Finding:
         problem, survey = self.problem, self.failed
         assert survey
         sample = survey.witness()
-        chosen = [f"{written(call)} = {written(value)}" for call, value in self.functions[survey]]
+        sample = (depths.enclosed(survey, sample) if survey.moving and not sample.rigorous else None) or sample
+        chosen = [f"{typed_text(call)} = {typed_text(value)}" for call, value in self.trial_functions[survey].items()]
         place = ", ".join(filter(None, [wording.where(survey, sample), *chosen]))
         reason = wording.located(place, wording.sides(problem, sample))
         witness = wording.refutation(problem, reason)
-        if proof:
-            sides = {"symbolic": Verdict.HOLDS, "numeric": Verdict.REFUTED}
+        if argued.proof and not self._was_rewritten(survey, sample):
             return Finding(
                 Verdict.CONFLICT,
                 f"it has a proof, but {reason}",
-                sides=sides,
+                sides={"symbolic": Verdict.HOLDS, "numeric": Verdict.REFUTED},
                 witness=witness,
-                derivation=wording.derivation(problem, proof),
+                derivation=wording.derivation(problem, argued.proof),
             )
+        strength = (
+            Strength.STATISTICAL if self.statistical else Strength.PROVED if sample.rigorous else Strength.NUMERIC
+        )
+        advice, suggestion = self._hypothesis(argued)
         finding = Finding(
-            Verdict.REFUTED, reason, self._strength(survey), sides={"numeric": Verdict.REFUTED}, witness=witness
+            Verdict.REFUTED,
+            reason + advice,
+            strength,
+            sides={"numeric": Verdict.REFUTED},
+            witness=witness,
+            suggestion=suggestion,
         )
-        left_over = (
-            prover.residual(problem.goal.expr, problem.facts) if problem.relation == "=" and not self.measured else None
-        )
+        if argued.obstacle:
+            return structs.replace(finding, derivation=(Step(f"A proof stops where {argued.obstacle}."),))
+        return finding if argued.proof else self._with_residual(finding, survey)
+
+    def _was_rewritten(self, survey: Survey, sample: Sample) -> bool:
+        """Whether SymPy's form of a side has another value here than the side as typed. Its proof is then of that."""
+        survey.functions.begin(SEARCH_WORK, sample.draw)
+        with suppress(Abstain), precision(sample.working):
+            forms = [from_sympy(self.argument.expression(side)) for side in (self.problem.left, self.problem.right)]
+            theirs = survey.functions.compiled(survey.names, forms)(sample.values)
+            pairs = zip(theirs, (sample.left, sample.right), strict=True)
+            return any(isinstance(a, REALS) and isinstance(b, REALS) and sign_of(a - b) for a, b in pairs)
+        return False
+
+    def _with_residual(self, finding: Finding, survey: Survey) -> Finding:
+        problem = self.problem
+        if problem.relation != "=" or survey.measured:
+            return finding
+        left_over = prover.residual(self.argument.goal.expr, problem.facts)
         if left_over is None or not (shown := wording.short(left_over)):
             return finding
         free = not survey.moving and not survey.chart.region.solved and not problem.context.case.network
         nonzero = free and attempt(BRIEF, is_plainly_nonzero, left_over)
-        simpler = sp.count_ops(left_over) < sp.count_ops(problem.sides) / 2 and not problem.context.case.free
+        simpler = sp.count_ops(left_over) < problem.sides.size / 4 and not problem.context.case.free
         return structs.replace(
             finding,
             sides={**finding.sides, "symbolic": Verdict.REFUTED} if nonzero else finding.sides,
@@ -228,69 +276,104 @@ class _Hearing:
         )
 
     def _digits(self) -> int | None:
-        ties = [sample.agreement for _, sample in self.typical(State.TIE)]
+        ties = [s.agreement for survey in self.surveys for s in survey.typical if s.state is State.TIE and s.is_finite]
         return max(0, math.floor(min(ties))) if ties and self.problem.relation == "=" else None
 
-    def _evidence(self) -> tuple[str, tuple[Step, ...]]:
-        if not self.typical(State.ABOVE, State.TIE):
+    def _evidence(self, digits: int | None) -> tuple[str, tuple[Step, ...]]:
+        if not self.samples(State.ABOVE, State.TIE):
             return "", ()
-        survey = max(self.surveys, key=lambda s: len(s.samples))
-        summary = wording.summary(self.problem, survey, self._digits(), trial=self.abstract)
+        survey = max(self.surveys, key=lambda s: sum(sample.state is not State.NO_VALUE for sample in s.samples))
+        summary = wording.summary(self.problem, survey, digits, trial=self.abstract)
         steps = [Step(f"In ball arithmetic, {summary}:", self.problem.text)]
-        skipped = next(
-            (s for s in survey.samples.values() if s.state is State.UNDEFINED and survey.is_moderate(s.point)), None
-        )
-        if skipped and (place := wording.where(survey, skipped)):
-            steps.append(Step(f"Points where a side has no value are left out, such as {place}."))
+        if (skipped := survey.without_value(Missing.POLE, Missing.TERM, Missing.KINK)) and (
+            place := wording.where(survey, skipped)
+        ):
+            steps.append(Step(f"Points where a side has a pole or no derivative are left out, such as {place}."))
         return summary, tuple(steps)
 
     def _proved(self, proof: prover.Proof) -> Finding:
-        summary, evidence = self._evidence()
-        sides = {"symbolic": Verdict.HOLDS, **({"numeric": Verdict.HOLDS} if summary else {})}
-        reason = f"proved, and {summary}" if summary else "proved, with no numeric check"
+        summary, evidence = self._evidence(self._digits())
         return Finding(
             Verdict.HOLDS,
-            reason,
+            f"proved, and {summary}" if summary else "proved, with no numeric check",
             Strength.PROVED,
             self._digits(),
-            sides,
+            {"symbolic": Verdict.HOLDS, **({"numeric": Verdict.HOLDS} if summary else {})},
             derivation=wording.derivation(self.problem, proof),
             evidence=evidence,
         )
 
-    def _unproved(self) -> Finding:
-        problem = self.problem
-        if self.abstract and problem.relation != "=":
-            return Finding(Verdict.UNDECIDED, "no proof was found, and a few trial functions cannot stand for all")
-        if problem.relation == "<" and (finding := exact.touching(problem, self.surveys)):
+    def _unproved(self, argued: Attempt, is_whole: bool) -> Finding:
+        if self.problem.relation == "<" and (finding := self._equal_sides()):
             return finding
-        for survey, sample in self.typical(State.TIE):
-            least = _LEAST_MEASURED_AGREEMENT if survey.measured and problem.relation == "=" else LEAST_DIGITS
-            # Measured values may be tiny, and then two error bars about zero say nothing of each other.
-            unseen = (survey.measured or survey.by_quadrature) and not sample.scale > 0
-            if sample.agreement < least or (unseen and not (sample.left.is_zero() or sample.right.is_zero())):
-                cause = f"the error bars are too wide to compare the sides: {wording.sides(problem, sample)}"
-                return Finding(Verdict.UNDECIDED, wording.located(wording.where(survey, sample), cause))
-        if any(survey.trouble and survey.measured for survey in self.surveys):
-            return Finding(Verdict.UNDECIDED, self.trouble or "a quantity is out of reach at some of the points")
-        if later := next(
-            filter(None, (tails.beyond_reach(problem, survey) for survey in self.searched if survey.typical)), None
-        ):
-            return later
-        for survey in self.searched:
-            if name := survey.sinks_along:
-                cause = f"its margin is still falling at the most extreme {name.name} tried, and may fall below zero"
-                return Finding(Verdict.UNDECIDED, f"no counterexample was found, but {cause}")
-            if name := phases.fails_in_some_phase(survey):
-                cause = f"it would fail far out in {name.name} if its waves could take any phases"
-                return Finding(Verdict.UNDECIDED, f"no counterexample was found, but {cause}")
-        summary, evidence = self._evidence()
-        complete = all(s.exhaustive and s.rigorous for s in self.surveys) and not self.typical(State.TIE)
-        strength = (
-            Strength.STATISTICAL
-            if self.statistical
-            else Strength.PROVED
-            if complete and not self.abstract
-            else Strength.NUMERIC
+        if is_whole and not self.abstract and all(survey.exhaustive for survey in self.surveys):
+            return self._on_a_finite_domain()
+        cause = argued.obstacle
+        if is_whole and self.problem.relation == "=":
+            causes = (self.argument.why_not_analytic(region) for region in self.problem.regions)
+            if not (cause := next(filter(None, causes), "")):
+                outcomes = [agreement.at_generic_points(survey) for survey in self.surveys]
+                ties = [outcome for outcome in outcomes if isinstance(outcome, Sample)]
+                if len(ties) == len(outcomes) and not self.failed:
+                    return self._by_numbers(
+                        Strength.NUMERIC, math.floor(min(tie.agreement for tie in ties)), analytic=True
+                    )
+                cause = next((outcome for outcome in outcomes if isinstance(outcome, str)), "")
+        advice, suggestion = ("", "") if self.failed else self._hypothesis(argued)
+        return self._unrefuted(cause + advice, suggestion)
+
+    def _unrefuted(self, cause: str, suggestion: str = "") -> Finding:
+        summary, evidence = self._evidence(self._digits())
+        closest = wording.closest_approach(self.problem, self.surveys)
+        reason = f"no proof was found, and {summary}{closest}" + (
+            f". Samples settle nothing here, since {cause}" if cause else ""
         )
-        return Finding(Verdict.HOLDS, summary, strength, self._digits(), {"numeric": Verdict.HOLDS}, evidence=evidence)
+        return Finding(Verdict.UNREFUTED, reason, digits=self._digits(), suggestion=suggestion, evidence=evidence)
+
+    def _equal_sides(self) -> Finding | None:
+        """A strict inequality is false where its sides are equal, and balls cannot show equality."""
+        for survey in self.surveys:
+            ties = [
+                s for s in survey.samples if s.state is State.TIE and (s.point is None or survey.is_moderate(s.point))
+            ]
+            for sample in [*ties[:3], *survey.dips]:
+                if (point := exact.equality_near(self.argument, survey, sample)) is not None:
+                    reason = wording.located(wording.point_text(point), "the two sides are equal")
+                    return Finding(
+                        Verdict.REFUTED,
+                        reason,
+                        Strength.PROVED,
+                        sides={"symbolic": Verdict.REFUTED},
+                        witness=wording.refutation(self.problem, reason),
+                        suggestion=wording.weakened(self.problem),
+                    )
+        return None
+
+    def _on_a_finite_domain(self) -> Finding:
+        for survey, sample in self.samples(State.NO_VALUE):
+            if sample.why not in (Missing.POLE, Missing.TERM):
+                return Finding(
+                    Verdict.UNDECIDED,
+                    wording.located(wording.where(survey, sample), wording.no_value(self.problem, sample)),
+                )
+        digits, ties = [], [(survey, s) for survey, s in self.samples(State.TIE) if not (s.is_exact_tie and s.rigorous)]
+        if len(ties) > _MOST_TIES_CONFIRMED:
+            return self._unrefuted("they are too many to compare to more digits")
+        for survey, sample in ties:
+            outcome = agreement.confirmed(survey, sample)
+            if isinstance(outcome, Sample) and outcome.state is State.TIE and self.problem.relation == "<":
+                outcome = "the sides of a strict inequality cannot be told apart"
+            if isinstance(outcome, str):
+                cause = f"{outcome}: {wording.sides(self.problem, sample)}"
+                return Finding(Verdict.UNDECIDED, wording.located(wording.where(survey, sample), cause))
+            digits += [math.floor(outcome.agreement)] if outcome.state is State.TIE else []
+        is_proof = not digits and all(sample.rigorous for _, sample in self.samples(State.ABOVE, State.TIE))
+        shown = max(0, min(digits)) if digits and self.problem.relation == "=" else self._digits()
+        return self._by_numbers(Strength.PROVED if is_proof else Strength.NUMERIC, shown)
+
+    def _by_numbers(self, strength: Strength, digits: int | None, *, analytic: bool = False) -> Finding:
+        summary, evidence = self._evidence(self._digits() if analytic else digits)
+        if analytic:
+            summary = f"both sides are analytic on a connected domain, and agree to {digits} digits at generic points"
+        strength = Strength.STATISTICAL if self.statistical else strength
+        return Finding(Verdict.HOLDS, summary, strength, digits, {"numeric": Verdict.HOLDS}, evidence=evidence)

@@ -1,22 +1,30 @@
 """Put samples and proofs into words."""
 
 import math
+import re
+from typing import Any
 
 import sympy as sp
-from flint import arb
+from flint import fmpq
 
+from derivations.claims.relations import Chain
 from derivations.formulas.calculus import written
 from derivations.proofs.prover import Proof
+from numerics.enclosures.values import Infinite, Missing, Real, ball
 from numerics.estimate import decimal, earned_digits, precision
+from numerics.pointwise import cube
 from verify.judges.pointwise.probe import Sample, State
 from verify.judges.pointwise.problem import Problem
-from verify.judges.pointwise.survey import Survey
+from verify.judges.pointwise.survey import Survey, height
 from verify.results import Step
 
 _LONGEST_FORMULA = 400
 _LONGEST_VALUE = 45
+_TRAILING_ZEROS = r"\.0+(?=e|$)"
 _SHOWN_DIGITS, _FEW_DIGITS = 6, 3
 _LARGEST_SHOWN_MATRIX = 16
+# In bits.
+_LONGEST_FRACTION = 14
 
 
 def short(expr: sp.Expr | None, longest: int = _LONGEST_FORMULA) -> str:
@@ -39,90 +47,131 @@ def _without_formula(text: str) -> str:
     return f"{text[:-1]}." if text.endswith(":") else f"{text} a long formula."
 
 
-def _value(exact: sp.Expr, ball: arb) -> str:
+def _value(exact: sp.Expr, value: Real) -> str:
     """Exact where that is short, which it is for a point at a power of ten from a simple one."""
-    near = exact.limit_denominator(100) if exact.is_Rational and abs(exact) < 10**6 else sp.S.Zero
-    for base in (sp.S.Zero, near):
-        gap = abs(exact - base)
-        if (
-            gap.is_Rational
-            and gap != 0
-            and abs(power := round(math.log10(gap.p) - math.log10(gap.q))) > 5
-            and gap == sp.Integer(10) ** power
-        ):
-            sign = "-" if exact < base else "+"
-            return f"{base} {sign} 1e{power}" if base else f"{sign.strip('+')}1e{power}"
-    return short(exact, _LONGEST_VALUE) or decimal(ball, 30)
+    if exact.is_Rational:
+        near = exact.limit_denominator(100) if abs(exact) < 10**6 else sp.S.Zero
+        for base in (sp.S.Zero, near):
+            gap = abs(exact - base)
+            power = round(math.log10(gap.p) - math.log10(gap.q)) if gap != 0 else 0
+            if abs(power) > 5 and gap == sp.Integer(10) ** power:
+                sign = "-" if exact < base else "+"
+                return f"{base} {sign} 1e{power}" if base else f"{sign.strip('+')}1e{power}"
+    return short(exact, _LONGEST_VALUE) or f"about {re.sub(_TRAILING_ZEROS, '', decimal(ball(value), 30))}"
+
+
+def point_text(point: dict[sp.Symbol, sp.Expr]) -> str:
+    return ", ".join(f"{name.name} = {written(value)}" for name, value in point.items())
 
 
 def where(survey: Survey, sample: Sample) -> str:
     """The point as `x = 1, y = 2`, with the matrices that were drawn for it."""
     with precision(sample.working):
         exact = survey.chart.exact(sample.point, sample.values)
-        parts = [
-            f"{name.name} = {_value(exact[name], ball)}"
-            for name, ball in zip(survey.chart.names, sample.values, strict=False)
-        ]
+        parts = [f"{x.name} = {_value(exact[x], value)}" for x, value in zip(exact, sample.values, strict=False)]
     for name, matrix in sample.drawn.items():
-        small = len(matrix.entries()) <= _LARGEST_SHOWN_MATRIX
-        parts.append(
-            f"{name} = matrix({[list(map(str, row)) for row in matrix.tolist()]})".replace("'", "")
-            if small
-            else f"a random {name}"
-        )
+        if len(matrix.entries()) <= _LARGEST_SHOWN_MATRIX:
+            parts.append(f"{name} = matrix({[list(map(str, row)) for row in matrix.tolist()]})".replace("'", ""))
+        else:
+            scale = f", times {sample.draw.scale}" if sample.draw.scale != 1 else ""
+            parts.append(f"{name} made from a matrix that is {sample.draw.family_of(name)}{scale}")
     return ", ".join(parts)
 
 
-def _number(ball: arb, digits: int) -> str:
+def _number(value: Real | Infinite, digits: int) -> str:
     """With its error bar, if it has few digits."""
-    if earned_digits(ball) >= _FEW_DIGITS or ball.rad() < 1e-20:
-        return decimal(ball, digits)
-    places = 1 - math.floor(math.log10(float(ball.rad())))
-    return f"{round(float(ball), places):g} ± {float(ball.rad()):.2g}"
+    if isinstance(value, Infinite):
+        return "oo" if value is Infinite.ABOVE else "-oo"
+    if isinstance(value, fmpq) and value.height_bits() <= _LONGEST_FRACTION:
+        return str(value)
+    x = ball(value)
+    if earned_digits(x) >= _FEW_DIGITS or not 1e-20 < x.rad() < 1e300:
+        return decimal(x, digits)
+    places = 1 - math.floor(math.log10(float(x.rad())))
+    return f"{round(float(x), places):g} ± {float(x.rad()):.2g}"
+
+
+def _as_typed(problem: Problem, sample: Sample) -> tuple[Any, Any]:
+    return (sample.right, sample.left) if problem.flipped else (sample.left, sample.right)
 
 
 def sides(problem: Problem, sample: Sample) -> str:
     """Both values, to enough digits to tell them apart."""
     with precision(sample.working):
-        digits = _SHOWN_DIGITS + (max(0, int(sample.agreement)) if sample.agreement < sample.working - 3 else 0)
+        close = sample.is_finite and sample.agreement < sample.working - 3 and sample.state is not State.TIE
+        digits = _SHOWN_DIGITS + (max(0, int(sample.agreement)) if close else 0)
         left, right = (
-            _number(x, min(digits, 40)) for x in (sample.left, sample.right)[:: -1 if problem.flipped else 1]
+            side.value if isinstance(side, Missing) else f"is {_number(side, min(digits, 40))}"
+            for side in _as_typed(problem, sample)
         )
-        gap = f", a difference of {decimal(abs(sample.left - sample.right), 3)}" if digits > 2 * _SHOWN_DIGITS else ""
+        gap = (
+            f", a difference of {decimal(abs(ball(sample.left - sample.right)), 3)}"
+            if digits > 2 * _SHOWN_DIGITS
+            else ""
+        )
     place = "in entry ({}, {}) ".format(*sample.entry) if sample.entry else ""
-    return f"{place}the left side is {left} and the right side is {right}{gap}"
+    return f"{place}the left side {left} and the right side {right}{gap}"
+
+
+def no_value(problem: Problem, sample: Sample) -> str:
+    for name, side in zip(("left", "right"), _as_typed(problem, sample), strict=True):
+        if isinstance(side, Missing) and side is sample.why:
+            return f"the {name} side {side.value}"
+    return "both sides are infinite"
 
 
 def coverage(survey: Survey) -> str:
     """Which points were tried."""
-    samples = [s for s in survey.samples.values() if s.state is not State.UNDEFINED]
-    count = max(len(samples), len(survey.typical) * (not survey.dimension))
+    samples = [s for s in survey.samples if s.state is not State.NO_VALUE]
     if not survey.dimension:
-        return f"for {count} sets of random matrices" if survey.random else ""
+        return f"for {len(samples)} choices of the matrices" if survey.has_matrices else ""
+    count = len(
+        {tuple(map(str, map(ball, s.values[: survey.dimension]))) if s.point is None else s.point for s in samples}
+    )
     text = f"at all {count} points of the domain" if survey.exhaustive else f"at {count} points"
     recursion = survey.context.case.recursion
     for i, axis in enumerate(survey.chart.axes):
+        is_index = survey.moving and recursion and axis.variable == recursion.index
         if (
-            samples
-            and (survey.too_far or not axis.upper)
-            and (axis.integer or (survey.moving and recursion and axis.variable == recursion.index))
+            not axis.upper
+            and (axis.integer or is_index)
+            and (largest := max(ball(s.values[i]).mid() for s in samples)) < 10**7
         ):
-            largest = max(sample.values[i].mid() for sample in samples)
-            text += f", with {axis.variable.name} up to {float(largest):g}" * bool(largest < 10**6)
-    return text + ", for random matrices" * survey.random
+            text += f", with {axis.variable.name} up to {float(largest):.7g}"
+    return f"{text}, for random and special matrices" if survey.has_matrices else text
 
 
 def summary(problem: Problem, survey: Survey, digits: int | None, *, trial: bool) -> str:
-    """What the search saw of a relation that holds."""
-    points = f" {coverage(survey)}".rstrip() + ", with trial functions" * trial
-    single = not survey.dimension and not survey.random
+    """What the search saw of a relation that it did not refute."""
+    points = f" {coverage(survey)}".rstrip() + (", with trial functions" if trial else "")
+    first = next(sample for sample in survey.samples if sample.state is not State.NO_VALUE)
+    single = not survey.dimension and not survey.has_matrices and not trial
     if digits is None:
-        return sides(problem, survey.typical[0]) if single else f"no counterexample{points}"
+        return sides(problem, first) if single else f"there is no counterexample{points}"
     if digits < _FEW_DIGITS:
-        return f"the sides agree within the error bars{points}" + (
-            f": {sides(problem, survey.typical[0])}" if single else ""
-        )
+        return f"the sides agree within the error bars{points}" + (f": {sides(problem, first)}" if single else "")
     return f"the sides agree to {digits} digits{points}"
+
+
+def closest_approach(problem: Problem, surveys: list[Survey]) -> str:
+    """Where the margin of an inequality was least, relative to its terms."""
+    found = [(survey, s) for survey in surveys for s in survey.samples if s.is_finite and s.state is not State.FAILS]
+    moderate = [(survey, s) for survey, s in found if s.point is None or cube.extent(s.point) < 20]
+    if problem.relation == "=" or not found:
+        return ""
+    survey, sample = min(moderate or found, key=lambda pair: height(pair[1], relative=True))
+    return f". The closest approach: {located(where(survey, sample), sides(problem, sample))}"
+
+
+def weakened(problem: Problem) -> str:
+    sign = " > " if problem.flipped else " < "
+    return problem.text.replace(sign, f"{sign[:2]}= ") if problem.text.count(sign) == 1 else ""
+
+
+def with_conditions(suggestion: str, statement: Chain) -> str:
+    """A suggestion for a relation, with the conditions that its statement ends in."""
+    own = " and ".join(condition.text for condition in statement.conditions)
+    return f"{suggestion} {'and' if ' if ' in suggestion else 'if'} {own}"
 
 
 def located(place: str, what: str) -> str:
