@@ -12,7 +12,7 @@ TIGHT = [
     ("sqrt(x*y) <= {K}*(x + 2*y)/sqrt(8)", "x, y > 0", "", "proved"),
     ("abs(x + y) <= {K}*abs(x) + abs(y)", "x, y", "", "proved"),
     ("sum(1/k^2, k, 1, n) <= 2*{K} - 1/n", "integer n;n >= 1", "", "proved"),
-    ("x <= {K}/(n + 2) if n >= 1", "", 'of = "logistic"', "holds"),
+    ("x <= {K}/(n + 2)", "", 'of = "logistic"', "holds"),
     ("p < {K}/(1 - r)", "", 'of = "geometric"', "proved"),
     ("(1 + 1/n)^n < {K}*e", "integer n;n >= 1", "", "holds"),
     ("x*y*z <= {K}/27", "x, y, z >= 0;x + y + z = 1", "", "holds"),
@@ -38,7 +38,7 @@ def test_a_tight_bound_holds_and_its_twin_is_refuted(judged, statement, domain, 
         ("x*log(x) > -1/e", "x > 0", "x = exp(-1)"),
         ("n^2 <= 2^n", "integer n;n >= 1", "n = 3"),
         ("log(x) <= 100", "x > 0", "x = 1e"),
-        ("1 + x/10 >= 2*exp(-1e10*(x - 0.3712)^2)", "0 <= x <= 1", "x = 49/132"),
+        ("1 + x/10 >= 2*exp(-1e10*(x - 5/13)^2)", "0 <= x <= 1", "x = 5/13"),
     ],
 )
 def test_the_witness_is_where_it_fails(judged, statement, domain, point):
