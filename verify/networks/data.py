@@ -15,7 +15,7 @@ from verify.networks.values import Values
 
 Shape = str | tuple[int, ...] | None
 # Names of columns. In text, commas separate them.
-Names = str | Iterable[object]
+Names = str | Iterable[object] | None
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,8 @@ def read(
 ) -> Data:
     """Only if the test inputs are to be `scored` is a column of labels among them read."""
     names = _names(ignore)
+    if isinstance(labels, int):  # a DataFrame made from an array has numbers as the names of its columns
+        labels = str(labels)
     train = sources.load(x, labels, ignore=names, header=header)
     inputs, held = train.x, None
     if test is not None:
@@ -76,8 +78,8 @@ def read(
 
 
 def _names(given: Names) -> list[object]:
-    if isinstance(given, str):
-        return [name for name in given.split(",") if name.strip()]
+    if given is None or isinstance(given, str):
+        return [name for name in (given or "").split(",") if name.strip()]
     return list(given) if isinstance(given, Iterable) else [given]
 
 

@@ -26,15 +26,17 @@ class Labels:
         if hasattr(source, "isna") and (absent := np.asarray(source.isna())).any():
             raise values.missing(name, absent)
         array = values.unmasked(source, name, object if isinstance(source, list | tuple) else None)
-        if array.ndim and any(isinstance(label, str | bytes) for label in array.flat):
+        types = source.dtypes if hasattr(source, "columns") else [getattr(source, "dtype", None)]
+        categorical = array.ndim > 0 and array.size == len(array) and all(hasattr(kind, "categories") for kind in types)
+        # Categories may be any objects, such as the intervals of pandas.cut.
+        named = categorical and array.dtype.kind not in "biuf"
+        if named or (array.ndim and any(isinstance(label, str | bytes) for label in array.flat)):
             # Only NaN differs from itself.
             if (absent := np.equal(array.astype(object), None) | (array != array)).any():  # type: ignore[call-overload]
                 raise values.missing(name, absent)
             array = array.astype(str)
         else:
             array = values.of_array(array, name).floats
-        types = source.dtypes if hasattr(source, "columns") else [getattr(source, "dtype", None)]
-        categorical = array.size == len(array) and all(hasattr(kind, "categories") for kind in types)
         return cls(array, categorical, source.index if hasattr(source, "iloc") else None)
 
     @property

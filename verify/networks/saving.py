@@ -1,6 +1,7 @@
 """Write a result in the format that the file's suffix names."""
 
 import csv
+import io
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -48,8 +49,12 @@ def save(result: Result, path: str | os.PathLike[str], force: bool) -> None:
                 from scipy.io import savemat
 
                 savemat(stream, result.arrays(), oned_as="column")
-            else:
+            elif scratch.is_file():
                 np.savez(stream, **result.arrays())  # type: ignore[arg-type]
+            else:
+                # A zip file is written with seeks, which a device such as /dev/null accepts and ignores.
+                np.savez(buffer := io.BytesIO(), **result.arrays())  # type: ignore[arg-type]
+                stream.write(buffer.getbuffer())
 
 
 def _write_table(rows: Iterable[Sequence[Any]], path: Path, separator: str) -> None:
