@@ -38,6 +38,16 @@ def precision(digits: int) -> Iterator[None]:
         ctx.prec, mpmath.mp.prec = before
 
 
+@contextmanager
+def series_length(count: int) -> Iterator[None]:
+    """FLINT cuts every power series at this global length, whatever its own."""
+    before, ctx.cap = ctx.cap, count
+    try:
+        yield
+    finally:
+        ctx.cap = before
+
+
 def working_digits() -> int:
     return int(ctx.prec / BITS_PER_DIGIT)
 

@@ -1,7 +1,6 @@
 """Carry out derivatives, see that sums and integrals converge, and gather those that have one range."""
 
 from collections import defaultdict
-from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -10,6 +9,7 @@ from derivations.errors import Abstain
 from derivations.formulas.calculus import At, Diff, Integral, Limit, Sum, Unknown, written
 from derivations.formulas.matrices import Matrix
 from derivations.proofs import needs, ranges
+from derivations.proofs.effort import remembered
 from derivations.proofs.facts import Condition, Facts, linear, ordered
 from derivations.proofs.growth import Growth
 from derivations.proofs.normal import vanishes
@@ -118,7 +118,7 @@ def _is_bounded_at(body: sp.Expr, z: sp.Symbol, end: sp.Expr, facts: Facts) -> b
     return is_bounded(body)
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def _slope(expr: sp.Expr, x: sp.Symbol) -> sp.Expr:
     """The derivative. Sums, products and Leibniz's rule are done here, which is many times quicker than in SymPy."""
     if not expr.has(x):

@@ -91,7 +91,8 @@ def _integral(body: sp.Expr, z: sp.Symbol, a: sp.Expr, b: sp.Expr, facts: Facts)
     if primitive is None:
         proposal = sp.integrate(body.xreplace(facts.assumed), z)
         primitive = _generic_branch(proposal, facts)
-        if primitive.has(sp.Integral, sp.I) or not vanishes((primitive.diff(z) - body).xreplace(facts.assumed)):
+        gap = (primitive.diff(z) - body).xreplace(calculus.between(z, a, b, facts).assumed)
+        if primitive.has(sp.Integral, sp.I) or not vanishes(gap):
             return None
         _require_no_new_pole(primitive, body, z, facts)
     both = sp.Tuple(primitive, body)

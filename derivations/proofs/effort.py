@@ -2,10 +2,13 @@
 
 import inspect
 import sys
-import traceback
 from collections.abc import Callable
+from functools import lru_cache
 from types import FrameType
 from typing import Any, TypeVar
+
+from sympy.core.cache import clear_cache
+from sympy.core.random import seed
 
 from derivations.errors import Abstain, raised_inside
 
@@ -13,20 +16,27 @@ T = TypeVar("T")
 
 # SymPy makes about two million calls a second while they are counted.
 BRIEF, LONG = 500_000, 3_000_000
+# Imports and tables are made once in a process, and stopping one would leave half of it.
+_DONE_ONCE = frozenset(["_find_and_load", "_create_lookup_table", "__del__"])
+_caches: list[Any] = []
 
 
 class _Spent(BaseException):
     """Not an `Exception`, so that no handler inside SymPy swallows it."""
 
 
-def _can_stop(frame: FrameType) -> bool:
-    """Python ignores an exception in a closing generator, and stopping an import or a table would leave half of it."""
-    if frame.f_code.co_flags & inspect.CO_GENERATOR:
-        return False
-    return not any(
-        f.f_code.co_name in ("_find_and_load", "_create_lookup_table", "__del__")
-        for f, _ in traceback.walk_stack(frame)
-    )
+def remembered(function: Callable[..., T]) -> Callable[..., T]:
+    """A cache that `start_afresh` empties."""
+    _caches.append(cached := lru_cache(maxsize=8192)(function))
+    return cached
+
+
+def start_afresh() -> None:
+    """What an earlier claim left in a cache would cost this one fewer calls, and so could change what it proves."""
+    for cached in _caches:
+        cached.cache_clear()
+    clear_cache()
+    seed(0)  # SymPy asks about assumptions in a random order
 
 
 def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None:
@@ -35,13 +45,25 @@ def attempt(calls: int, function: Callable[..., T], *arguments: Any) -> T | None
     An error in our own code is passed on, since it is a bug and not a want of proof.
     """
 
-    def count(frame: FrameType, event: str, argument: Any) -> None:
-        nonlocal calls
+    is_paused = False
+
+    def count(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal calls, is_paused
+        if is_paused:
+            return None
+        if frame.f_code.co_name in _DONE_ONCE:
+            is_paused = True
+            return resume
         calls -= 1
-        if calls < 0:
-            if _can_stop(frame):
-                raise _Spent
-            calls = 100
+        # Python ignores an exception in a closing generator.
+        if calls < 0 and not frame.f_code.co_flags & inspect.CO_GENERATOR:
+            raise _Spent
+        return None
+
+    def resume(frame: FrameType, event: str, argument: Any) -> Any:
+        nonlocal is_paused
+        is_paused = event != "return"
+        return resume
 
     before = sys.gettrace()
     try:

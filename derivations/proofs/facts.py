@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import sympy as sp
+
+from derivations.proofs.effort import remembered
 
 
 class Condition(NamedTuple):
@@ -106,7 +108,7 @@ def ordered(names: Iterable[sp.Symbol]) -> tuple[sp.Symbol, ...]:
     return tuple(sorted(names, key=sp.default_sort_key))
 
 
-@lru_cache(maxsize=4096)
+@remembered
 def coefficients(expr: sp.Expr, variable: sp.Expr, degree: int) -> tuple[sp.Expr, ...] | None:
     """From the constant term up, if the expression is a polynomial in the variable of exactly this degree."""
     x = sp.Dummy(real=True)

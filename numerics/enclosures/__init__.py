@@ -9,6 +9,7 @@ Nothing here estimates. What lies beyond the last term of a sum, or next to a si
     monomials       t^p log(t)^j exp(E(t)), and their bounds for t >= N
     tails           sums of those that enclose a function for all t >= N
     tail_functions  the functions of a tail
+    waves           tails times a sine or a cosine
     sums, integrals, limits
     evaluation      runs a program on all this, within a budget of work
     detail          how many digits it takes to tell an identity from a near miss

@@ -9,6 +9,7 @@ from flint import acb
 from numerics.enclosures.complexes import Branches
 from numerics.enclosures.tails import Tail
 from numerics.enclosures.values import Missing, NoValue
+from numerics.enclosures.waves import Waves
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,13 @@ class Body:
 
     def tail(self, x: Tail) -> Tail:
         return Tail.of(x.ray, self.real(x))
+
+    def total_of_waves(self, x: Tail) -> Any:
+        """Its sum or its integral along the ray of x, if it is tails times waves."""
+        x.ray.keeps_waves = True
+        if not isinstance(value := self.real(x), Waves):
+            raise NoValue
+        return value.total()
 
 
 def attempted(function: Callable[..., Any], *arguments: Any) -> Any:

@@ -11,7 +11,8 @@ from numerics.enclosures.bodies import Body
 from numerics.enclosures.complexes import NAN, Branches
 from numerics.enclosures.matrices import Matrix
 from numerics.enclosures.tails import Tail
-from numerics.enclosures.values import REALS, ZERO, Infinite, Missing, NoValue, ball, pi_times, required
+from numerics.enclosures.values import ONE, REALS, ZERO, Infinite, Missing, NoValue, ball, pi_times, required
+from numerics.enclosures.waves import Waves
 from numerics.program import Program
 
 _PERIODIC = {"sin", "cos", "tan", "pow", "floor", "ceiling", "binomial"}
@@ -80,6 +81,9 @@ class Evaluator:
             # What does not converge may still be infinite, and then 1/x or atan(x) of it has a value.
             stays = missing is not Missing.DIVERGES or (name in ("div", "given") and arguments[0] is missing)
             return missing if stays else Missing.AMBIGUOUS
+        if any(isinstance(x, Waves) for x in arguments):
+            is_quotient = name == "div" and not isinstance(arguments[1], Waves)
+            return arguments[0] * self.real["div"](ONE, arguments[1]) if is_quotient else Missing.UNKNOWN
         if tail := next((x for x in arguments if isinstance(x, Tail)), None):
             if name not in tail_functions.FUNCTIONS:
                 return Missing.UNKNOWN
@@ -132,7 +136,9 @@ class Evaluator:
         ends, invariants = operands[:count], operands[count:]
         body = self._body(program, invariants)
         try:
-            if any(isinstance(x, Tail) for x in operands) and (name in ("integral", "limit") or Infinite.ABOVE in ends):
+            if any(isinstance(x, Tail | Waves) for x in operands) and (
+                name in ("integral", "limit") or Infinite.ABOVE in ends
+            ):
                 return Missing.UNKNOWN
             if name == "stack":
                 rows = [body.real(fmpq(i + 1)) for i in range(matrices.size(required(ends[0])))]
@@ -183,6 +189,8 @@ def _prepared(operator: Callable[..., Any], name: str, body: Program) -> Callabl
 
 
 def _select(on_reals: Callable[..., Any], is_first: Callable[[int], bool], test: Any, first: Any, second: Any) -> Any:
+    if isinstance(test, Waves):
+        return Missing.UNKNOWN
     if not isinstance(test, Tail | Infinite):
         return on_reals(test, first, second)
     try:

@@ -34,6 +34,7 @@ _TOWARDS_INFINITY = ((5, 3), (8, 3), (10, 20), (14, 3), (20, 10), (40, 10), (100
 _NEAR_A_POINT = ((10, 20), (20, 10), (40, 10), (100, 6), (400, 6))
 # FLINT asks for an error strictly below the tolerance, which even an integrand of 0 must be able to meet.
 _NOT_ZERO = arb(2) ** -(10**9)
+_LONGEST_OSCILLATION = 10
 # A bisection looks for a simple number in its interval at every so many levels.
 _GUESS_EVERY = 8
 
@@ -100,15 +101,28 @@ class _Integral:
             if sign_of((edge - end) * direction) != 1:
                 continue
             ray = Ray(2**bits, terms)
-            beyond = attempted(lambda ray=ray: remainders.total(self.body.tail(variable(ray) * fmpq(direction))))
+            beyond = attempted(self.beyond, ray, direction)
+            if ray.oscillates and bits <= _LONGEST_OSCILLATION:
+                x = variable(Ray(2**bits, terms)) * fmpq(direction)
+                if (sharper := attempted(self.body.total_of_waves, x)) is not None:
+                    beyond = sharper
             if beyond is None:
                 continue
             total, end = total + self.finite(*((end, edge) if direction > 0 else (edge, end))), edge
+            if isinstance(best, arb) and isinstance(whole := total + beyond, arb) and whole.rad() > best.rad():
+                break
             best = total + beyond
             # An oscillation costs work in proportion to N, and its bound gains little from it.
-            if not isinstance(best, REALS) or self.is_negligible(beyond, total) or (ray.oscillates and bits >= 10):
+            if (
+                not isinstance(best, REALS)
+                or self.is_negligible(beyond, total)
+                or (ray.oscillates and bits >= _LONGEST_OSCILLATION)
+            ):
                 break
         return best
+
+    def beyond(self, ray: Ray, direction: int) -> Any:
+        return remainders.total(self.body.tail(variable(ray) * fmpq(direction)))
 
     def is_negligible(self, part: Real, total: Real) -> bool:
         return ball(part).rad() <= self.tolerance * (abs(ball(total)) + abs(ball(part))).upper()
@@ -163,6 +177,8 @@ class _Integral:
         edge = _exact(ball(point).mid()) + side * _exact((4 * self.around(point).rad()).upper())
         if sign_of((end - edge) * side) != 1:
             return _sliver(self.body, point, end) * side, None
+        if self.body.real(point + (end - point) * fmpq(1, 2**20)) is Missing.NOT_REAL:
+            raise NoValue(Missing.NOT_REAL)
         is_kink = self.is_analytic(self.around(point), self.branches_at(arb(edge)))
         for bits, terms in () if is_kink else _attempts(_NEAR_A_POINT):
             near = point + fmpq(side, 2**bits)

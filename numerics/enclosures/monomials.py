@@ -29,6 +29,8 @@ class Ray:
         self.log_start = arb(start).log()
         # Whether a wave was replaced by its range, so that a coefficient may have no limit.
         self.oscillates = False
+        # Whether a wave is to be kept as such, which only sums and products can go on with.
+        self.keeps_waves = False
         self.work = 0
         self._known: dict[object, Monomial] = {}
         self.one, self.t = self.power(ZERO), self.power(fmpq(1))

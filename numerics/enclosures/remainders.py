@@ -11,8 +11,7 @@ from typing import Any
 from flint import arb, arb_series, fmpq
 
 from numerics.enclosures.monomials import UP_TO_ONE, Monomial
-from numerics.enclosures.tail_functions import coefficients
-from numerics.enclosures.tails import Tail
+from numerics.enclosures.tails import Tail, coefficients
 from numerics.enclosures.values import ONE, Infinite, NoValue, ball, is_zero, sign_of, whole
 
 

@@ -90,11 +90,16 @@ def _to_infinity(is_sum: bool, body: Body, first: int, direction: int) -> Any:
             if found is not None and not ray.oscillates:
                 return found
             rough = found if rough is None else rough
+        if is_sum and body.periodic and first + start >= _ATTEMPTS[0][0] // 2:
+            k = variable(Ray(first + start, terms, 1)) * fmpq(direction)
+            sharper = attempted(body.total_of_waves, k) if start < _HUGE else None
+            return rough if sharper is None else sharper
         return rough
 
     best: Any = Missing.UNKNOWN
     head, done, size = ZERO if is_sum else ONE, 0, arb(0)
-    if (far := rest(_HUGE, 4)) is None:
+    far = rest(_HUGE, 4)
+    if far is None and not body.periodic:
         return best
     try:
         for start, terms in _attempts():
@@ -112,7 +117,7 @@ def _to_infinity(is_sum: bool, body: Body, first: int, direction: int) -> Any:
             raise
         best = best if isinstance(best, REALS) else Missing.TOO_FAR
     # With terms that could not all be looked at, it is still certain that there is no finite sum.
-    return Missing.DIVERGES if isinstance(best, Missing) and is_sum and not isinstance(far, REALS) else best
+    return Missing.DIVERGES if isinstance(best, Missing) and is_sum and isinstance(far, Infinite | Missing) else best
 
 
 def _diverging(is_sum: bool, head: Any, beyond: Any) -> Any:

@@ -4,15 +4,14 @@ Formula numbers are those of the NIST Digital Library of Mathematical Functions.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
-from flint import arb, arb_series, ctx, fmpq
+from flint import arb, arb_series, fmpq
 
 from numerics.enclosures import reals
 from numerics.enclosures.monomials import UP_TO_ONE
-from numerics.enclosures.tails import Tail
+from numerics.enclosures.tails import Tail, coefficients
 from numerics.enclosures.values import (
     HALF,
     ONE,
@@ -29,28 +28,9 @@ from numerics.enclosures.values import (
     sign_of,
     whole,
 )
+from numerics.enclosures.waves import Waves
 
 _LONGEST_PRODUCT = 64
-
-
-@contextmanager
-def series_length(count: int) -> Iterator[None]:
-    # FLINT cuts every series at this global length, whatever its own.
-    before, ctx.cap = ctx.cap, count
-    try:
-        yield
-    finally:
-        ctx.cap = before
-
-
-def coefficients(function: Callable[[arb_series], arb_series], point: arb, count: int) -> list[arb]:
-    """Taylor coefficients, each enclosed for every point of the ball."""
-    with series_length(count):
-        try:
-            series = function(arb_series([point, 1], prec=count))
-        except (ValueError, ZeroDivisionError):
-            raise NoValue from None
-    return [series[k] for k in range(count)]
 
 
 def _at_zero(small: Tail, coefficient: Callable[[int], Real], function: Callable[[arb_series], arb_series]) -> Tail:
@@ -161,6 +141,15 @@ def sin(x: Tail) -> Tail:
         return derivative * fmpq((-1) ** (k // 2), math.factorial(k))
 
     return _at_zero(small, coefficient, lambda s: (s + ball(point)).sin())
+
+
+def _wave(x: Tail) -> Any:
+    """sin(x), as `Waves` where the ray asks for that."""
+    large, point, small = x.split()
+    if not (x.ray.keeps_waves and len(large.terms) == 1) or _is_multiple(large, lambda c: multiple_of_pi(c * HALF)):
+        return sin(x)
+    monomial, frequency = large.lead
+    return Waves.of(monomial, frequency, sin(small + point), cos(small + point))
 
 
 def cos(x: Tail) -> Tail:
@@ -329,8 +318,8 @@ FUNCTIONS: dict[str, Callable[..., Tail]] = {
     "sqrt": sqrt,
     "exp": exp,
     "log": log,
-    "sin": sin,
-    "cos": cos,
+    "sin": _wave,
+    "cos": lambda x: _wave(x + pi_times(HALF)),
     "tan": lambda x: sin(x) * reciprocal(cos(x)),
     "asin": asin,
     "acos": lambda x: pi_times(HALF) - asin(x),

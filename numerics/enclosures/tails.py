@@ -10,10 +10,11 @@ This is a Taylor model at infinity. At a finite point a it is used with x = a + 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from flint import arb
+from flint import arb, arb_series
 
 from numerics.enclosures.monomials import Monomial, Ray
 from numerics.enclosures.values import ONE, REALS, ZERO, Missing, NoValue, Real, ball, is_zero, shortened, sign_of
+from numerics.estimate import series_length
 
 
 class Tail:
@@ -38,16 +39,16 @@ class Tail:
         return cls(ray, {monomial or ray.one: value})
 
     def __add__(self, other: Any) -> Any:
-        if isinstance(other, Missing):
-            return other
+        if not isinstance(other, (Tail, *REALS)):
+            return NotImplemented
         total = dict(self.terms)
         for monomial, c in Tail.of(self.ray, other).terms.items():
             total[monomial] = total[monomial] + c if monomial in total else c
         return Tail(self.ray, total)
 
     def __mul__(self, other: Any) -> Any:
-        if isinstance(other, Missing):
-            return other
+        if not isinstance(other, (Tail, *REALS)):
+            return NotImplemented
         total: dict[Monomial, Real] = {}
         others = Tail.of(self.ray, other).terms.items()
         for first, a in self.terms.items():
@@ -133,3 +134,13 @@ def variable(ray: Ray) -> Tail:
 def beside(ray: Ray, point: Real, side: int) -> Tail:
     """point + side/t."""
     return Tail.of(ray, ONE * side, ray.t.inverse) + point
+
+
+def coefficients(function: Callable[[arb_series], arb_series], point: arb, count: int) -> list[arb]:
+    """Taylor coefficients, each enclosed for every point of the ball."""
+    with series_length(count):
+        try:
+            series = function(arb_series([point, 1], prec=count))
+        except (ValueError, ZeroDivisionError):
+            raise NoValue from None
+    return [series[k] for k in range(count)]

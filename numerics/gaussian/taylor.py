@@ -1,12 +1,12 @@
 """Taylor coefficients of a `Program`, by running it on power series."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
-from flint import arb, arb_series, ctx
+from flint import arb, arb_series
 
 from numerics.errors import OutOfReach
+from numerics.estimate import series_length
 from numerics.program import Program
 from numerics.tables import FLINT
 
@@ -43,22 +43,12 @@ def _either(name: str) -> Callable[..., Any]:
 _TABLE = {name: _either(name) for name in FLINT}
 
 
-@contextmanager
-def _terms(count: int) -> Iterator[None]:
-    # FLINT cuts every series at this global length, whatever its own.
-    before, ctx.cap = ctx.cap, count
-    try:
-        yield
-    finally:
-        ctx.cap = before
-
-
 def taylor(program: Program, count: int) -> Callable[..., list[arb]]:
     """A function that gives `count` Taylor coefficients of the program's first output in its last argument."""
     run = program.bind(_TABLE)
 
     def coefficients(*arguments: arb) -> list[arb]:
-        with _terms(count):
+        with series_length(count):
             try:
                 series = run(*arguments[:-1], arb_series([arguments[-1], 1], prec=count))[0]
             except (ValueError, ZeroDivisionError):

@@ -14,7 +14,7 @@ from derivations.formulas.derived import from_sympy
 from derivations.formulas.printing import typed_text
 from derivations.formulas.tree import Formula
 from derivations.proofs import prover
-from derivations.proofs.effort import BRIEF, attempt
+from derivations.proofs.effort import BRIEF, attempt, start_afresh
 from derivations.proofs.normal import is_plainly_nonzero
 from numerics.enclosures.values import REALS, Missing, sign_of
 from numerics.errors import OutOfReach
@@ -46,6 +46,7 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
 
 
 def _judged(statements: Sequence[Chain], domain: Domain, context: Context) -> Finding:
+    start_afresh()
     functions = Functions(context)
     found = [problem for statement in statements for problem in problems(statement, domain, context)]
     checks = [_Check(problem, found, functions) for problem in found]

@@ -10,8 +10,8 @@ from flint import fmpq
 from derivations.claims.relations import Chain
 from derivations.formulas.calculus import written
 from derivations.proofs.prover import Proof
-from numerics.enclosures.values import Infinite, Missing, Real, ball
-from numerics.estimate import decimal, earned_digits, precision
+from numerics.enclosures.values import Infinite, Missing, Real, ball, sign_of
+from numerics.estimate import decimal, earned_digits, log10_size, precision
 from numerics.pointwise import cube
 from verify.judges.pointwise.probe import Sample, State
 from verify.judges.pointwise.problem import Problem
@@ -98,8 +98,10 @@ def _as_typed(problem: Problem, sample: Sample) -> tuple[Any, Any]:
 def sides(problem: Problem, sample: Sample) -> str:
     """Both values, to enough digits to tell them apart."""
     with precision(sample.working):
-        close = sample.is_finite and sample.agreement < sample.working - 3 and sample.state is not State.TIE
-        digits = _SHOWN_DIGITS + (max(0, int(sample.agreement)) if close else 0)
+        digits = _SHOWN_DIGITS
+        if sample.is_finite and sample.scale > 0 and sign_of(difference := sample.left - sample.right):
+            size = abs(ball(sample.left)).max(abs(ball(sample.right)))
+            digits += int(max(0, min(1000, log10_size(size) - log10_size(ball(difference)))))
         left, right = (
             side.value if isinstance(side, Missing) else f"is {_number(side, min(digits, 40))}"
             for side in _as_typed(problem, sample)
