@@ -1,16 +1,18 @@
 """Read an asymptotic statement: a = b + O(g) (or o, Omega, Theta), a ~ b, or a -> b."""
 
+import itertools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import sympy as sp
 
+from derivations.claims.remainders import LOWER_BOUNDS, Term, multiplied_out, undone, unreadable
 from derivations.errors import InputError
 from derivations.formulas import tree
 from derivations.formulas.parser import Scope, read, read_scalar
 from derivations.formulas.spelling import normalise
-from derivations.formulas.symbolic import symbol, symbolic
+from derivations.formulas.symbolic import symbolic
 from derivations.formulas.tree import Formula
 
 LANDAU = ("O", "o", "Omega", "Theta")
@@ -18,11 +20,16 @@ LANDAU = ("O", "o", "Omega", "Theta")
 
 @dataclass(frozen=True)
 class Remainder:
-    """`symbol`(`bound`). If it stands inside a nonlinear function, `curvature` is the second-order term."""
+    """`symbol`(`bound`). Inside a function it has `curvatures`: pairs of which the first must be o(the second)."""
 
     symbol: str
     bound: sp.Expr
-    curvature: sp.Expr = sp.S.Zero
+    typed_bound: Formula
+    curvatures: tuple[tuple[sp.Expr, sp.Expr], ...] = ()
+
+    @classmethod
+    def of(cls, name: str, bound: Formula) -> "Remainder":
+        return cls(name, symbolic(bound), bound)
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,11 @@ class Asymptotic:
     """left - right is the sum of the remainders. `relation` is "=", "~" or "->"; a limit may be infinite.
 
     `typed_left` and `typed_right` are the sides as they were typed, the right one with its remainders in place.
+    `typed_main` is the right one without them.
+
+    Where a function around a remainder was undone, as in 2^O(n), the sides are those of the result. Then `positive` has
+    what must be positive for the left side to be in that function's range, and Omega and Theta have a sign. A statement
+    that can be read both ways has the undone one as its `inverse`.
     """
 
     text: str
@@ -39,10 +51,25 @@ class Asymptotic:
     remainders: tuple[Remainder, ...]
     typed_left: Formula
     typed_right: Formula
+    typed_main: Formula
+    is_undone: bool = False
+    positive: tuple[Formula, ...] = ()
+    inverse: "Asymptotic | None" = None
 
     @property
     def expressions(self) -> list[sp.Expr]:
         return [self.left, self.right, *(remainder.bound for remainder in self.remainders)]
+
+    @property
+    def formulas(self) -> list[Formula]:
+        """The typed forms of `expressions`."""
+        return [self.typed_left, self.typed_main, *(remainder.typed_bound for remainder in self.remainders)]
+
+    @property
+    def typed_residual(self) -> Formula:
+        if self.right.is_infinite or self.typed_main is tree.ZERO:
+            return self.typed_left
+        return self.typed_left - self.typed_main
 
     @property
     def left_text(self) -> str:
@@ -59,20 +86,18 @@ def split(text: str) -> list[str]:
 
 def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
     left_text, relation, right_text = split(text)
-    marks: dict[sp.Symbol, tuple[str, sp.Expr]] = {}
+    marks = itertools.count()
 
     def remainder_of(name: str, bound: Formula) -> Formula:
         """Each remainder is labelled, since two that are written alike are different functions."""
         size = symbolic(bound)
         if not isinstance(size, sp.Expr) or size == 0 or bound.has(*LANDAU, "oo"):
             raise InputError(f"{name}(...) needs a plain, nonzero bound, such as {name}(1/n)")
-        mark = f"_remainder{len(marks)}"
-        marks[symbol(mark)] = (name, size)
-        return tree.call("remainder", tree.name(mark), tree.call(name, bound))
+        return tree.call("remainder", tree.name(f"_remainder{next(marks)}"), tree.call(name, bound))
 
     scope = scope.with_functions({name: partial(remainder_of, name) for name in LANDAU})
     typed_left = read_scalar(left_text, scope)
-    if marks:
+    if typed_left.has("remainder"):
         raise InputError("the remainder belongs on the right. Write a = b + O(g)")
     infinite = relation == "->" and re.fullmatch(r"[-+]? ?(oo|inf|infinity)", right_text)
     typed_right = read(right_text, scope) if infinite else read_scalar(right_text, scope)
@@ -80,25 +105,48 @@ def read_asymptotic(text: str, scope: Scope) -> Asymptotic:
     if left.has(sp.oo, -sp.oo) or (right.has(sp.oo, -sp.oo) and not infinite):
         raise InputError("infinity can only be a limit. Write a -> oo")
     if relation != "=":
-        if marks:
+        if typed_right.has("remainder"):
             raise InputError(f"'{relation}' takes no remainder. Write a = b + O(g)")
         if relation == "~" and right == 0:
             raise InputError("nothing is equivalent to 0. Write a -> 0")
-        remainder = Remainder("o", right if relation == "~" else sp.S.One)
-        return Asymptotic(text, left, relation, right, (remainder,), typed_left, typed_right)
-    if not marks:
+        remainder = Remainder.of("o", typed_right if relation == "~" else tree.ONE)
+        return Asymptotic(text, left, relation, right, (remainder,), typed_left, typed_right, typed_right)
+    if not typed_right.has("remainder"):
         raise InputError("it has no remainder. Add one, as in a = b + O(1/n), or make it an identity")
-    if len(marks) > 1 and any(name in ("Omega", "Theta") for name, _ in marks.values()):
+    inverse = _inverse(text, typed_left, typed_right)
+    try:
+        return replace(_with_remainders(text, typed_left, typed_right), inverse=inverse)
+    except InputError:
+        if inverse is None:
+            raise
+        return inverse
+
+
+def _inverse(text: str, left: Formula, right: Formula) -> Asymptotic | None:
+    if (found := undone(left, right)) is None:
+        return None
+    try:
+        return replace(_with_remainders(text, found.left, found.right), is_undone=True, positive=found.positive)
+    except InputError:
+        return None
+
+
+def _with_remainders(text: str, left: Formula, right: Formula) -> Asymptotic:
+    total = multiplied_out(right)
+    if len(total.terms) > 1 and any(term.symbol in LOWER_BOUNDS for term in total.terms):
         raise InputError("Omega and Theta cannot be added to other remainders. Split the statement")
-    at_zero = dict.fromkeys(marks, sp.S.Zero)
-    remainders = tuple(
-        Remainder(name, right.diff(m).xreplace(at_zero) * bound, right.diff(m, 2).xreplace(at_zero) * bound**2)
-        for m, (name, bound) in marks.items()
-    )
-    main = right.xreplace(at_zero)
-    if any(r.bound == 0 or sp.Tuple(r.bound, main).has(sp.zoo, sp.nan, sp.oo, -sp.oo) for r in remainders):
+    try:
+        main, remainders = symbolic(total.main), tuple(map(_remainder, total.terms))
+    except InputError as error:
+        raise unreadable(right) from error
+    if not remainders or any(r.bound == 0 or sp.Tuple(r.bound, main).has(sp.oo, -sp.oo) for r in remainders):
         raise InputError("the remainder must be a correction to the rest. Write it as a = b + O(g)")
-    return Asymptotic(text, left, relation, main, remainders, typed_left, typed_right)
+    return Asymptotic(text, symbolic(left), "=", main, remainders, left, right, total.main)
+
+
+def _remainder(term: Term) -> Remainder:
+    curvatures = tuple((symbolic(gap), symbolic(size)) for gap, size in term.curvatures)
+    return replace(Remainder.of(term.symbol, term.bound), curvatures=curvatures)
 
 
 def read_approach(text: str, scope: Scope) -> tuple[str, Formula, tuple[int, ...]]:

@@ -34,6 +34,8 @@ class Statement:
 
 def statement_of(stated: Asymptotic, values: dict[str, Formula]) -> Statement:
     """From the sides as they were typed, with `values` in place of names."""
+    if stated.is_undone:
+        raise Abstain("a remainder stands inside a function")
     left, right = stated.typed_left.substituted(values), stated.typed_right.substituted(values)
     if stated.right.is_infinite:
         return Statement(left, infinity=1 if stated.right > 0 else -1)

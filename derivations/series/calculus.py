@@ -18,6 +18,10 @@ _TERMS_PER_ORDER = 6
 _LARGEST_EXACT_POWER = 12
 
 
+class SlowScale(Abstain):
+    """The result needs a scale that is slower than the powers of log(n). As a series in t = log(n) it may not."""
+
+
 def cutoff(small: Monomial) -> Monomial:
     """Where an infinite expansion in `small` stops."""
     ring = small.scale.ring
@@ -144,7 +148,7 @@ def power(base: Series, exponent: Any) -> Series:
 def _raised(monomial: Monomial, exponent: Any) -> Monomial:
     log: Any = monomial.log and monomial.scale.ring.fraction(exponent)
     if log is None:
-        raise Abstain("an irrational power of a logarithm is not supported")
+        raise SlowScale("an irrational power of a logarithm is not supported")
     log *= monomial.log
     return Monomial(monomial.scale.raised(exponent), int(log) if log.denominator == 1 else log)
 
@@ -167,7 +171,9 @@ def split(series: Series) -> tuple[Series, Any, Series]:
 
 def exp(series: Series) -> Series:
     ring, domain = series.ring, series.ring.domain
-    if series.remainder and series.remainder >= ring.one:
+    if series.remainder == ring.one:  # an unknown factor between two constants
+        return Series(ring, {}, exp(series.known()).size)
+    if series.remainder and series.remainder > ring.one:
         if series.sign > 0 or series.lead[0] <= Monomial(ring.one.scale, 1):
             raise BeyondRemainder("an exponent is not known up to o(1)")
         # Only the size is known: exp(-x + o(x)) = O(exp(-x/2)).
@@ -175,7 +181,7 @@ def exp(series: Series) -> Series:
     large, constant, small = split(series)
     logarithm = Monomial(ring.one.scale, 1)
     if any(monomial < logarithm for monomial, _ in large):
-        raise Abstain("exp of a power of log(n) below the first is not supported")
+        raise SlowScale("exp of a power of log(n) below the first is not supported")
     scale = ring.scale(tuple((m, c) for m, c in large if m > logarithm), large[logarithm])
     coefficients = itertools.accumulate(itertools.count(1), lambda c, k: c / domain.number(k), initial=domain.number(1))
     tail = (
@@ -196,10 +202,10 @@ def log_of_scale(scale: Scale) -> Series:
 
 
 def log(series: Series) -> Series:
-    _ring, domain = series.ring, series.ring.domain
+    domain = series.ring.domain
     monomial, coefficient, small = factored(series)
     if monomial.log:
-        raise Abstain("log(log(n)) is not a supported scale")
+        raise SlowScale("log(log(n)) is not a supported scale")
     coefficients = (domain.number(Fraction((-1) ** (k + 1), k)) for k in itertools.count(1))
     head = domain.number(0) if domain.is_zero(coefficient - domain.number(1)) else domain.apply("log", coefficient)
     return log_of_scale(monomial.scale) + integrated(

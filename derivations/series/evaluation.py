@@ -52,7 +52,7 @@ class Evaluator:
             return self(expr.rewrite(sp.gamma, piecewise=False))
         if isinstance(expr, sp.Piecewise):
             for value, condition in expr.args:
-                if self._holds(condition):
+                if self.holds(condition):
                     return self(value)
         if type(expr) in FUNCTIONS:
             return FUNCTIONS[type(expr)](*map(self, expr.args))
@@ -71,11 +71,18 @@ class Evaluator:
             raise Abstain("a negative number has no real power. Write its sign apart, as in (-1)^n*r^n")
         return exp(series * log(self(base)))
 
-    def _holds(self, condition: sp.Basic) -> bool:
+    def holds(self, condition: sp.Basic) -> bool:
+        """At every large index."""
         if isinstance(condition, sp.And | sp.Or):
-            return (all if isinstance(condition, sp.And) else any)(map(self._holds, condition.args))
+            return (all if isinstance(condition, sp.And) else any)(map(self.holds, condition.args))
         if isinstance(condition, sp.core.relational.Relational):
             return bool(condition.func(self(condition.lhs - condition.rhs).sign, 0))
+        if isinstance(condition, sp.Not):
+            return not self.holds(condition.args[0])
+        if isinstance(condition, sp.ITE):
+            return self.holds(condition.args[1 if self.holds(condition.args[0]) else 2])
+        if condition not in (sp.true, sp.false):
+            raise Abstain(f"the condition {condition} cannot be decided")
         return bool(condition)
 
 

@@ -106,7 +106,7 @@ class Series:
         if self.is_zero:
             raise Abstain("an expression that must be nonzero vanishes")
         if not self.blocks:
-            raise BeyondRemainder("all known terms of an expression cancel")
+            raise BeyondRemainder("no term of an expression is known, since it oscillates or its terms cancel")
         return next(iter(self))
 
     @property
@@ -189,25 +189,27 @@ class Series:
         logs = {j for block in self.blocks.values() for j in block}
         return int(max(logs, default=0)) if all(isinstance(j, int) and 0 <= j < 1000 for j in logs) else -1
 
-    def at(self, n: arb) -> arb:
-        """The known terms' value."""
-        return sum(
-            (value_of(scale, n) * _block_at(self.ring, block, n.log()) for scale, block in self.blocks.items()), arb(0)
-        )
+    def at(self, n: arb, *, central: bool = False) -> arb:
+        """The known terms' value. The `central` one takes every coefficient and exponent at its midpoint."""
+        total, log = arb(0), n.log()
+        for scale, block in self.blocks.items():
+            terms = (_number(self.ring, c, central) * log ** Balls().number(j) for j, c in block.items())
+            total += value_of(scale, n, central) * sum(terms, arb(0))
+        return total
 
 
-def value_of(scale: Scale, n: arb) -> arb:
-    ball = scale.ring.domain.ball
-    exponent = sum((ball(c) * monomial_at(m, n) for m, c in scale.growth), ball(scale.power) * n.log())
-    return exponent.exp()
+def _number(ring: Ring, value: Any, central: bool) -> arb:
+    ball = ring.domain.ball(value)
+    return ball.mid() if central else ball
 
 
-def monomial_at(monomial: Monomial, n: arb) -> arb:
-    return value_of(monomial.scale, n) * n.log() ** Balls().number(monomial.log)
+def value_of(scale: Scale, n: arb, central: bool = False) -> arb:
+    growth = (_number(scale.ring, c, central) * monomial_at(m, n, central) for m, c in scale.growth)
+    return sum(growth, _number(scale.ring, scale.power, central) * n.log()).exp()
 
 
-def _block_at(ring: Ring, block: Block, log: arb) -> arb:
-    return sum((ring.domain.ball(c) * log ** Balls().number(j) for j, c in block.items()), arb(0))
+def monomial_at(monomial: Monomial, n: arb, central: bool = False) -> arb:
+    return value_of(monomial.scale, n, central) * n.log() ** Balls().number(monomial.log)
 
 
 class _Sparse(dict):  # type: ignore[type-arg]

@@ -39,7 +39,8 @@ def blind_fit(samples: Samples, residue: int = 0, period: int = 1, terms: int = 
     stretch = Stretch(samples, residue, period, last)
     if all(stretch.change(last - k * period).contains(0) for k in range(2)):
         value = samples.at(last)
-        return Law(() if value.contains(0) else ((Shape(), value),), None, f"finding them constant from depth {last}")
+        constant = () if value.contains(0) else ((Shape(), value),)
+        return Law(constant, None, f"finding them constant at depth {last}", depth=last, lowest=last - 2 * period)
     families: list[Callable[[], Law]] = [
         lambda: fit_lattice(stretch, terms),
         lambda: fit_geometric(stretch, samples.at),

@@ -195,8 +195,9 @@ def fit_geometric(stretch: Stretch, value: Callable[[int], arb]) -> Law:
             break
         stride = max(s for s in _STRIDES if s == 1 or s * (2 * most + 1) <= room // 2)
         with contextlib.suppress(OutOfReach, ZeroDivisionError):
-            law = _fit(value, last, stride * period, max(1, room // 5) * period, most, samples.digits)
-            laws.append(replace(law, depth=last))
+            back = max(1, room // 5) * period
+            law = _fit(value, last, stride * period, back, most, samples.digits)
+            laws.append(replace(law, depth=last, lowest=last - back - (2 * most + 1) * stride * period))
         if laws and _merit(laws[-1])[0] >= _AMPLE_DIGITS:
             break
         last -= room // 2 * period

@@ -29,7 +29,7 @@ class Law:
     """The sum of the terms, largest first, plus O(remainder). With `sign` set, the sequence is sign * exp of that.
 
     If the remainder is an oscillation with no short period, `swing` is its amplitude.
-    The fit used no value past `depth`.
+    The fit used no value before `lowest` or past `depth`.
     """
 
     terms: tuple[tuple[Shape, arb], ...]
@@ -38,6 +38,7 @@ class Law:
     sign: int = 0
     swing: arb | None = None
     depth: int = 0
+    lowest: int = 0
 
     @property
     def digits(self) -> int:

@@ -132,6 +132,8 @@ class Samples:
         """For a function of a real variable, which like sin(pi*t) may do between whole numbers what they never show."""
         n, offset = max(self.first + 1, self.horizon(1) // 2), Fraction(610, 1597)
         row, weight, interpolated = [self.at(n + k) for k in range(12)], arb(1), arb(0)
+        if not all(value.is_finite() for value in (*row, self.at(n + offset))):
+            raise OutOfReach(f"there is no real value that can be computed near {n}")
         for k in range(len(row)):
             interpolated += (term := weight * row[0])
             weight *= (arb(offset.numerator) / offset.denominator - k) / (k + 1)
@@ -179,14 +181,27 @@ class Stretch:
 
     def windows(self, count: int, fewer: int) -> tuple[list[int], list[int]]:
         """Depths for the better fit, and shallower ones for the fit that checks it."""
-        # A wide window magnifies the values' errors less, which matters when they have few digits.
-        wide = (8 if self.samples.digits > 30 else 32) if self.last > 32 * count * self.period else 4
-        spread, back = (2, 0.8) if self.narrow else (wide, 2 / 3)
+        spread, back = self._spread(count)
         deep, shallow = (
             self.samples.nodes(size, int(end / spread), int(end), self.residue, self.period)
             for size, end in ((count, self.last), (fewer, self.last * back))
         )
         return deep, shallow
+
+    def _spread(self, count: int) -> tuple[int, float]:
+        """The ratio of a window's ends, and the share of `last` at which the shallower window ends."""
+        if self.narrow:
+            return 2, 0.8
+        if self.last <= 32 * count * self.period:
+            return 4, 2 / 3
+        # A wide window magnifies the values' errors less, which matters when they have few digits.
+        return 8 if self.samples.digits > 30 else 32, 2 / 3
+
+    @property
+    def lowest(self) -> int:
+        """No window begins before this depth."""
+        spread, back = self._spread(1)
+        return max(self.samples.first, int(self.last * back / spread))
 
     def back(self, share: float) -> int:
         """A depth of the class, this share of the way back to zero."""

@@ -161,4 +161,4 @@ def fit_lattice(whole: Stretch, terms: int) -> Law:
         raise OutOfReach("the sequence is too short to fit")
     shapes, coefficients = max(fits, key=lambda each: each.score).fit
     method = f"collocation of {len(shapes) - 1} terms ({lattice}) at depths up to {stretch.last}"
-    return replace(trusted_law(stretch, shapes, coefficients, method), depth=stretch.last)
+    return replace(trusted_law(stretch, shapes, coefficients, method), depth=stretch.last, lowest=stretch.lowest)

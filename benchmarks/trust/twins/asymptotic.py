@@ -15,6 +15,7 @@ from flint import arb
 from benchmarks.trust.twins import Twin, constant_factors
 from derivations.claims.asymptotic import Asymptotic, Remainder
 from derivations.errors import Abstain
+from derivations.formulas.derived import from_sympy
 from derivations.formulas.printing import to_text
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, log10_size, precision
@@ -67,6 +68,13 @@ class _Sizes:
         return any(_FALLS < self.growth(term / share) < _GROWS for share in shares)
 
 
+def _restated(statement: Asymptotic, **sides: sp.Expr) -> Asymptotic:
+    """With another `left` or `right`, as if it had been typed so."""
+    changed = replace(statement, **sides)  # type: ignore[arg-type]
+    left = from_sympy(changed.left) if changed.left != statement.left else statement.typed_left
+    return replace(changed, typed_left=left, typed_main=from_sympy(changed.right), inverse=None)
+
+
 def _factors(n: sp.Symbol) -> list[tuple[str, sp.Expr, int, bool]]:
     """Each change, its factor, the digits that it takes, and whether it makes a term larger in order."""
     scales = [("exponent up", n**_SHIFT, 2, True), ("exponent down", n**-_SHIFT, 2, False)]
@@ -79,11 +87,11 @@ def twins(statement: Asymptotic, context: Context, original: Finding) -> Iterato
     n = context.case.recursion.index
     sizes = _Sizes(context, {sp.Symbol(name, real=True): text for name, text in original.unknowns.items()})
     if statement.right.is_infinite:
-        yield Twin("sign", "the limit", replace(statement, right=-statement.right))
+        yield Twin("sign", "the limit", _restated(statement, right=-statement.right))
     elif statement.relation == "~":
         for change, factor, digits, larger in _factors(n):
             right = statement.right * factor
-            twin = replace(statement, right=right, remainders=(Remainder("o", right),))
+            twin = replace(_restated(statement, right=right), remainders=(Remainder.of("o", from_sympy(right)),))
             yield Twin(change, "the right side", twin if larger or not right.has(*sizes.unknowns) else None, digits)
     else:
         left = statement.left.args[0] if isinstance(statement.left, sp.Abs) and statement.right == 0 else statement.left
@@ -98,9 +106,9 @@ def _of_terms(statement: Asymptotic, left: sp.Expr, sizes: _Sizes, n: sp.Symbol)
         counts = all(r.symbol != "Omega" and sizes.exceeds(term, r.symbol, r.bound) for r in statement.remainders)
         fixed = counts and not sizes.absorbed(term, residual)
         for change, factor, digits, larger in _factors(n):
-            twin = replace(statement, left=left, right=statement.right + term * (factor - 1))
+            twin = _restated(statement, left=left, right=statement.right + term * (factor - 1))
             if statement.right == 0:
-                twin = replace(statement, left=left + term * (factor - 1))
+                twin = _restated(statement, left=left + term * (factor - 1))
             twin = replace(twin, relation="=")
             yield Twin(change, to_text(term), twin if fixed or (counts and larger) else None, digits)
 
@@ -109,8 +117,10 @@ def _of_remainder(statement: Asymptotic, residual: sp.Expr, sizes: _Sizes, n: sp
     symbol, bound = statement.remainders[0].symbol, statement.remainders[0].bound
 
     def changed(new_symbol: str, factor: sp.Expr) -> Asymptotic:
-        remainders = (Remainder(new_symbol, remainder.bound * factor) for remainder in statement.remainders)
-        return replace(statement, relation="=", remainders=tuple(remainders))
+        remainders = (
+            Remainder.of(new_symbol, from_sympy(remainder.bound * factor)) for remainder in statement.remainders
+        )
+        return replace(statement, relation="=", remainders=tuple(remainders), inverse=None)
 
     if symbol == "Theta":
         for change, factor, digits, _ in _factors(n)[-4:]:

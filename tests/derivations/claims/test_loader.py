@@ -136,7 +136,7 @@ def test_a_remainder_is_carried_through_what_surrounds_it():
 
 
 @pytest.mark.parametrize(
-    "text", ["x ~ 0", "x + O(1) = n", "x ~ n + O(1)", "x = O(0)", "x = n = O(1)", "x <= O(n)", "x = 1/O(n)"]
+    "text", ["x ~ 0", "x + O(1) = n", "x ~ n + O(1)", "x = O(0)", "x = n = O(1)", "x <= O(n)", "x = max(1, O(n))"]
 )
 def test_a_senseless_asymptotic_statement_is_refused(text):
     with pytest.raises(InputError):

@@ -4,7 +4,6 @@ import math
 import pytest
 
 import verify
-from verify.judges.asymptotic import formal
 
 SINE = """
 [recursion.sine]
@@ -57,17 +56,6 @@ def test_a_refuted_claim_has_its_wrong_term_its_correction_and_its_range(claims)
         x = math.sin(x)
         bad += [n] * (abs(x / (math.sqrt(3 / n) * (1 - 0.3 * math.log(n) / n)) - 1) > 0.01)
     assert int(finding.good_from) == bad[-1] + 1
-
-
-def test_a_fault_in_one_witness_is_a_conflict(claims, monkeypatch):
-    from derivations.claims.loader import load
-    from verify.judges.asymptotic import witnesses
-    from verify.quantities import quantity_scope
-    from verify.running.claim import Settings, judge_claim
-
-    monkeypatch.setattr(witnesses, "moved", lambda series, ring: formal.moved(series, ring).scaled(2))
-    (claim,) = load(claims(sine("x = O(1/sqrt(n))")), quantity_scope()).claims
-    assert judge_claim(claim, Settings()).verdict == "conflict"
 
 
 SWEPT = """

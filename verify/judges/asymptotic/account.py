@@ -2,6 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import reduce
+from operator import add
 
 import sympy as sp
 from flint import arb
@@ -9,16 +12,19 @@ from flint import arb
 from derivations.errors import Abstain
 from derivations.expansion.display import head, merged, regime
 from derivations.expansion.solver import Expansion, constant_value
-from derivations.formulas.printing import to_text
+from derivations.formulas import tree
+from derivations.formulas.printing import to_text, typed_text
+from derivations.formulas.tree import Formula
 from derivations.series.evaluation import monomial_to_sympy, sum_text
 from derivations.series.exact import Symbolic
 from derivations.series.series import Series
 from numerics.errors import OutOfReach
 from numerics.estimate import decimal, earned_digits
-from numerics.fit.law import Law
 from verify.judges.asymptotic import formal, measured
-from verify.judges.asymptotic.ruling import Ruling, residual_of
-from verify.judges.asymptotic.witnesses import Subject, stand_in
+from verify.judges.asymptotic.confirm import Confirmation
+from verify.judges.asymptotic.far import with_parts_replaced
+from verify.judges.asymptotic.ruling import Ruling
+from verify.judges.asymptotic.witnesses import Laws, Subject, stand_in
 from verify.results import Curve, Plot, Step
 
 _SHOWN_TERMS = 4
@@ -29,6 +35,10 @@ SHOWN_ORDER = 2
 def in_own_variable(subject: Subject, expr: sp.Expr) -> sp.Expr:
     """For a claim about x -> a, in terms of x rather than of the index that stands for 1/|x - a|."""
     index = subject.recursion.index
+    if subject.logs:
+        size = sp.Dummy(positive=True)
+        logarithm = reduce(lambda inner, _: sp.log(inner), range(subject.logs), size)
+        expr = expr.xreplace({index: logarithm}).xreplace({size: index})
     if not subject.is_approach:
         return expr
     (variable, path), gap = subject.recursion.measured[0], sp.Dummy(positive=True)
@@ -51,18 +61,6 @@ def _law_text(subject: Subject, expr: sp.Expr | str, classes: list[Series]) -> s
     own = [in_own_variable(subject, term) for term in terms]
     left = expr if isinstance(expr, str) else to_text(expr)
     return f"{left} = {sum_text(own, None if remainder is None else in_own_variable(subject, remainder))}"
-
-
-def support(derived: bool, modelled: bool, digits: int | None) -> str:
-    fit = f"a blind fit agrees to {digits} digits"
-    if not derived:
-        return f"{fit[0].upper()}{fit[1:]}."
-    source = "Derived for the simplified model" if modelled else "Derived from the recursion"
-    return (
-        f"{source}, and {fit}."
-        if digits is not None
-        else f"{source}, whose orbit follows the expansion at held-out depths."
-    )
 
 
 def derivation(subject: Subject, plan: formal.Plan | None, doubt: str) -> tuple[Step, ...]:
@@ -112,47 +110,60 @@ def _derivation(subject: Subject, model: Expansion, shown: Expansion) -> Iterato
             yield Step(f"The model for the measured `{name}` is", f"{name} = {to_text(subject.models[name])}")
     for statement in subject.statements:
         if statement.left not in solved:
+            left = typed_text(statement.typed_left) if statement.is_undone else statement.left_text
             try:
                 yield Step(
                     "So the left side is" if solved else "Expanding the left side gives",
-                    _law_text(subject, statement.left_text, [view(statement.left) for view in views]),
+                    _law_text(subject, left, [view(statement.left) for view in views]),
                 )
             except Abstain:
                 continue
 
 
-def evidence(subject: Subject, laws: dict[sp.Expr, list[Law]] | None, doubt: str) -> tuple[Step, ...]:
+def evidence(subject: Subject, laws: Laws | None, doubt: str) -> tuple[Step, ...]:
     steps = []
     try:
         views = subject.fitted(laws) if laws else []
-        for expr, own in (laws or {}).items():
-            classes = [view(stand_in(expr)) for view in views]
+        for formula, own in (laws or {}).items():
+            classes, text = [view(stand_in(formula)) for view in views], typed_text(formula)
             digits = ", ".join(str(earned_digits(c)) for _, c in head(classes[0], _SHOWN_TERMS))
             earned = f" Its coefficients earn {digits} digits." if digits else ""
-            steps.append(
-                Step(f"Blind fit of `{to_text(expr)}`: {own[0].method}.{earned}", _law_text(subject, expr, classes))
-            )
+            kind = "Fit of the residual" if is_residual(subject, formula) else "Blind fit of"
+            steps.append(Step(f"{kind} `{text}`: {own[0].method}.{earned}", _law_text(subject, text, classes)))
     except Abstain:
         pass
-    return (*steps, *([Step(f"The numeric side abstains: {doubt}.")] if doubt else ()))
+    return (*steps, *([Step(f"The fit abstains: {doubt}.")] if doubt else ()))
 
 
-def along_orbit(subject: Subject, ruling: Ruling, expr: sp.Expr) -> tuple[Callable[[int], arb], list[int]]:
-    """An expression's values with the unknowns filled in, and the depths of one class at which they are known well."""
-    names, view = subject.observables, ruling.view
-    stand_ins = {name: sp.Dummy(real=True) for name in names}
-    unknowns = sorted(expr.free_symbols & (set(view.evaluate.values) - set(names) - {subject.recursion.index}), key=str)
-    function = subject.context.derived_function(
-        (subject.recursion.index, *stand_ins.values(), *unknowns), (expr.xreplace(stand_ins),)
-    )
-    constants = [view(name)[view.ring.one] for name in unknowns]
-    efforts = {name: subject.effort(0, name) for name in names or [subject.recursion.index]}
-    sequences = [
-        measured.samples(*measured.observed(subject.context, name), e.depth, e.digits) for name, e in efforts.items()
-    ]
+def confirmation(subject: Subject, seen: Confirmation | None) -> Iterator[Step]:
+    if seen is None:
+        return
+    if seen.step:
+        yield Step(f"In ball arithmetic, the law solves the step as typed at depths up to about {seen.step}.")
+    source = "" if subject.is_closed else ", with the law's values written in,"
+    digits = seen.residual.digits
+    outcome = "is no larger than its series allows" if digits is None else f"follows its series to {digits} digits"
+    index = to_text(in_own_variable(replace(subject, logs=0), subject.recursion.index))
+    yield Step(f"In ball arithmetic at `{index}` near {seen.residual.site}, the statement as typed{source} {outcome}.")
+
+
+def is_residual(subject: Subject, fitted: Formula) -> bool:
+    """Whether what was fitted holds the claimed answer, so that the fit was not blind."""
+    return fitted not in (*subject.typed_observables, *(statement.typed_left for statement in subject.statements))
+
+
+def along_orbit(subject: Subject, ruling: Ruling, formula: Formula) -> tuple[Callable[[int], arb], list[int]]:
+    """A formula's values with the unknowns filled in, and the depths of one class at which they are known well."""
+    names, view, index = subject.typed_observables, ruling.view, subject.recursion.index.name
+    stand_ins = {name: tree.name(f"observed#{k}") for k, name in enumerate(names)}
+    arguments = [index, *(name.label for name in stand_ins.values()), *(name.name for name in ruling.values)]
+    function = subject.context.function(arguments, (with_parts_replaced(formula, stand_ins),))
+    sources = [subject.source(0, name) for name in names or [tree.name(index)]]
+    sequences = [measured.samples(context, name, e.depth, e.digits) for context, name, e in sources]
 
     def value(n: int) -> arb:
-        return function(arb(n), *(sequence.at(n) for sequence in sequences[: len(names)]), *constants)[0]
+        observed = (sequence.at(n) for sequence in sequences[: len(names)])
+        return function(arb(n), *observed, *ruling.values.values())[0]
 
     last = min(
         max(sequence.horizon(view.period), sequence.first + 64 * sequence.is_constant(view.period))
@@ -169,9 +180,11 @@ def along_orbit(subject: Subject, ruling: Ruling, expr: sp.Expr) -> tuple[Callab
 def plot(subject: Subject, ruling: Ruling) -> Plot | None:
     """The residual over the stated bound, which stays bounded exactly if an O statement is true."""
     statement = subject.original(ruling.statement)
-    bound = sp.S.One if statement.right.is_infinite else sp.Add(*(abs(r.bound) for r in statement.remainders))
+    if statement.is_undone:
+        return None
+    sizes = [tree.call("abs", remainder.typed_bound) for remainder in statement.remainders]
     try:
-        value, depths = along_orbit(subject, ruling, residual_of(statement) / bound)
+        value, depths = along_orbit(subject, ruling, statement.typed_residual / reduce(add, sizes))
         points = [
             (float(n), float(v))
             for n in depths
@@ -184,15 +197,11 @@ def plot(subject: Subject, ruling: Ruling) -> Plot | None:
         return None
     x, y = zip(*points, strict=True)
     shown = " + ".join(to_text(r.bound) for r in statement.remainders)
-    label = (
-        "left side"
-        if statement.right.is_infinite
-        else "left - right"
-        if bound == 1
-        else f"(left - right) / (`{shown}`)"
-    )
-    index = to_text(in_own_variable(subject, subject.recursion.index))
-    return Plot("The scaled remainder", f"`{index}`", label, (Curve("iterated", x, y),), log_x=x[-1] > 50 * x[0])
+    label = "left - right" if shown == "1" else f"(left - right) / (`{shown}`)"
+    label = "left side" if statement.right.is_infinite else label
+    index = to_text(in_own_variable(replace(subject, logs=0), subject.recursion.index))
+    curve = Curve("evaluated" if subject.is_closed else "iterated", x, y)
+    return Plot("The scaled remainder", f"`{index}`", label, (curve,), log_x=x[-1] > 50 * x[0])
 
 
 def growth(scaled: Plot | None) -> str:
@@ -202,4 +211,4 @@ def growth(scaled: Plot | None) -> str:
     curve = scaled.curves[0]
     picks = sorted({len(curve.x) - 1 - 4 * k for k in range(3) if 4 * k < len(curve.x)})
     values = ", ".join(f"{curve.y[i]:.3g} at {curve.x[i]:.0f}" for i in picks)
-    return f" By plain iteration, {scaled.y_label} is {values}."
+    return f" As {curve.label}, {scaled.y_label} is {values}."

@@ -28,7 +28,7 @@ def fit_constant(claim_id: str, constant: Constant, context: Context) -> FittedC
     for level in range(sum(constant.digits > reach for reach in _REACH), LEVELS):
         with precision(subject.effort(level).digits + GUARD_DIGITS):
             try:
-                classes = [view(limit.left) for view in subject.fitted(subject.laws(level, subject.observables))]
+                classes = [view(limit.left) for view in subject.fitted(subject.laws(level, subject.typed_observables))]
                 if any(series.above(series.ring.one) for series in classes):
                     raise OutOfReach(f"{limit.left_text} has no finite limit")
                 values: list[arb] = [series[series.ring.one] for series in classes]

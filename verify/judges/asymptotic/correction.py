@@ -11,7 +11,7 @@ from flint import arb
 from derivations.errors import Abstain
 from derivations.expansion.display import head, merged
 from derivations.expansion.solver import constant_value
-from derivations.formulas.printing import to_text
+from derivations.formulas.printing import to_text, typed_text
 from derivations.network import CONSTANTS
 from derivations.series.evaluation import monomial_to_sympy, sum_text
 from derivations.series.series import BeyondRemainder, Series
@@ -40,7 +40,9 @@ class Correction:
 def correction(subject: Subject, ruling: Ruling, plan: formal.Plan | None) -> Correction:
     """In exact terms if the expansion can be had in them, and otherwise in the big floats of the ruling."""
     stated = subject.original(ruling.statement)
-    if replace(ruling.statement, left=stated.left) != stated:  # only the residual over its bound was fitted
+    if stated.is_undone:
+        return _of_undone(subject, ruling)
+    if ruling.statement.typed_left is not stated.typed_left:  # only the residual over its bound was fitted
         term = _described(subject, ruling).term
         return Correction(
             f"Left minus right, over the bound, goes like {term}.", "That ratio leads with this term.", term
@@ -55,6 +57,18 @@ def correction(subject: Subject, ruling: Ruling, plan: formal.Plan | None) -> Co
         described = _described(subject, _in_exact_terms(ruling, views))
         return replace(described, statement=text, unknowns=unknowns, good_from=_good_from(subject, ruling))
     return correction(subject, ruling, None) if plan else _described(subject, ruling)
+
+
+def _of_undone(subject: Subject, ruling: Ruling) -> Correction:
+    """For a statement such as a = 2^O(n), which was judged with the function undone."""
+    statement = ruling.statement
+    if ruling.out_of_range is not None:
+        condition, term = typed_text(ruling.out_of_range), account.term_text(subject, ruling.residual)
+        reason = f"The left side is outside the range of the right one, since {condition} is negative in the end."
+        return Correction(reason, f"`{condition}` leads with this term.", term)
+    described = _described(subject, ruling)
+    reading = f"{typed_text(statement.typed_left)} = {typed_text(statement.typed_right)}"
+    return replace(described, reason=f"It says that {reading}. {described.reason}")
 
 
 def _exact_views(subject: Subject, plan: formal.Plan) -> Iterator[list[View]]:
@@ -199,7 +213,7 @@ def _good_from(subject: Subject, ruling: Ruling) -> str:
     """The depth from which the corrected law's error stays under 1% of its part that changes with depth."""
     statement, view = ruling.statement, ruling.view
     try:
-        if statement.right.has(*subject.observables):
+        if statement.right.has(*subject.observables) or subject.logs:
             return ""
         whole = view(statement.left)
         law = (
@@ -209,7 +223,7 @@ def _good_from(subject: Subject, ruling: Ruling) -> str:
         )
         law = law if law else head(whole, 1)
         moving = law - Series.term(view.ring, law.known()[view.ring.one])
-        values, depths = account.along_orbit(subject, ruling, subject.original(statement).left)
+        values, depths = account.along_orbit(subject, ruling, subject.original(statement).typed_left)
     except (Abstain, OutOfReach):
         return ""
 

@@ -9,6 +9,7 @@ from derivations import limits
 from derivations.expansion.following import OffOrbit
 from derivations.expansion.preparation import generic
 from derivations.expansion.solver import Expansion, Probe, expand, expand_exactly
+from derivations.formulas import tree
 from derivations.formulas.symbolic import Dual
 from derivations.series.balls import Numbers
 from derivations.series.scales import Monomial, Ring
@@ -47,12 +48,19 @@ def plan(context: Context, order: int, digits: int = 0) -> Plan:
     if digits:
         continuous = context.case.recursion.is_flow
         needed = (digits + 20 if continuous else digits * 3 // 2 + 30) + 2 * fine_digits(context.dynamics)
-        deeper = (
-            1 if continuous and digits < 40 else 16 if continuous else 1 if digits < 25 else 4 if digits < 100 else 32
-        )
+        deeper = _depth_factor(digits, continuous)
         orbit = replace(orbit, depth=orbit.depth * deeper, digits=max(orbit.digits, needed))
     # Solving for an order costs the balls some four digits.
     return Plan(order, orbit, max(orbit.digits, 100) + 4 * order + GUARD_DIGITS)
+
+
+def _depth_factor(digits: int, continuous: bool) -> int:
+    """How much deeper than usual to read the orbit, for constants of this many digits."""
+    if continuous:
+        return 1 if digits < 40 else 16
+    if digits < 25:
+        return 1
+    return 4 if digits < 100 else 32
 
 
 def next_order(order: int, earned: int, wanted: int) -> int:
@@ -69,14 +77,19 @@ def numbers(context: Context) -> Numbers | None:
     return Numbers(context.field.constant, lambda order, point: context.field.dual(order)(point), is_generic)
 
 
-@remembered
 def expansion(context: Context, plan: Plan) -> Expansion:
     """Over big floats. `context` holds the dynamics alone."""
+    return followed(context, plan)[0]
+
+
+@remembered
+def followed(context: Context, plan: Plan) -> tuple[Expansion, Effort]:
+    """The expansion, and the orbit that it was matched to, which may be longer or finer than the plan's."""
     assert context.case.recursion is not None
     orbit, is_cheap = plan.orbit, context.most_digits() is None
     sequences = {
         samples(context, x, orbit.depth, orbit.digits): period(context, x, orbit)
-        for x in context.case.recursion.variables
+        for x in map(tree.name, context.case.recursion.state_names)
     }
     with precision(orbit.digits + GUARD_DIGITS):
         lengths = [(s.horizon(cycle) - s.first) // cycle for s, cycle in sequences.items() if not s.is_constant(cycle)]
@@ -103,18 +116,17 @@ def first_plan(context: Context, order: int = FIRST_ORDER, digits: int = 0) -> P
             return chosen
 
 
-def _expansion(context: Context, plan: Plan) -> Expansion:
+def _expansion(context: Context, plan: Plan) -> tuple[Expansion, Effort]:
     recursion, orbit = context.case.recursion, plan.orbit
     assert recursion is not None
-    values = {x: samples(context, x, orbit.depth, orbit.digits) for x in recursion.variables}
-    cycle = math.lcm(*(period(context, x, orbit) for x in values))
+    values = {x: samples(context, tree.name(x.name), orbit.depth, orbit.digits) for x in recursion.variables}
+    cycle = math.lcm(*(period(context, tree.name(x.name), orbit) for x in values))
     with precision(plan.digits):
         probe = Probe(
             cycle, lambda x: values[x].onset(cycle), lambda x: values[x].horizon(cycle), lambda x, n: values[x].at(n)
         )
-        return expand(
-            context.case, probe, numbers(context), plan.order, min(20, orbit.digits // 4) + fine_digits(context)
-        )
+        zero_digits = min(20, orbit.digits // 4) + fine_digits(context)
+        return expand(context.case, probe, numbers(context), plan.order, zero_digits), orbit
 
 
 @remembered

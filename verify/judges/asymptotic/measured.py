@@ -10,6 +10,7 @@ import sympy as sp
 from flint import arb
 
 from derivations.errors import Abstain
+from derivations.formulas.tree import Formula
 from derivations.series.calculus import exp
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import Series
@@ -23,6 +24,8 @@ from verify.context import Context
 from verify.judges.asymptotic.effort import Effort, turning_depth
 
 T = TypeVar("T")
+
+_FEWEST_DEPTHS = 12
 
 
 def remembered(compute: Callable[..., T]) -> Callable[..., T]:
@@ -42,24 +45,27 @@ def remembered(compute: Callable[..., T]) -> Callable[..., T]:
             raise error
         return value
 
+    recall.cache_clear = outcome.cache_clear  # type: ignore[attr-defined]
     return recall
 
 
-def observed(context: Context, expr: sp.Expr) -> tuple[Context, sp.Expr]:
-    """The least that determines an expression's values, so that cases which agree on it share the work."""
+def observed(context: Context, formula: Formula) -> tuple[Context, Formula]:
+    """The least that determines a formula's values, so that cases which agree on it share the work."""
     recursion = context.case.recursion
     assert recursion is not None
-    return context.dynamics, expr.xreplace(dict(recursion.measured)).xreplace(dict(context.case.values))
+    return context.dynamics, formula.substituted(dict(recursion.typed_measured)).substituted(
+        dict(context.case.typed_values)
+    )
 
 
 @remembered
-def samples(context: Context, expr: sp.Expr, depth: int, digits: int) -> Samples:
-    """The values of an expression in the index, the variables and quantities."""
+def samples(context: Context, formula: Formula, depth: int, digits: int) -> Samples:
+    """The values of a formula in the index, the variables and quantities."""
     recursion = context.case.recursion
     assert recursion is not None
-    variables = recursion.variables if expr.has(*recursion.variables) else ()
+    variables = () if formula.names.isdisjoint(recursion.state_names) else recursion.state_names
     with precision(digits + GUARD_DIGITS):
-        function = context.derived_function((recursion.index, *variables), (expr,))
+        function = context.function((recursion.index.name, *variables), (formula,))
 
     def at(n: int | Fraction) -> arb:
         with precision(digits + GUARD_DIGITS):
@@ -74,22 +80,35 @@ def samples(context: Context, expr: sp.Expr, depth: int, digits: int) -> Samples
 
 
 @remembered
-def period(context: Context, expr: sp.Expr, effort: Effort) -> int:
+def period(context: Context, formula: Formula, effort: Effort) -> int:
     recursion = context.case.recursion
     assert recursion is not None
     with precision(effort.digits + GUARD_DIGITS):
-        return 1 if recursion.continuous else period_of(samples(context, expr, effort.depth, effort.digits))
+        return 1 if recursion.continuous else period_of(samples(context, formula, effort.depth, effort.digits))
 
 
 @remembered
-def law(context: Context, expr: sp.Expr, effort: Effort, residue: int) -> Law:
-    """`residue` counts modulo the expression's own period."""
+def law(context: Context, formula: Formula, effort: Effort, residue: int) -> Law:
+    """`residue` counts modulo the formula's own period."""
     assert context.case.recursion is not None
-    values = samples(context, expr, effort.depth, effort.digits)
+    values = samples(context, formula, effort.depth, effort.digits)
     with precision(effort.digits + GUARD_DIGITS):
-        if context.case.recursion.continuous and not context.quantities(expr):
+        if context.case.recursion.continuous and not formula.has("quantity"):
             values.refuse_hidden_waves()
-        return blind_fit(values, residue, period(context, expr, effort), effort.terms)
+        return blind_fit(values, residue, period(context, formula, effort), effort.terms)
+
+
+@remembered
+def law_between(
+    context: Context, formula: Formula, effort: Effort, residue: int, cycle: int, first: int, last: int
+) -> Law:
+    """The law of the values at these depths alone."""
+    whole = samples(context, formula, effort.depth, effort.digits)
+    values = Samples(whole.at, max(first, whole.first), last, whole.digits, costly=whole.costly)
+    if values.deepest - values.first < _FEWEST_DEPTHS * cycle:
+        raise OutOfReach("the range is too short to fit")
+    with precision(effort.digits + GUARD_DIGITS):
+        return blind_fit(values, residue, cycle, effort.terms)
 
 
 def as_series(fitted: Law, ring: Ring, peak: int = 0) -> Series:

@@ -10,6 +10,8 @@ from derivations.claims.asymptotic import Asymptotic
 from derivations.claims.model import Case
 from derivations.errors import Abstain
 from derivations.expansion.preparation import generic, in_residue_class
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula
 from derivations.series.evaluation import Evaluator
 from derivations.series.scales import Monomial, Ring
 from derivations.series.series import BeyondRemainder, Series
@@ -47,7 +49,11 @@ class View:
 
 @dataclass(frozen=True)
 class Ruling:
-    """If it does not hold, `statement` fails in `view`, where left - right is `residual`."""
+    """If it does not hold, `statement` fails in `view`, where left - right is `residual`.
+
+    `values` has a value for every unknown, and `unknowns` those that the statements determine. `out_of_range` is a
+    formula that would have to be positive for the right side to take the left side's values at all.
+    """
 
     holds: bool
     digits: int
@@ -55,14 +61,17 @@ class Ruling:
     statement: Asymptotic
     view: View
     residual: Series
+    statements: Sequence[Asymptotic]
+    values: dict[sp.Symbol, arb]
     unknowns: dict[sp.Symbol, arb] = field(default_factory=dict)
+    out_of_range: Formula | None = None
 
 
 def residual_of(statement: Asymptotic) -> sp.Expr:
     """What must be small. A size is all that matters of it, so abs is dropped."""
     if statement.right.is_infinite:
         return statement.left
-    if statement.right == 0:
+    if statement.right == 0 and not statement.is_undone:
         return sp.Mul(*(f.args[0] if isinstance(f, sp.Abs) else f for f in sp.Mul.make_args(statement.left)))
     return statement.left - statement.right
 
@@ -72,12 +81,15 @@ def allowance(statement: Asymptotic, view: View) -> tuple[str, Monomial | None]:
     sized = []
     for remainder in statement.remainders:
         bound = view(remainder.bound)
+        for gap, size in remainder.curvatures:
+            if (second := view(gap).size) and second >= view(size).lead[0]:
+                raise Abstain("a remainder inside a function is not small. Write it as a = b + O(g)")
         if not bound.is_zero:
             sized.append((bound.lead[0], remainder.symbol != "o", remainder.symbol))
-            if (second := view(remainder.curvature).size) and second >= bound.lead[0]:
-                raise Abstain("a remainder inside a function is not small. Write it as a = b + O(g)")
     if not sized:
-        return "O" if statement.relation != "~" else "o", None
+        if statement.relation == "~":
+            return "o", None
+        return "Omega" if statement.remainders[0].symbol == "Omega" else "O", None
     size, _, symbol = max(sized)
     return symbol, size
 
@@ -89,6 +101,8 @@ def _satisfies(statement: Asymptotic, view: View, residual: Series) -> bool:
         return residual.sign == (1 if statement.right > 0 else -1)
     symbol, bound = allowance(statement, view)
     if bound is None:
+        if symbol == "Omega":
+            return True
         if not residual and residual.remainder:
             raise BeyondRemainder("both sides are smaller than every known term")
         return residual.is_zero and symbol == "O"
@@ -98,7 +112,9 @@ def _satisfies(statement: Asymptotic, view: View, residual: Series) -> bool:
     if size == bound and symbol == "O":
         return True
     if not residual:
-        raise BeyondRemainder("the terms that it can find cancel, but they do not reach the stated remainder")
+        raise BeyondRemainder("left minus right has no known term, and is not shown to be within the stated remainder")
+    if statement.is_undone and residual.sign != view(statement.remainders[0].bound).sign:
+        return False
     return {"O": False, "o": False, "Omega": True, "Theta": size == bound}[symbol]
 
 
@@ -119,6 +135,21 @@ def _accuracies(statement: Asymptotic, view: View) -> Iterator[int]:
             yield from (earned_digits(ball(e)) for e in exponents if not ball(e).contains(0))
 
 
+def _out_of_range(
+    statements: Sequence[Asymptotic],
+    statement: Asymptotic,
+    views: Sequence[View],
+    view: View,
+    values: dict[sp.Symbol, arb],
+) -> Ruling | None:
+    for condition in statement.positive:
+        series = view(symbolic(condition))
+        digits = earned_digits(view.ring.domain.ball(series.lead[1]))
+        if series.sign < 0:
+            return Ruling(False, digits, views, statement, view, series, statements, values, values, condition)
+    return None
+
+
 def rule(statements: Sequence[Asymptotic], views: Sequence[View], values: dict[sp.Symbol, arb]) -> Ruling:
     """One failure refutes, even if other parts cannot be decided."""
     views = [view.given(values) for view in views]
@@ -126,13 +157,15 @@ def rule(statements: Sequence[Asymptotic], views: Sequence[View], values: dict[s
     for statement in statements:
         for view in views:
             try:
+                if ruling := _out_of_range(statements, statement, views, view, values):
+                    return ruling
                 residual = view(residual_of(statement))
                 holds = _satisfies(statement, view, residual)
                 digits = min(_accuracies(statement, view), default=earned_digits(arb(1)))
             except Abstain as error:
                 doubt = error
                 continue
-            rulings.append(Ruling(holds, digits, views, statement, view, residual, values))
+            rulings.append(Ruling(holds, digits, views, statement, view, residual, statements, values, values))
             if not holds:
                 return rulings[-1]
     if doubt:

@@ -5,6 +5,7 @@ An unknown in an exponent, as in c^(2^n), is found first, by matching the growth
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import sympy as sp
@@ -13,6 +14,7 @@ from flint import arb, arb_mat
 from derivations.claims.asymptotic import Asymptotic
 from derivations.errors import Abstain
 from derivations.expansion.equation import derivative_of
+from derivations.formulas.symbolic import symbolic
 from derivations.series.calculus import log_of_scale
 from derivations.series.scales import Monomial
 from derivations.series.series import BeyondRemainder, Series, larger
@@ -24,6 +26,9 @@ Target = tuple[sp.Expr, View, Callable[[View], Callable[[Monomial], bool]]]
 
 _STARTS = (1.1, -1.3, 0.37, -0.41, 7.3)
 _MOST_STEPS = 80
+# A coefficient that is the same at each of these values of an unknown does not depend on it.
+_TRIALS = (0.731, -2.57, 41.3)
+_CORNERS = (sp.Abs, sp.sign, sp.Min, sp.Max, sp.floor, sp.ceiling, sp.Piecewise)
 
 
 def rule_with_unknowns(
@@ -34,14 +39,16 @@ def rule_with_unknowns(
     if not unknowns:
         return rule(statements, views, {})
     refutation, doubt = None, None
-    for values, determined in _candidates(statements, unknowns, views):
+    for values, rates, determined in _candidates(statements, unknowns, views):
         try:
-            ruling = replace(rule(statements, views, values), unknowns={u: values[u] for u in determined})
+            ruling = replace(rule(statements, views, values), unknowns={u: values[u] for u in (*rates, *determined)})
         except Abstain as error:
             doubt = error
             continue
         if ruling.holds:
             return ruling
+        if not _rules_out_other_values(ruling, unknowns, determined, rates):
+            doubt = Abstain("it fails at the values of the unknowns that were found, but others are not ruled out")
         refutation = refutation or ruling
     if doubt or refutation is None:
         raise doubt or Abstain("no value of the unknowns was found that cancels the largest terms")
@@ -53,13 +60,65 @@ def rule_with_unknowns(
         if not any(s.left.has(name) or s.right.has(name) for s in statements) and any(
             r.bound.has(name) and r.symbol != "Theta" for s in statements for r in s.remainders
         ):
-            raise Abstain(f"{name} stands only in a one-sided bound, which other values may satisfy. Use Theta")
+            raise Abstain(
+                f"the unknown {name} stands only in a one-sided bound, which other values may satisfy. Use Theta"
+            )
     return refutation
+
+
+def _rules_out_other_values(
+    ruling: Ruling, unknowns: Sequence[sp.Symbol], solved: Sequence[sp.Symbol], rates: Sequence[sp.Symbol]
+) -> bool:
+    """Newton's method finds one root. It is the only one if each unknown in turn solves a linear equation.
+
+    The unknowns for which that is not shown must have no effect on the wrong term.
+    """
+    residuals = [(s, view, view.prepared(residual_of(s))) for s in ruling.statements for view in ruling.views]
+    if any(part.has(*unknowns) for _, _, expr in residuals for part in expr.atoms(*_CORNERS)):
+        return False
+    loose = [*solved, *(u for u in unknowns if u not in (*solved, *rates))]
+    if not any(derivative_of(expr, u).has(*loose) for _, _, expr in residuals for u in loose):
+        loose = loose[len(solved) :]
+    while loose and loose[0] in solved and any(_is_forced(*residual, loose) for residual in residuals):
+        loose = loose[1:]
+    wrong = residual_of(ruling.statement) if ruling.out_of_range is None else symbolic(ruling.out_of_range)
+    if not wrong.has(*loose):
+        return True
+    if not ruling.residual:
+        return False
+    monomial, coefficient = ruling.residual.lead
+    # A term that is too large stays so behind a larger one. One that is too small, or of the wrong sign, must lead.
+    is_too_large = not ruling.statement.right.is_infinite and not ruling.statement.is_undone
+    is_too_large = is_too_large and _beyond_allowance(ruling.statement)(ruling.view)(monomial)
+    others = list(_at_other_values(ruling.view, wrong, loose))
+    return bool(others) and all(
+        (is_too_large or series.size == monomial) and _has_term(series, monomial, coefficient) for series in others
+    )
+
+
+def _is_forced(statement: Asymptotic, view: View, residual: sp.Expr, loose: Sequence[sp.Symbol]) -> bool:
+    """Whether the largest term that the first of these unknowns touches must vanish, and is linear in it."""
+    slope = derivative_of(residual, loose[0])
+    if not (series := view.evaluate(slope)) or not _beyond_allowance(statement)(view)(series.lead[0]):
+        return False
+    others = list(_at_other_values(view, slope, loose))
+    return bool(others) and all(_has_term(other, *series.lead) for other in others)
+
+
+def _at_other_values(view: View, expr: sp.Expr, unknowns: Sequence[sp.Symbol]) -> Iterator[Series]:
+    for trial in _TRIALS:
+        with suppress(Abstain):  # outside the domain
+            yield view.given({u: arb(trial * (1 + i / 17)) for i, u in enumerate(unknowns)})(expr)
+
+
+def _has_term(series: Series, monomial: Monomial, coefficient: arb) -> bool:
+    return (series.remainder is None or series.remainder < monomial) and series[monomial].overlaps(coefficient)
 
 
 def _candidates(
     statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], views: Sequence[View]
-) -> Iterator[tuple[Values, list[sp.Symbol]]]:
+) -> Iterator[tuple[Values, list[sp.Symbol], list[sp.Symbol]]]:
+    """Values, the unknowns that were matched as rates, and those that were solved for, in that order."""
     targets: list[Target] = [
         (view.prepared(residual_of(s)), view, _beyond_allowance(s)) for s in statements for view in views
     ]
@@ -73,7 +132,7 @@ def _candidates(
                 raise
             except Abstain:
                 continue
-            yield values, [*fixed, *solved]
+            yield values, list(fixed), solved
 
 
 def _beyond_allowance(statement: Asymptotic) -> Callable[[View], Callable[[Monomial], bool]]:

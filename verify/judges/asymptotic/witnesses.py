@@ -13,8 +13,12 @@ from derivations.claims.model import Recursion
 from derivations.errors import Abstain
 from derivations.expansion.preparation import generic, parameter_series, period_of
 from derivations.expansion.solver import Expansion
+from derivations.formulas import tree
 from derivations.formulas.derived import from_sympy
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula
 from derivations.series.balls import Balls
+from derivations.series.calculus import exp
 from derivations.series.evaluation import Evaluator
 from derivations.series.scales import Ring
 from derivations.series.series import Series
@@ -29,14 +33,21 @@ from verify.judges.asymptotic.ruling import View
 # A fit has more terms than this, but no more that are worth multiplying.
 FITTED_ORDER = 10
 
+# Each formula's law in each of its own residue classes.
+Laws = dict[Formula, list[Law]]
+
 
 @dataclass(frozen=True)
 class Subject:
-    """The statements of a claim in one case, or with `extra`, plain expressions."""
+    """The statements of a claim in one case, or with `extra`, plain expressions.
+
+    Series are in the index after `logs` logarithms of it. With one, log(log(n)) is a plain logarithm to them.
+    """
 
     statements: tuple[Asymptotic, ...]
     context: Context
     extra: tuple[sp.Expr, ...] = ()
+    logs: int = 0
 
     @property
     def recursion(self) -> Recursion:
@@ -54,13 +65,17 @@ class Subject:
         return own | dict(self.recursion.models)
 
     @cached_property
+    def typed_observables(self) -> list[Formula]:
+        """What changes with depth, apart from the index itself: names, and calls of quantities."""
+        names = [*self.recursion.state_names, *dict(self.recursion.typed_measured)]
+        whole = tree.call("list", *(f for s in self.statements for f in s.formulas), *map(from_sympy, self.extra))
+        moving = [call for call in whole.nodes("quantity") if call.names & {self.recursion.index.name, *names}]
+        outside = whole.rewritten("quantity", lambda call: tree.ONE if call in moving else call).names
+        return [*(tree.name(name) for name in names if name in outside), *moving]
+
+    @cached_property
     def observables(self) -> list[sp.Expr]:
-        """What changes with depth, apart from the index itself."""
-        names = [*self.recursion.variables, *(name for name, _ in self.recursion.measured)]
-        calls = sorted(self.expressions.atoms(AppliedUndef), key=str)
-        moving = [call for call in calls if call.has(self.recursion.index, *names)]
-        outside = self.expressions.xreplace(dict.fromkeys(moving, sp.S.One))
-        return [*(name for name in names if outside.has(name)), *moving]
+        return [*map(symbolic, self.typed_observables)]
 
     @property
     def is_approach(self) -> bool:
@@ -72,11 +87,19 @@ class Subject:
         """Whether the symbolic side sees only a simplified stand-in for something that is measured."""
         return bool(self.context.quantities(*self.observables))
 
+    @property
+    def is_closed(self) -> bool:
+        """Whether the statements are plain formulas in the index."""
+        return not self.recursion.variables and not self.is_modelled
+
     def views(self, ring: Ring, classes: Sequence[Mapping[sp.Expr, Series]]) -> list[View]:
         index, case = self.recursion.index, self.context.case
         own = 1 if self.recursion.continuous else period_of(generic(case, self.expressions), index)
         period = math.lcm(len(classes), own)
-        fixed = parameter_series(case, ring).values | {index: Series.term(ring, 1, ring.n)}
+        index_series = Series.term(ring, 1, ring.n)
+        for _ in range(self.logs):
+            index_series = exp(index_series)
+        fixed = parameter_series(case, ring).values | {index: index_series}
         for call in self.expressions.atoms(AppliedUndef).difference(self.observables):
             if not isinstance(ring.domain, Balls):
                 raise Abstain(f"{call} has no exact value")
@@ -102,25 +125,29 @@ class Subject:
                 known[name] = known[name] if name in known else view(self.models[name])
         return self.views(ring, classes)
 
-    def laws(self, level: int, exprs: Sequence[sp.Expr]) -> dict[sp.Expr, list[Law]]:
-        """Each expression's law in each of its own residue classes."""
+    def laws(self, level: int, formulas: Sequence[Formula]) -> Laws:
         found = {}
-        for expr in exprs:
-            key = (*measured.observed(self.context, expr), self.effort(level, expr))
-            found[expr] = [measured.law(*key, residue) for residue in range(measured.period(*key))]
+        for formula in formulas:
+            key = self.source(level, formula)
+            found[formula] = [measured.law(*key, residue) for residue in range(measured.period(*key))]
         return found
+
+    def source(self, level: int, formula: Formula) -> tuple[Context, Formula, Effort]:
+        """What sets a formula's values, as the functions of `measured` take it."""
+        return (*measured.observed(self.context, formula), self.effort(level, symbolic(formula)))
 
     def effort(self, level: int, *exprs: sp.Expr) -> Effort:
         return effort(self.context, level, *exprs)
 
-    def fitted(self, laws: Mapping[sp.Expr, list[Law]], ring: Ring | None = None, peak: int = 0) -> list[View]:
+    def fitted(self, laws: Laws, ring: Ring | None = None, peak: int = 0) -> list[View]:
         ring = ring or self.ring(FITTED_ORDER)
         period = math.lcm(*map(len, laws.values()))
-        classes = [
-            {expr: measured.as_series(own[k % len(own)], ring, peak) for expr, own in laws.items()}
-            for k in range(period)
-        ]
-        return self.views(ring, [{**known, **{stand_in(e): s for e, s in known.items()}} for known in classes])
+        classes = []
+        for k in range(period):
+            known = {formula: measured.as_series(own[k % len(own)], ring, peak) for formula, own in laws.items()}
+            plain = {symbolic(f): series for f, series in known.items() if f.head in ("name", "quantity")}
+            classes.append(plain | {stand_in(f): series for f, series in known.items()})
+        return self.views(ring, classes)
 
     def original(self, statement: Asymptotic) -> Asymptotic:
         """The statement as the claim has it, given one that was rewritten around what was fitted."""
@@ -128,6 +155,6 @@ class Subject:
 
 
 @cache
-def stand_in(fitted: sp.Expr) -> sp.Symbol:
-    """A name for an expression that was fitted whole, so that SymPy does not merge it into its surroundings."""
+def stand_in(fitted: Formula) -> sp.Symbol:
+    """A name for a formula that was fitted whole, so that SymPy does not merge it into its surroundings."""
     return sp.Dummy("_fitted", real=True)

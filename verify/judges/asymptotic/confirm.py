@@ -1,0 +1,216 @@
+"""The second witness to a ruling: plain evaluation of the statement and of the step, as they were typed.
+
+Each function returns what it saw, or raises `Abstain`.
+"""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import sympy as sp
+from flint import arb
+
+from derivations.claims.asymptotic import Asymptotic
+from derivations.errors import Abstain
+from derivations.formulas import tree
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula
+from derivations.series.series import Series
+from numerics.estimate import earned_digits, precision, working_digits
+from verify.context import Context
+from verify.judges.asymptotic import formal, measured
+from verify.judges.asymptotic.domain import require_real_value
+from verify.judges.asymptotic.effort import Effort, fine_digits
+from verify.judges.asymptotic.far import Agreement, Evaluation, Site, site_near, sites
+from verify.judges.asymptotic.late import Point, require_final_form
+from verify.judges.asymptotic.ruling import Ruling, View, residual_of
+from verify.judges.asymptotic.steps import confirm_orbit, confirm_steps, require_stability
+from verify.judges.asymptotic.testimony import Testimony
+from verify.judges.asymptotic.unknowns import Values
+from verify.judges.asymptotic.witnesses import Laws, Subject, stand_in
+
+# Between the last depth read and 1e20, a formula's form is compared at every doubling.
+_DENSE_UP_TO = 10**20
+# A fit of a plain formula is confirmed only at this many times the depth that it read.
+_PAST_A_FIT = 4
+
+
+@dataclass(frozen=True)
+class Confirmation:
+    """What plain evaluation saw: the residual at a far index, and a law on the step or else along the orbit."""
+
+    residual: Agreement
+    step: Site | None = None
+    orbit: int | None = None
+
+
+def of_derivation(subject: Subject, ruling: Ruling, plan: formal.Plan) -> Confirmation:
+    variables = {tree.name(x.name): x for x in subject.recursion.variables}
+    with precision(max(plan.digits, working_digits())):
+        step, orbit = _derived_law(subject.context.dynamics, plan) if variables else (None, None)
+        return Confirmation(_statements(subject, ruling, variables, with_domain=True), step, orbit)
+
+
+def of_fit(subject: Subject, ruling: Ruling, laws: Laws) -> Confirmation:
+    """Only that the statement is what the laws make it. Whether they last is for `lasting` to say."""
+    if subject.is_closed:
+        return Confirmation(_statements(subject, ruling, {}, with_domain=False))
+    inputs = {formula: stand_in(formula) for formula in laws}
+    return Confirmation(_statements(subject, ruling, inputs, with_domain=not subject.is_modelled))
+
+
+def _statements(subject: Subject, ruling: Ruling, inputs: Mapping[Formula, sp.Expr], with_domain: bool) -> Agreement:
+    """A refutation rests on one statement in one residue class, and a pass on all of them."""
+    pairs = [(s, view) for s in ruling.statements for view in ruling.views]
+    agreements = []
+    for statement, view in pairs if ruling.holds else [(ruling.statement, ruling.view)]:
+        evaluation = _evaluation(subject, view, inputs, ruling.values)
+        if ruling.out_of_range is not None:
+            return evaluation.confirm(ruling.out_of_range, view(symbolic(ruling.out_of_range)))
+        for formula in statement.formulas if with_domain else ():
+            require_real_value(formula, view, evaluation)
+        try:
+            agreements.append(_statement(statement, view, evaluation))
+        except Abstain:
+            if (sharp := _without_rough_terms(statement, view, inputs, ruling.values)) is None:
+                raise
+            agreements.append(_statement(statement, sharp[0], _evaluation(subject, sharp[0], inputs, sharp[1])))
+    return min(agreements, key=lambda agreement: (agreement.digits is None, agreement.digits))
+
+
+def _evaluation(subject: Subject, view: View, inputs: Mapping[Formula, sp.Expr], values: Values) -> Evaluation:
+    series = {formula: view(expr) for formula, expr in inputs.items()}
+    constants = {name.name: value for name, value in values.items()}
+    return Evaluation(subject.context, series, constants, view.residue, view.period, subject.logs)
+
+
+def _without_rough_terms(
+    statement: Asymptotic, view: View, inputs: Mapping[Formula, sp.Expr], values: Values
+) -> tuple[View, Values] | None:
+    """The laws down to their first roughly known term, as exact sums, if the residual then still leads as it did.
+
+    A wrong term such as log(n)/10^6 stays hidden, at any index, behind the error of a constant that follows it.
+    """
+    exact = {}
+    for expr in inputs.values():
+        rough = next((m for m, c in view(expr) if earned_digits(c) < working_digits() // 2), None)
+        exact[expr] = view(expr).cut(rough).known()
+    central = {name: value.mid() for name, value in values.items()}
+    sharp = replace(view, evaluate=view.evaluate.given(exact)).given(central)
+    with suppress(Abstain):
+        (size, before), (new_size, after) = (own(residual_of(statement)).lead for own in (view, sharp))
+        if inputs and size == new_size and before.overlaps(after):
+            return sharp, central
+    return None
+
+
+def _statement(statement: Asymptotic, view: View, evaluation: Evaluation) -> Agreement:
+    residual, bounds = view(residual_of(statement)), [view(remainder.bound) for remainder in statement.remainders]
+    for remainder, bound in zip(statement.remainders, bounds, strict=True):
+        evaluation.confirm(remainder.typed_bound, bound, Series(view.ring, {}))
+    largest = max((bound for bound in bounds if bound), key=lambda bound: bound.lead[0], default=bounds[0])
+    is_smaller = residual.is_zero or (bool(largest) and residual.size is not None and residual.size < largest.lead[0])
+    signed = statement.is_undone or statement.right != 0
+    return evaluation.confirm(statement.typed_residual, residual, largest if is_smaller else None, signed)
+
+
+@measured.remembered
+def _derived_law(context: Context, plan: formal.Plan) -> tuple[Site | None, int | None]:
+    """How far the law solves the step or, if no depth can tell, where the orbit is on it."""
+    (expansion, orbit), subject = formal.followed(context, plan), _about_the_step(context)
+    views = subject.derived(expansion)
+    onset, last = _depths_read(subject, orbit, len(views))
+    # Series in powers of n say nothing until n is well past their origin.
+    start = max(last, 64 * abs(expansion.origin))
+    for view in views:
+        points = _points(subject, view, last, start, orbit)
+        require_final_form(context, subject.recursion.typed_rules, view, points, allow_waves=True)
+    classes, near = _classes(subject, views), [] if expansion.origin else _near(onset, last)
+    step = confirm_steps(context, classes, near)
+    return step, None if step else confirm_orbit(classes, context.orbit(orbit.digits), near)
+
+
+def fitted_steps(subject: Subject, level: int) -> Site | None:
+    """Raises `Contradicted` if the laws that the variables follow so far do not solve the recursion."""
+    about_step, views = _fitted_variables(subject, level)
+    return confirm_steps(about_step.context, _classes(about_step, views))
+
+
+def lasting(subject: Subject, fitted: Testimony, confirmation: Confirmation) -> Confirmation:
+    """For a fit with no derivation behind it: evidence that what it saw is no transient."""
+    level, laws = fitted.level, [law for own in (fitted.laws or {}).values() for law in own]
+    fine = fine_digits(subject.context.dynamics)
+    # The detail may act only through its square.
+    if fine and any(law.terms and law.digits < 2 * fine + 5 for law in laws):
+        raise Abstain(f"the recursion has detail at {fine} digits, so what the fit sees may be a transient")
+    if subject.is_closed:
+        depth = max(law.depth for law in laws)
+        if not confirmation.residual.site.is_past(_PAST_A_FIT * depth):
+            raise Abstain("the statement cannot be evaluated past the depths of the fit, which may be a transient")
+        formulas = [formula for s in subject.statements for formula in s.formulas if formula is not tree.INFINITY]
+        parts = [part for formula in formulas for part in _free_of_unknowns(subject, formula)]
+        for view in subject.views(subject.ring(formal.FIRST_ORDER), [{}]):
+            points = _points(subject, view, depth, depth, subject.effort(level))
+            require_final_form(subject.context, parts, view, points, allow_waves=False)
+        return confirmation
+    about_step, views = _fitted_variables(subject, level)
+    context, effort, classes = about_step.context, subject.effort(level), _classes(about_step, views)
+    _, last = _depths_read(about_step, effort, len(views))
+    for view in views:
+        points = _points(about_step, view, last, last, effort)
+        require_final_form(context, subject.recursion.typed_rules, view, points, allow_waves=False)
+    site = confirm_steps(context, classes)
+    if site is None or not site.is_past(_DENSE_UP_TO):
+        raise Abstain("the fitted law cannot be put through the step at large depth, so it may be a transient")
+    require_stability(context, classes)
+    return Confirmation(confirmation.residual, site)
+
+
+def _free_of_unknowns(subject: Subject, formula: Formula) -> list[Formula]:
+    if subject.context.written_in(formula).names <= {subject.recursion.index.name}:
+        return [formula]
+    return [part for inner in formula.parts for part in _free_of_unknowns(subject, inner)]
+
+
+def _about_the_step(context: Context) -> Subject:
+    assert context.case.recursion is not None
+    return Subject((), context, extra=context.case.recursion.rules)
+
+
+def _fitted_variables(subject: Subject, level: int) -> tuple[Subject, list[View]]:
+    about_step = _about_the_step(subject.context.dynamics)
+    return about_step, about_step.fitted(subject.laws(level, [*map(tree.name, subject.recursion.state_names)]))
+
+
+def _classes(subject: Subject, views: Sequence[View]) -> list[list[Series]]:
+    return [[view(x) for x in subject.recursion.variables] for view in views]
+
+
+def _depths_read(subject: Subject, effort: Effort, period: int) -> tuple[int, int]:
+    """From where the orbit tells of its final behaviour, and how far it was read."""
+    names = map(tree.name, subject.recursion.state_names)
+    sequences = [measured.samples(subject.context, name, effort.depth, effort.digits) for name in names]
+    return max(s.onset(period) for s in sequences), max(s.horizon(period) for s in sequences)
+
+
+def _near(onset: int, last: int) -> list[int]:
+    return [depth for depth in (last // 8, last // 4, last // 2, last) if depth > max(onset, 1)]
+
+
+def _points(subject: Subject, view: View, last: int, start: int, effort: Effort) -> list[Point]:
+    """The orbit at about the depth `last`, and then its law from `start` on."""
+    recursion = subject.recursion
+    last += (view.residue - last) % view.period
+    state = subject.context.orbit(effort.digits).at(last) if recursion.variables else ()
+    count = _DENSE_UP_TO.bit_length() - start.bit_length()
+    doublings = (max(start, 2) * 2**k for k in range(1, count, _stride(subject)))
+    later = [site_near(depth, view.residue, view.period, recursion.continuous) for depth in doublings]
+    later += [site for site in sites(view.residue, view.period, recursion.continuous) if site.is_past(_DENSE_UP_TO)]
+    laws = [view(x) for x in recursion.variables]
+    indices = [site.balls()[0] for site in later]
+    return [(arb(last), *state), *((n, *(law.at(n) for law in laws)) for n in indices)]
+
+
+def _stride(subject: Subject) -> int:
+    """A network's T is slow to evaluate, and smooth."""
+    return 16 if subject.context.case.network else 1

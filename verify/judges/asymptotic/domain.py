@@ -1,0 +1,128 @@
+"""Whether a statement has a real value near its limit.
+
+SymPy writes sqrt(x)^2 as x and x/x as 1, so the conditions are read off the formula as it was typed. Each is settled
+by the sign of a series or, where waves hide that, by balls in which every wave takes its whole range.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from flint import arb
+
+from derivations.errors import Abstain, InputError
+from derivations.formulas.functions import in_primitives
+from derivations.formulas.printing import typed_text
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import Formula, call, rational_value
+from numerics.tables import FLINT
+from verify.judges.asymptotic.far import Evaluation
+from verify.judges.asymptotic.ruling import View
+
+_POSITIVE, _NOT_NEGATIVE, _NONZERO = {1}, {0, 1}, {-1, 1}
+_FAR = 10**20
+_WHOLE_RANGE = {
+    **FLINT,
+    "sin": lambda x: x.sin() if abs(x) < 4 else arb(0, 1),
+    "cos": lambda x: x.cos() if abs(x) < 4 else arb(0, 1),
+    "floor": lambda x: x.floor() if abs(x) < 4 else x - arb(0.5, 0.5),
+    "ceiling": lambda x: x.ceil() if abs(x) < 4 else x + arb(0.5, 0.5),
+}
+
+
+def require_real_value(formula: Formula, view: View, evaluation: Evaluation) -> None:
+    for node in _active_parts(formula, view):
+        for argument, allowed in _conditions(node, evaluation):
+            signs = _eventual_signs(argument, view, evaluation)
+            if not signs <= allowed:
+                fault = "is not shown to have a" if signs & allowed else "has no"
+                raise Abstain(f"the part {typed_text(node)[:80]} {fault} real value everywhere near the limit")
+
+
+def _active_parts(formula: Formula, view: View) -> list[Formula]:
+    """Inner ones first, less the branches that are not taken in the end."""
+    found: dict[Formula, None] = {}
+
+    def visit(node: Formula) -> None:
+        node = in_primitives(node)
+        if node not in found:
+            for part in _taken(node, view) if node.head == "piecewise" else node.parts:
+                visit(part)
+            found[node] = None
+
+    visit(formula)
+    return list(found)
+
+
+def _taken(piecewise: Formula, view: View) -> Iterator[Formula]:
+    parts = piecewise.parts
+    for value, condition in zip(parts[::2], parts[1::2], strict=False):
+        yield condition
+        if view.evaluate.holds(view.prepared(symbolic(condition))):
+            yield value
+            return
+    if len(parts) % 2 == 0:
+        raise Abstain(f"no case of {typed_text(piecewise)[:80]} applies near the limit")
+    yield parts[-1]
+
+
+def _conditions(node: Formula, evaluation: Evaluation) -> list[tuple[Formula, set[int]]]:
+    """Formulas, each with the signs that it may have."""
+    if not node.parts:
+        return []
+    x = node.parts[0]
+    match node.head:
+        case "reciprocal":
+            return [(x, _NONZERO)]
+        case "sqrt":
+            return [(x, _NOT_NEGATIVE)]
+        case "log" | "loggamma":
+            return [(x, _POSITIVE)]
+        case "asin" | "acos":
+            return [(1 - x, _NOT_NEGATIVE), (1 + x, _NOT_NEGATIVE)]
+        case "atanh":
+            return [(1 - x, _POSITIVE), (1 + x, _POSITIVE)]
+        case "acosh":
+            return [(x - 1, _NOT_NEGATIVE)]
+        case "lambertw":
+            return [(x + call("exp", -1), _NOT_NEGATIVE)]
+        case "tan":
+            return [(call("cos", x), _NONZERO)]
+        case "pow":
+            return _conditions_on_base(x, node.parts[1], evaluation)
+    return []
+
+
+def _conditions_on_base(base: Formula, exponent: Formula, evaluation: Evaluation) -> list[tuple[Formula, set[int]]]:
+    recursion = evaluation.context.case.recursion
+    assert recursion is not None
+    exponent = evaluation.context.written_in(exponent)
+    value = rational_value(exponent)
+    if value is not None and value.denominator == 1:
+        return [(base, _NONZERO)] if value < 0 else []
+    if value is None and not recursion.continuous and exponent.names:
+        return []  # The exponent may be whole, as in (-1)^n. Evaluation tells.
+    return [(base, _POSITIVE if value is not None and value < 0 else _NOT_NEGATIVE)]
+
+
+def _eventual_signs(formula: Formula, view: View, evaluation: Evaluation) -> set[int]:
+    if (value := rational_value(formula)) is not None:
+        return {(value > 0) - (value < 0)}
+    with suppress(Abstain, InputError):
+        return {view(symbolic(formula)).sign}
+    arguments, body = evaluation.lowered(formula)
+    program = evaluation.context.program(tuple(arguments), (body,))
+    function = program.bind(evaluation.context.environment(program.operations, _WHOLE_RANGE))
+    balls = [function(*evaluation.arguments(s.balls()[0]))[0] for s in evaluation.sites if s.is_past(_FAR)]
+    signs = {1 if ball > 0 else -1 for ball in balls if ball > 0 or ball < 0}
+    if len(signs) == 1:
+        return signs
+    return _NOT_NEGATIVE if _is_never_negative(formula) else {-1, 0, 1}
+
+
+def _is_never_negative(formula: Formula) -> bool:
+    if formula.head == "pow":
+        exponent = rational_value(formula.parts[1])
+        return exponent is not None and exponent % 2 == 0
+    if formula.head in ("add", "mul", "reciprocal"):
+        return all(map(_is_never_negative, formula.parts))
+    return formula.head in ("abs", "sqrt", "exp") or (formula.head == "number" and formula.label >= 0)

@@ -1,0 +1,110 @@
+"""Whether a formula has taken its final form by the last depth that was read.
+
+An orbit can follow a law for any number of steps and then be thrown off it: by a branch that switches, by a bump such
+as exp(-(n - 10^6)^2), or by a slow wave. Neither a fit nor a series at infinity sees what happens in between. So the
+typed formula is compared at that depth and far beyond, along the law. Every branch condition must keep its sign, every
+sum inside a function must keep its largest term, and every wave must have begun to turn.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from flint import arb
+
+from derivations.errors import Abstain, InputError
+from derivations.formulas.functions import in_primitives
+from derivations.formulas.printing import typed_text
+from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import ONE, RELATIONS, Formula, call, rational_value
+from verify.context import Context
+from verify.judges.asymptotic.ruling import View
+
+# The index and the variables at one depth.
+Point = Sequence[arb]
+
+_WAVES = ("sin", "cos", "tan", "floor", "ceil")
+# These look alike at every size of their argument. The others change their character near 1.
+_SCALE_FREE = ("pow", "reciprocal", "sqrt", "log", "exp", "abs", "sign", "min", "max", "piecewise", "dual", "and", "or")
+# One term leads another if it is this many times larger. A wave has begun once its argument is past the second number.
+_LEAD, _BEGUN = 2, 20
+
+
+def _in_primitives(formula: Formula) -> Formula:
+    for head in formula.heads:
+        formula = formula.rewritten(head, in_primitives)
+    return formula
+
+
+def _is_polynomial(node: Formula) -> bool:
+    exponent = rational_value(node.parts[1]) if node.head == "pow" else None
+    return node.head in ("add", "neg", "mul") or (exponent is not None and exponent > 0 and exponent.denominator == 1)
+
+
+def _branch_conditions(nodes: Sequence[Formula]) -> Iterator[tuple[Formula, Formula]]:
+    """Each formula with branches, and one whose sign picks the branch."""
+    for node in nodes:
+        if node.head in ("abs", "sign", "atan2"):
+            yield node, node.parts[0]
+        elif node.head in ("min", "max", *RELATIONS):
+            yield from ((node, a - b) for a, b in itertools.combinations(node.parts, 2))
+
+
+def _terms(node: Formula) -> list[Formula]:
+    return [term for part in node.parts for term in _terms(part)] if node.head in ("add", "neg") else [node]
+
+
+def _competing_terms(nodes: Sequence[Formula]) -> Iterator[tuple[Formula, list[Formula]]]:
+    """Each function, with terms of its argument whose order of size sets its behaviour."""
+    for node in nodes:
+        if not _is_polynomial(node):
+            yield from ((node, _terms(total)) for total in node.nodes("add") if total.names)
+            if node.head not in (*_SCALE_FREE, *RELATIONS):
+                yield from ((node, [part, ONE]) for part in node.parts if part.names)
+
+
+def require_final_form(
+    context: Context, formulas: Sequence[Formula], view: View, points: Sequence[Point], *, allow_waves: bool
+) -> None:
+    """`points` begin at the last depth read, and lie in the residue class of `view`. Raises `Abstain`."""
+    recursion = context.case.recursion
+    assert recursion is not None
+    nodes = [node for node in _in_primitives(context.written_in(call("list", *formulas))).nodes()[:-1] if node.names]
+
+    def along(parts: Sequence[Formula]) -> list[tuple[arb, ...]]:
+        function = context.function((recursion.index.name, *recursion.state_names), parts)
+        return [function(*point) for point in points]
+
+    def late(node: Formula, what: str) -> Abstain:
+        depth = f"{float(points[0][0]):.0f}"
+        return Abstain(f"the part {typed_text(node)[:80]} {what} after depth {depth}, the last that was read")
+
+    for node, condition in _branch_conditions(nodes):
+        values = [value for (value,) in along([condition])]
+        if any(value > 0 for value in values) and any(value < 0 for value in values):
+            raise late(node, "changes its branch")
+        if condition.has(*_WAVES) and not _is_settled(condition, view):
+            raise late(node, "may change its branch")
+    for node, terms in dict.fromkeys((node, tuple(terms)) for node, terms in _competing_terms(nodes)):
+        first, *later = along(terms)
+        top = max(range(len(terms)), key=lambda k, first=first: abs(first[k]).mid())  # type: ignore[misc]
+        overtaken = [k for k in range(len(terms)) if abs(first[top]) > _LEAD * abs(first[k])]
+        if any(abs(row[k]) > _LEAD * abs(row[top]) and _is_largest(row, k) for row in later for k in overtaken):
+            raise late(node, "changes its character")
+    for node in (node for node in nodes if node.head in _WAVES and not _is_settled(node, view)):
+        if not allow_waves or not abs(along(node.parts)[0][0]) > _BEGUN:
+            raise late(node, "goes on oscillating or jumping")
+
+
+def _is_largest(row: Sequence[arb], k: int) -> bool:
+    return not any(abs(value) > abs(row[k]) for value in row)
+
+
+def _is_settled(formula: Formula, view: View) -> bool:
+    """Whether the formula is known to better than the O(1) that is all a series can say of a wave."""
+    with suppress(Abstain, InputError):
+        series = view(symbolic(formula))
+        if formula.head in _WAVES:
+            return series.remainder is None or series.remainder < view.ring.one
+        return bool(series) or series.is_zero
+    return False
