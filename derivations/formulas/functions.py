@@ -54,3 +54,10 @@ def in_primitives(node: Formula) -> Formula:
     if node.head == "pow" and node.parts[0] is E:
         return call("exp", node.parts[1])
     return call("exp", 1) if node is E else node
+
+
+def written_in_primitives(formula: Formula) -> Formula:
+    """The same value, with only primitive functions and operators."""
+    for head in sorted(formula.heads):
+        formula = formula.rewritten(head, in_primitives)
+    return formula

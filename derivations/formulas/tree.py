@@ -183,6 +183,13 @@ def call(head: str, *parts: Operand, label: Any = None) -> Formula:
     return Formula(head, tuple(part if isinstance(part, Formula) else number(part) for part in parts), label)
 
 
+def signed_terms(formula: Formula) -> list[Formula]:
+    """The terms of a sum, with the sums among them opened."""
+    if formula.head == "add":
+        return [term for part in formula.parts for term in signed_terms(part)]
+    return [-term for term in signed_terms(formula.parts[0])] if formula.head == "neg" else [formula]
+
+
 @lru_cache(maxsize=16384)
 def rational_value(formula: Formula) -> Fraction | None:
     """The value, if the formula is only sums, products and quotients of numbers."""

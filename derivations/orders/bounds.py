@@ -9,10 +9,13 @@ import sympy as sp
 
 from derivations.errors import Abstain
 from derivations.formulas.symbolic import LANDAU
+from derivations.formulas.tree import Formula, signed_terms
 from derivations.orders.cone import Certificate, Cone, Path
 from derivations.orders.monomials import Log, Piece, combined, conditions, pieces, powers, raised, without_landau
 
 _O, _OMEGA, _THETA = (LANDAU[name] for name in ("O", "Omega", "Theta"))
+_NO_BOUND = "O and Omega cannot stand in an exponent or a denominator. Bound that part under given"
+_CONSTANT_MATTERS = "a term outside O(...) has a constant that matters. Put it inside, or make it an asymptotic claim"
 
 
 class Link(NamedTuple):
@@ -58,20 +61,43 @@ def bounds(link: Link) -> list[Bound]:
     return [bound for bound in found if bound.small != 0 and bound.large is not sp.oo]
 
 
+def require_plain_reading(left: Formula, relation: str, right: Formula) -> None:
+    """Raises `Abstain` where dropping O, Omega and Theta would change what a relation says.
+
+    It looks at the sides as typed, since SymPy takes O(n) - O(n) for 0 and O(n)/O(n) for 1.
+    """
+    is_small = relation.startswith("<") or (relation == "=" and right.has("O"))
+    is_large = relation.startswith(">") or (relation == "=" and right.has("Omega"))
+    if (left.has("Omega") and is_small) or (left.has("O") and is_large):
+        raise Abstain("the O or Omega on its left side bounds it in the other direction, so nothing follows")
+    for node in (node for side in (left, right) for node in side.nodes() if node.has(*LANDAU)):
+        if node.head == "reciprocal" and node.has("O", "Omega"):
+            raise Abstain(_NO_BOUND)
+        terms = signed_terms(node) if node.head == "add" else []
+        bounded = [term for term in terms if term.has(*LANDAU)]
+        if any(term.head == "neg" for term in terms) and (len(bounded) > 1 or node in left.nodes()):
+            raise Abstain("a difference of bounds has no order of its own. Write it as a sum")
+        if len(bounded) < len(terms) and node in right.nodes() and not set(terms) <= set(signed_terms(right)):
+            raise Abstain(_CONSTANT_MATTERS)
+
+
+def bounds_the_left(link: Link, bound: Bound) -> bool:
+    """Whether one of a link's bounds is on its left side, rather than on its right."""
+    return bound.small == without_landau(_plain(link).left)
+
+
 def _plain(link: Link) -> Link:
     """With a = b + O(c) as a - b = O(c). Where else a constant factor could not be ignored, there is no answer."""
     for power in sp.Tuple(link.left, link.right).atoms(sp.Pow, sp.exp):
         base, exponent = power.as_base_exp()
         if exponent.has(*LANDAU.values()) or (base.has(_O, _OMEGA) and not exponent.is_positive):
-            raise Abstain("O and Omega cannot stand in an exponent or a denominator. Bound that part under given")
+            raise Abstain(_NO_BOUND)
     large = link.left if link.relation.startswith(">") else link.right
     exact = [term for term in sp.Add.make_args(large) if not term.has(*LANDAU.values())]
     if not exact or not large.has(*LANDAU.values()):
         return link
     if link.relation != "=":
-        raise Abstain(
-            "a term outside O(...) has a constant that matters. Put it inside, or make it an asymptotic claim"
-        )
+        raise Abstain(_CONSTANT_MATTERS)
     return Link(link.left - sp.Add(*exact), "=", large - sp.Add(*exact))
 
 

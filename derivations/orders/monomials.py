@@ -82,10 +82,16 @@ def pieces(expr: sp.Expr) -> list[Piece]:
     if isinstance(expr, sp.ceiling):
         return pieces(expr.args[0] + 1)
     if isinstance(expr, sp.log) and not (expr.args[0].is_Add and 1 in expr.args[0].args):
-        return [Piece(Log(p.monomial) if p.monomial != 1 else p.monomial, p.large) for p in pieces(expr.args[0])]
+        inner = pieces(x := expr.args[0])
+        has_floor = isinstance(x, sp.Add | sp.Max) and any(term.is_number and term > 1 for term in x.args)
+        if not has_floor and any(p.monomial == 1 for p in inner):
+            raise Abstain(f"the argument of {written(expr)} may tend to 1. Write it as log(1 + x)")
+        return [Piece(Log(p.monomial) if p.monomial != 1 else p.monomial, p.large) for p in inner]
     if isinstance(expr, sp.log):  # log(1 + x) is of the order of x while x is small
         small = [Piece(p.monomial, (*p.large, 1 / p.monomial)) for p in pieces(expr.args[0] - 1)]
         return small + [
             Piece(Log(p.monomial), (*p.large, p.monomial)) for p in pieces(expr.args[0] - 1) if p.monomial != 1
         ]
-    raise Abstain(f"{written(expr)} is not made of sums, products, fixed powers and logarithms of positive quantities")
+    raise Abstain(
+        f"the part {written(expr)} is not made of sums, products, fixed powers and logarithms of positive quantities"
+    )

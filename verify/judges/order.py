@@ -1,27 +1,35 @@
 """Judge a big-O bound in many parameters: on the exponents, and by evaluating the formulas along paths."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb
 
 from derivations.claims.relations import Chain, Domain, Link
 from derivations.errors import Abstain
 from derivations.formulas.calculus import written
 from derivations.formulas.symbolic import symbolic
-from derivations.orders.bounds import Bound, Outcome, bounds, may_cancel, outcomes, repairs
+from derivations.orders.bounds import (
+    Bound,
+    Outcome,
+    bounds,
+    bounds_the_left,
+    may_cancel,
+    outcomes,
+    repairs,
+    require_plain_reading,
+)
 from derivations.orders.bounds import Link as OrderLink
 from derivations.orders.cone import Path, growth, is_about_a_tiny_power
-from numerics.estimate import decimal, log10_size, precision
+from numerics.estimate import decimal, precision
 from verify.context import Context
+from verify.judges.order_paths import Ratio
 from verify.judges.pointwise.verdicts import joined
 from verify.results import Finding, Step, Strength, Verdict
 
-# log(log(log(t))) at the two ends of a path: t is so large that any power of it outweighs any power of its logarithm.
-_NEAR, _FAR = 3, 5
-_DIGITS = 200
+_DIGITS = 2000
 _SHOWN = (3, 12, 100)
 _PATHS_EACH, _PATHS = 2, 6
 
@@ -30,31 +38,39 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
     if context.case.recursion:
         raise Abstain("an order claim is about parameters. For a recursion, make it an asymptotic claim")
 
-    def read(link: Link) -> list[Bound]:
+    def read(link: Link) -> dict[Bound, Ratio]:
+        require_plain_reading(link.left, link.relation, link.right)
         sides = [context.concrete(symbolic(side)) for side in (link.left, link.right)]
         positive = {name: sp.Symbol(name.name, positive=True) for name in sp.Tuple(*sides).free_symbols}
-        return bounds(OrderLink(sides[0].xreplace(positive), link.relation, sides[1].xreplace(positive)))
+        own = OrderLink(sides[0].xreplace(positive), link.relation, sides[1].xreplace(positive))
+        return {bound: Ratio.of(link, bounds_the_left(own, bound), context) for bound in bounds(own)}
 
     findings = []
     for statement in statements:
-        given = [bound for link in (*domain.conditions, *statement.conditions) for bound in read(link)]
+        given = {b: ratio for link in (*domain.conditions, *statement.conditions) for b, ratio in read(link).items()}
         for link in statement.links:
-            for bound in read(link):
-                findings.append(finding := _judged(bound, given, link.text, statement, context))
+            for bound, ratio in read(link).items():
+                findings.append(finding := _judged(bound, ratio, given, link.text, statement))
                 if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
                     return finding
     return joined(findings) if findings else Finding(Verdict.UNDECIDED, "it bounds nothing")
 
 
-def _judged(bound: Bound, given: list[Bound], text: str, statement: Chain, context: Context) -> Finding:
-    found = list(outcomes(bound, given))
+def _judged(bound: Bound, ratio: Ratio, given: dict[Bound, Ratio], text: str, statement: Chain) -> Finding:
+    found = list(outcomes(bound, list(given)))
     broken = [outcome for outcome in found if outcome.path]
     for outcome in broken:
         assert outcome.path
-        if _rise(bound, outcome.path, context) > may_cancel(bound):
-            return _refuted(outcome, broken, given, text, statement, context)
+        # A sum may still gain a constant factor between the two ends.
+        keeps_to_given = all((rise := own.rise(outcome.path)) is not None and rise < 1 for own in given.values())
+        if keeps_to_given and (ratio.rise(outcome.path) or 0) > may_cancel(bound):
+            return _refuted(outcome, ratio, broken, list(given), text, statement)
     if unsettled := next((outcome for outcome in found if outcome.certificate is None), None):
-        why = "its terms may cancel" if unsettled.path else "it turns on logarithms in a way that is out of reach"
+        why = (
+            "evaluation does not confirm that it grows"
+            if unsettled.path
+            else "it turns on logarithms in a way that is out of reach"
+        )
         return Finding(Verdict.UNDECIDED, f"{written(unsettled.term)} is not shown to be within the bound, and {why}")
     each = (path for outcome in found for path in itertools.islice(outcome.cone.paths(outcome.ratio), _PATHS_EACH))
     paths = list(itertools.islice(each, _PATHS))
@@ -62,8 +78,10 @@ def _judged(bound: Bound, given: list[Bound], text: str, statement: Chain, conte
         return Finding(
             Verdict.UNDECIDED, "the given bounds leave no parameter free to grow or shrink, so it says nothing"
         )
-    # A sum may still gain a constant factor between the two ends.
-    if rising := next((path for path in paths if _rise(bound, path, context) > 1), None):
+    rises = [(path, rise) for path in paths if (rise := ratio.rise(path)) is not None]
+    if not rises:
+        return Finding(Verdict.UNDECIDED, "as typed, its sides have no real value that can be computed at large sizes")
+    if rising := next((path for path, rise in rises if rise > 1), None):
         sides = {"symbolic": Verdict.HOLDS, "numeric": Verdict.REFUTED}
         return Finding(
             Verdict.CONFLICT, f"the exponents allow it, but the ratio grows along {_path_text(rising)}", sides=sides
@@ -75,7 +93,7 @@ def _judged(bound: Bound, given: list[Bound], text: str, statement: Chain, conte
         sides={"symbolic": Verdict.HOLDS, "numeric": Verdict.HOLDS},
         derivation=(Step("To prove:", text), *dict.fromkeys(map(_certificate_step, found))),
         evidence=(
-            Step(f"In ball arithmetic, the ratio of the sides does not grow along {len(paths)} paths that favour it."),
+            Step(f"In ball arithmetic, the ratio of the sides does not grow along {len(rises)} paths that favour it."),
         ),
     )
 
@@ -97,7 +115,7 @@ def _certificate_step(outcome: Outcome) -> Step:
 
 
 def _refuted(
-    outcome: Outcome, broken: list[Outcome], given: list[Bound], text: str, statement: Chain, context: Context
+    outcome: Outcome, ratio: Ratio, broken: list[Outcome], given: list[Bound], text: str, statement: Chain
 ) -> Finding:
     assert outcome.path
     path, term = _path_text(outcome.path), written(outcome.term)
@@ -106,9 +124,9 @@ def _refuted(
         f"{written(name)} = {kind}({written(value)})" for name, kind, value in repairs(outcome.bound, broken, given)
     ]
     with precision(_DIGITS):
-        ratio = _ratio_along(outcome.bound, outcome.path, context)
+        along = ratio.along(outcome.path)
         values = ", ".join(
-            f"{decimal(ratio((k * arb(10).log()).log().log()), 3)} at {_letter(outcome.path)} = 1e{k}" for k in _SHOWN
+            f"{decimal(along((k * arb(10).log()).log().log()), 3)} at {_letter(outcome.path)} = 1e{k}" for k in _SHOWN
         )
     return Finding(
         Verdict.REFUTED,
@@ -124,36 +142,10 @@ def _refuted(
             Step("This is not within the bound:", term),
             *(Step("It is, under the further condition", fix) for fix in fixes),
         ),
-        evidence=(Step(f"With constants set to 1 and log read as 1 + log, the ratio along that path is {values}."),),
+        evidence=(
+            Step(f"With constants set to 1 and a logarithm to at least 1, the ratio along that path is {values}."),
+        ),
     )
-
-
-def _ratio_along(bound: Bound, path: Path, context: Context) -> Callable[[arb], arb]:
-    """small/large as a function of log(log(log(t)))."""
-
-    def lifted(x: sp.Expr) -> sp.Expr:
-        """A logarithm is read as 1 + log, so that it is not 0 where a name stays at 1."""
-        return sp.log(x) if x.is_number or (x.is_Add and 1 in x.args) else 1 + sp.log(x)
-
-    function = context.derived_function(list(path), [(bound.small / bound.large).replace(sp.log, lifted)])
-
-    def ratio(depth: arb) -> arb:
-        logs = [depth.exp().exp(), depth.exp(), depth]
-        exponents = (
-            (x * fmpq(k.numerator, k.denominator) for x, k in zip(logs, powers, strict=True))
-            for powers in path.values()
-        )
-        return abs(function(*(sum(parts, arb(0)).exp() for parts in exponents))[0])
-
-    return ratio
-
-
-def _rise(bound: Bound, path: Path, context: Context) -> float:
-    """log10 of the factor by which small/large grows between two far points of the path, less the rounding."""
-    with precision(_DIGITS):
-        ratio = _ratio_along(bound, path, context)
-        factor = (ratio(arb(_FAR)) / ratio(arb(_NEAR))).lower()
-        return log10_size(factor) - 1e-3 if factor > 0 else -1
 
 
 def _letter(path: Path) -> str:

@@ -43,11 +43,21 @@ def test_a_failure_has_a_direction_and_a_repair_that_works(judged):
         ("2*n <= n + O(1)", "n >= 1"),
         ("1 = O(n - m)", "n >= m >= 1"),
         ("exp(n) = O(n)", "n >= 1"),
+        ("3*n = n*(1 + O(1/n))", "n >= 1"),
+        ("log((n + 2)/n) = O(1/n)", "n >= 1"),
+        ("Omega(n) = O(n^2)", "n >= 1"),
+        ("O(n) - O(n) + 1 = O(1)", "n >= 1"),
+        ("O(n)/O(n) = O(1)", "n >= 1"),
     ],
 )
 def test_it_abstains_where_exponents_cannot_decide(judged, statement, domain):
     with pytest.raises(Abstain):
         judged("order", statement, domain)
+
+
+@pytest.mark.parametrize("statement", ["sqrt(-n)^2 = O(n)", "log(n + 1) - log(n) = O(1/n)"])
+def test_the_sides_are_evaluated_as_they_were_typed(judged, statement):
+    assert judged("order", statement, "n >= 1").verdict == "undecided"
 
 
 @settings(max_examples=40, deadline=None, derandomize=True)

@@ -13,10 +13,10 @@ from contextlib import suppress
 from flint import arb
 
 from derivations.errors import Abstain, InputError
-from derivations.formulas.functions import in_primitives
+from derivations.formulas.functions import written_in_primitives
 from derivations.formulas.printing import typed_text
 from derivations.formulas.symbolic import symbolic
-from derivations.formulas.tree import ONE, RELATIONS, Formula, call, rational_value
+from derivations.formulas.tree import ONE, RELATIONS, Formula, call, rational_value, signed_terms
 from verify.context import Context
 from verify.judges.asymptotic.ruling import View
 
@@ -28,12 +28,6 @@ _WAVES = ("sin", "cos", "tan", "floor", "ceil")
 _SCALE_FREE = ("pow", "reciprocal", "sqrt", "log", "exp", "abs", "sign", "min", "max", "piecewise", "dual", "and", "or")
 # One term leads another if it is this many times larger. A wave has begun once its argument is past the second number.
 _LEAD, _BEGUN = 2, 20
-
-
-def _in_primitives(formula: Formula) -> Formula:
-    for head in formula.heads:
-        formula = formula.rewritten(head, in_primitives)
-    return formula
 
 
 def _is_polynomial(node: Formula) -> bool:
@@ -50,15 +44,11 @@ def _branch_conditions(nodes: Sequence[Formula]) -> Iterator[tuple[Formula, Form
             yield from ((node, a - b) for a, b in itertools.combinations(node.parts, 2))
 
 
-def _terms(node: Formula) -> list[Formula]:
-    return [term for part in node.parts for term in _terms(part)] if node.head in ("add", "neg") else [node]
-
-
 def _competing_terms(nodes: Sequence[Formula]) -> Iterator[tuple[Formula, list[Formula]]]:
     """Each function, with terms of its argument whose order of size sets its behaviour."""
     for node in nodes:
         if not _is_polynomial(node):
-            yield from ((node, _terms(total)) for total in node.nodes("add") if total.names)
+            yield from ((node, signed_terms(total)) for total in node.nodes("add") if total.names)
             if node.head not in (*_SCALE_FREE, *RELATIONS):
                 yield from ((node, [part, ONE]) for part in node.parts if part.names)
 
@@ -69,7 +59,9 @@ def require_final_form(
     """`points` begin at the last depth read, and lie in the residue class of `view`. Raises `Abstain`."""
     recursion = context.case.recursion
     assert recursion is not None
-    nodes = [node for node in _in_primitives(context.written_in(call("list", *formulas))).nodes()[:-1] if node.names]
+    nodes = [
+        node for node in written_in_primitives(context.written_in(call("list", *formulas))).nodes()[:-1] if node.names
+    ]
 
     def along(parts: Sequence[Formula]) -> list[tuple[arb, ...]]:
         function = context.function((recursion.index.name, *recursion.state_names), parts)
