@@ -23,7 +23,7 @@ from flint import arb
 from scipy import linalg
 
 from numerics import threads
-from numerics.errors import DataError
+from numerics.errors import DataError, OutOfReach
 from numerics.estimate import precision
 from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.answers import SAFETY, Predicted
@@ -123,6 +123,9 @@ class Flow:
             excesses = [floor + self.top * (value - big) for value in values[:-1]] + [floor + self.top * last]
         # How far each eigenvalue is above that of the common term alone.
         self.excesses = Wide.of_balls(np.array(excesses))
+        # Errors are estimated to first order, which says nothing once they alone could make a mode be learnt.
+        if SAFETY * (self.noise + gram.scale * gram.noise * self.r.max() ** 2) * self.gains.size() > 1:
+            raise OutOfReach("by this time, training reaches modes of the kernel that are lost in rounding")
         self.drift = gram.drift + 8 * EPSILON + gram.common_drift
 
     def _matrix(self, unit: arb) -> tuple[np.ndarray, arb]:

@@ -14,7 +14,7 @@ from flint import arb
 from numerics.gaussian.array_quadrature import EPSILON
 from numerics.kernels.answers import SAFETY, Estimates
 from numerics.kernels.solving import Solver
-from numerics.kernels.training import merged_labels, probes
+from numerics.kernels.training import merged_labels
 from numerics.kernels.wide import Wide
 
 
@@ -45,7 +45,7 @@ def log_likelihood(solver: Solver, labels: np.ndarray) -> Estimates:
 
     count, columns = labels.shape
     # An error E of the matrix moves the log determinant by the trace of A^-1 E.
-    error += columns * noise * float(np.linalg.norm(solver.solve(probes(solver.size)), axis=0).mean())
+    error += columns * noise * float(np.linalg.norm(solver.probed[0], axis=0).mean())
     drift = gram.drift + gram.common_drift
     error = SAFETY * (error + EPSILON * columns * abs(volume)) + drift * (fit + count * columns)
     value = -(fit + columns * (volume + count * (2 * arb.pi()).log())) / 2

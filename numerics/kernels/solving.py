@@ -93,15 +93,21 @@ class Solver:
     def _factor(self) -> None:
         self._reflect = Reflection(np.ones(self.size))
         matrix = self._reflect.both_sides(self._matrix())
-        corner, self.edge = matrix[0, 0], np.append(0, matrix[1:, 0])
+        corner, edge = matrix[0, 0], np.append(0, matrix[1:, 0])
         matrix[:, 0] = np.eye(1, self.size)
         self.lower, failed = linalg.lapack.dpotrf(matrix, lower=True, overwrite_a=True, clean=False)
         if failed:
             raise Singular(self._dependent(failed))
-        self.through = self._inner(self.edge)
-        self.corner = (self.gram.common / self.top * self.size + (corner - self.edge @ self.through)).mid()
+        # The first axis is eliminated last, and this is its row of the factor.
+        self.last_row = self._triangular(edge)
+        self.corner = (self.gram.common / self.top * self.size + (corner - self.last_row @ self.last_row)).mid()
         if not self.corner > 0:
-            raise Singular(self._rows(self._reflect((np.eye(1, self.size)[0] - self.through)[:, None])[:, 0]))
+            direction = np.eye(1, self.size)[0] - self._triangular(self.last_row.copy(), transposed=True)
+            raise Singular(self._rows(self._reflect(direction[:, None])[:, 0]))
+        self.probed = self._solve_and_sum(probes(self.size))
+        # Errors are estimated to first order, which says nothing once they are as large as the smallest eigenvalue.
+        if not SAFETY * self.noise * np.linalg.norm(self.probed[0], axis=0).mean() < 1:
+            raise Singular(self._rows(self.probed[0][:, 0]))
 
     def _dependent(self, failed: int) -> np.ndarray:
         """The rows in the direction along which the factorisation broke down."""
@@ -113,11 +119,18 @@ class Solver:
     def _rows(self, direction: np.ndarray) -> np.ndarray:
         return np.flatnonzero(np.isin(self.which, self.kept[blamed(direction)]))
 
-    def _inner(self, right: np.ndarray) -> np.ndarray:
-        if right.size == self.size:  # for one column, the routines for vectors are several times quicker
-            half = linalg.blas.dtrsv(self.lower, right.ravel(), lower=True)
-            return linalg.blas.dtrsv(self.lower, half, lower=True, trans=1).reshape(right.shape)
-        return linalg.cho_solve((self.lower, True), right, check_finite=False)
+    def _triangular(self, right: np.ndarray, transposed: bool = False) -> np.ndarray:
+        """A solve with the factor, which may take over the memory of `right`."""
+        if right.size == self.size:  # for one column, the routine for vectors is several times quicker
+            return linalg.blas.dtrsv(self.lower, right.ravel(), lower=True, trans=transposed).reshape(right.shape)
+        return linalg.blas.dtrsm(1.0, self.lower, right, lower=True, trans_a=transposed, overwrite_b=True)
+
+    def _forwards(self, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The first half of a solve: what it leaves on the first axis, and on the others."""
+        half = self._triangular(self._reflect(right))
+        first = half[0] - self.last_row @ half
+        half[0] = 0
+        return first, half
 
     def solve(self, right: np.ndarray) -> np.ndarray:
         """The inverse of the training matrix, without roots and in units of `top`, on columns."""
@@ -125,19 +138,17 @@ class Solver:
 
     def _solve_and_sum(self, right: np.ndarray) -> tuple[np.ndarray, Wide]:
         """The sums of the solution's columns may be far smaller than its entries, and keep their own digits."""
-        turned = self._reflect(right)
-        first = turned[0] - self.through @ turned
+        first, half = self._forwards(right)
         total, first = Wide.of(-math.sqrt(self.size) * first, 1 / self.corner), first * float(1 / self.corner)
-        result = linalg.blas.dger(-1.0, self.through, first, a=self._inner(turned), overwrite_a=True)
+        half = linalg.blas.dger(-1.0, self.last_row, first, a=half, overwrite_a=True)
+        result = self._triangular(half, transposed=True)
         result[0] = first
         return self._reflect(result), total
 
     def quadratic_form(self, right: np.ndarray) -> Wide:
         """Each column times its `solve`, as a sum of squares."""
-        turned = self._reflect(right)
-        first = Wide.of((turned[0] - self.through @ turned) ** 2, 1 / self.corner)
-        half = linalg.solve_triangular(self.lower, turned, lower=True, overwrite_b=True, check_finite=False)[1:]
-        return first + Wide.of(np.einsum("at,at->t", half, half))
+        first, half = self._forwards(right)
+        return Wide.of(first**2, 1 / self.corner) + Wide.of(np.einsum("at,at->t", half, half))
 
     def log_determinant(self) -> arb:
         """Of the matrix that `solve` inverts."""
@@ -190,7 +201,7 @@ class Solver:
         """From the system without roots. `outside` is 1 if the right side has errors as the matrix does."""
         gram, roots = self.gram, self.gram.root[test] / self.gram.root[self.gram.first]
         inverse = gram.root[gram.first] / self.root[:, None]
-        probed, probed_total = self._solve_and_sum(probes(self.size))
+        probed, probed_total = self.probed
         amplitude = Wide.of(self.whole_noise * (outside + np.sqrt(np.einsum("at,at->t", found, found))) * roots, scale)
         found *= inverse
         found *= roots
@@ -261,7 +272,7 @@ class Solver:
         moved = Wide.of(-(tilt.over(tilted) * copies) @ targets, share * tilted)
         parts = [*terms(alpha), Wide.of(total, share), moved]
         length = np.linalg.norm(alpha, axis=0)
-        spread = abs(reduce(add, terms(self.solve(probes(self.size))))).mean()[:, None] * self.noise
+        spread = abs(reduce(add, terms(self.probed[0]))).mean()[:, None] * self.noise
         rounded = gram.root_noise + 2 * EPSILON * tilted
         own_noise = (
             gram.own_noise * gram.own.size()

@@ -20,7 +20,7 @@ from numerics.kernels.answers import SAFETY, Estimates
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs
 from numerics.kernels.solving import Solver
-from numerics.kernels.training import Weights, probes
+from numerics.kernels.training import Weights
 from numerics.kernels.wide import Wide
 
 # Roots that differ by less than this are compared through their differences.
@@ -80,7 +80,7 @@ def _posterior(solver: Solver, test: np.ndarray) -> tuple[Wide, Wide]:
     start = _itself(gram, test, solver.top)
     start += -solver.row_means.mean() - 2 * right.mean(axis=0) if equal else float(gram.common / solver.top)
     variance = Wide.of(start) - solver.quadratic_form(right)
-    squared_weights = np.square(solver.solve(probes(solver.size)).T @ right).mean(axis=0)
+    squared_weights = np.square(solver.probed[0].T @ right).mean(axis=0)
     error = Wide.of(SAFETY * (solver.whole_noise * (squared_weights + equal) + EPSILON * np.abs(start)))
     error += Wide.of(SAFETY, gram.scale / solver.top * (gram.noise + EPSILON * gram.extent))
     drift = gram.drift + SAFETY * (gram.own_noise + float(gram.root_noise))

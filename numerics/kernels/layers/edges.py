@@ -20,13 +20,15 @@ _BLANK = 1e-100
 class Edges:
     """`closest` is the smallest gap, and `opposed` the nearest that one comes to 2. Exact values have no error, and
     count only in `clearance`, the lesser of the two. A gap within rounding of 2 is set to 2, and so counts as exact.
-    `unseen` is the largest distance from 2 that was lost in that way.
+    `unseen` is the largest distance from 2 that was lost in that way. `steep` is the relative error of the NTK
+    between such inputs that came from a large variance, at which a smooth activation is almost a kink.
     """
 
     closest: float = 1.0
     opposed: float = 1.0
     clearance: float = 0.0
     unseen: float = 0.0
+    steep: float = 0.0
     measured: bool = False
     aside: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
@@ -100,7 +102,7 @@ class Edges:
         if parity:
             roundings += _regrown(gain if self.unseen else far)
         if not (ntk_layers and block.moments.quadrature.slope_jumps):
-            return EPSILON * roundings
+            return EPSILON * roundings + (self.steep if ntk_layers else 0)
         # An even activation turns opposed inputs into close ones, whose angle then keeps its error in every layer.
         return EPSILON * roundings + self.kink_error * (ntk_layers if parity > 0 and self.nearly_opposed else 1)
 

@@ -279,6 +279,7 @@ class Entries:
                 # An activation that oscillates is steeper than a kink. Its dual, exp(-q y), is nothing past q y = 40.
                 sharpness = min(gain, 40 / max(nearest, 1e-300))
                 steepness = sharpness**2
+            self.edges.steep += 2 * self.noise[0] * steepness / max(gain, 1)
         self._queue.add(partial(steps.with_entries, self.block, layer))
         error = (2 + sharpness) * EPSILON + self.diagonal.evened
         size = self.ntk_size() if self.diagonal.depth > 10 else self.diagonal.depth
@@ -306,7 +307,11 @@ class Entries:
         if probe:
             fed = (1e-23 if self.block.moments.quadrature.shares_nodes else 4e-16) * probe[1] ** 2 / typical
         error += fed + self.diagonal.evened
-        return [error, error + 2 * EPSILON if self.gaps[1] else (error * typical + 2 * EPSILON) * self.ntk_size()]
+        if self.gaps[1]:
+            return [error, error + 2 * EPSILON]
+        # In the closed form, the angle between close inputs collects a rounding from every layer so far.
+        closed = self.block.moments.gaps and not self.precise and self.edges.closest < _CLOSE**2
+        return [error, (error * typical * (self.diagonal.depth if closed else 1) + 2 * EPSILON) * self.ntk_size()]
 
     def ntk_size(self) -> float:
         """The size of an NTK entry, in units of the variances."""

@@ -192,6 +192,11 @@ class Tail:
         inside = (self.table.gaps >= self.table.low / 1.3) & (self.table.gaps <= self.table.high * 1.3)
         carried = np.abs(deep.rise if kernel else deep.slope) * (self.table.gaps if entries.gaps[0] else 1)
         noise = entries.noise[0] * carried[inside].max(initial=0) + (deep.noise + self.table.error + edge) * size
+        slopes = np.abs(deep.rise if kernel else deep.slope)[inside]
+        noise += self.table.clipped * slopes.max(initial=0)
+        if kernel and entries.network.nonlinearity.parity > 0 and entries.edges.nearly_opposed:
+            # Opposed inputs have become close ones, whose angle sqrt(2 y) has an absolute error.
+            noise += 2 * entries.edges.kink_error * (slopes * np.sqrt(self.table.gaps[inside])).max(initial=0)
         if kernel:
             start = entries.noise[1] * (entries.typical(1) * self.own.max() if entries.gaps[1] else 1)
             noise += start * float(deep.slope_scale / deep.rise_scale) * np.abs(deep.slope[inside]).max(initial=0)

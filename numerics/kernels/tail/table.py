@@ -13,6 +13,7 @@ from numerics.errors import OutOfReach
 _NODES = 10
 _NARROW, _WIDE = 1 / 16, 1 / 8
 _ROUGH = 1e-5
+_CLEARANCE = 1e-15
 
 
 @cache
@@ -29,7 +30,9 @@ class Table:
     """
 
     def __init__(self, low: float, high: float, reference: float) -> None:
-        self.low, self.high = (min(end, 2 - 1e-15) for end in (low, high))
+        self.low, self.high = (min(end, 2 - _CLEARANCE) for end in (low, high))
+        # Nodes this near to 2 are rounded coarsely, so the last cells are off by a few times the clearance.
+        self.clipped = 4 * _CLEARANCE if high > 2 - 1e3 * _CLEARANCE else 0.0
         self.odds = reference / (2 - reference)
         ends = self._variable(np.array([self.low, self.high]))
         self.width = _NARROW if np.ptp(ends) < 6 else _WIDE
