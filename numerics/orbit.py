@@ -135,12 +135,14 @@ class Orbit:
         """Take the first steps again on another table. Of a flow, that compares the right-hand side at the start."""
         system, steps = replace(self.system, continuous=False), 1 if self.system.continuous else _REPLAYED_STEPS
         own = Orbit(system, self.table, self.digits) if self.system.continuous else self
-        other = Track(system, table, self.digits + GUARD_DIGITS)
+        other = None
         for depth in (system.first[0] + steps // 4, system.first[0] + steps):
             state = confirmed(own.fine.at(depth), own.rough.at(depth), self.digits)
             # mpmath takes minutes over the exponential of a huge number.
             if not all(abs(value) < 1e300 for value in state):
                 return
+            # Only now, since mpmath raises an error where a constant of the step has no value.
+            other = other or Track(system, table, self.digits + GUARD_DIGITS)
             for value, again in zip(state, other.at(depth), strict=True):
                 if value.rel_accuracy_bits() > self.digits and abs(value - again) > 1000 * value.rad():
                     raise OutOfReach(f"FLINT and mpmath part ways by depth {depth}, so rounding decides the orbit")

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from contextlib import suppress
 from importlib import import_module
 from typing import Any, NoReturn
@@ -94,7 +95,10 @@ def _failure(error: Exception) -> tuple[int, str]:
         return 3, f"undecided: {error}"
     if isinstance(error, MemoryError | RecursionError):
         return 3, "undecided: the problem grows too large for the memory at hand"
-    return 4, f"conflict: the checker crashed: {error!r}. The fault is ours."
+    if os.environ.get("DEEPLIMIT_TRACEBACK"):
+        return 4, "".join(traceback.format_exception(error))
+    hint = "For a bug report, DEEPLIMIT_TRACEBACK=1 gives the traceback."
+    return 4, f"conflict: the checker crashed: {error!r}. The fault is ours. {hint}"
 
 
 def _leave(code: int, message: str) -> NoReturn:

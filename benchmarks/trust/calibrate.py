@@ -80,6 +80,8 @@ def is_earned(printed: str, exact: sp.Expr) -> bool:
 
 
 def outcome(expected: Expected, result: Result) -> Outcome:
+    if result.verdict == Verdict.UNREFUTED:
+        return Outcome("undecided", result.reason)
     if result.verdict in (Verdict.UNDECIDED, Verdict.CONFLICT):
         return Outcome(result.verdict.value, result.reason)
     if (result.verdict == Verdict.HOLDS) != expected.true:

@@ -11,7 +11,8 @@ and the cuts are the values at which it changes.
     expander    a formula as such a sum
     domains     whether a step has a value all along an orbit
     linear      the law of a linear recursion
-    basins      the limit of a nonlinear one, for every start in the cell
+    pairs       that of two variables that drive each other linearly
+    basins      the limit of a nonlinear recursion, for every start in the cell
     nonlinear   its law near that limit
     laws        the law of each variable of a system
     statements  whether a statement follows from the laws

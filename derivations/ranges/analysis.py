@@ -100,14 +100,40 @@ def _examined(family: Family, cell: Cell) -> Piece | list[Cell]:
     try:
         if not is_in_range(family.case.ranges, cell):
             return []
-        statements = [statement_of(stated, family.abbreviations) for stated in family.statements]
         laws = Laws(family.recursion, cell)
-        expand = laws.expander({name for statement in statements for name in statement.names})
-        return Piece(cell, decide(statements, family.unknowns, expand), laws=tuple(laws.found.items()))
+        try:
+            return _decided(family, laws)
+        except Abstain:
+            if (truth := _by_limits(family, laws)) is not None:
+                return Piece(cell, truth)
+            if not laws.has_pair:
+                raise
+        return _decided(family, Laws(family.recursion, cell, with_rates=True))
     except Split as split:
         return split.parts
     except Abstain as error:
         return Piece(cell, doubt=str(error), is_defined=not isinstance(error, Undefined))
+
+
+def _decided(family: Family, laws: Laws) -> Piece:
+    statements = [statement_of(stated, family.abbreviations) for stated in family.statements]
+    expand = laws.expander({name for statement in statements for name in statement.names})
+    return Piece(laws.cell, decide(statements, family.unknowns, expand), laws=tuple(laws.found.items()))
+
+
+def _by_limits(family: Family, laws: Laws) -> bool | None:
+    """For a lone statement x -> c about a variable whose limit is known."""
+    stated, *others = family.statements
+    left, right = family.sides[:2]
+    if others or stated.relation != "->" or left.head != "name" or left.label not in laws.limits:
+        return None
+    limit = laws.limits[left.label]
+    if stated.right.is_infinite:
+        return bool(limit == stated.right)
+    if not right.names <= {name.name for name in family.parameters}:
+        return None
+    value = laws.constants.constant(right)
+    return not limit.is_infinite and laws.cell.sign(limit - value) == 0
 
 
 def is_in_range(relations: Sequence[Formula], cell: Cell) -> bool:

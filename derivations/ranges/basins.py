@@ -8,7 +8,8 @@ Three classical arguments are tried, each with f continuous on the set that it n
 - No cycles. Let f map an interval into itself, and let f(x) - x and f(f(x)) - x both have the sign of p - x there. Then
   each orbit stays in a compact part with no 2-cycle, and tends to p by Coppel's theorem (1955).
 
-A start for which none applies is replaced by its image, a few times.
+By the mean value theorem, 0 < f' < 1 gives the first and |f'| < 1 the second. A start for which none applies is
+replaced by its image, a few times.
 """
 
 from collections.abc import Iterator
@@ -28,6 +29,7 @@ from derivations.ranges.numbers import solutions
 from derivations.ranges.sums import INVERSE, compare
 
 _FIRST_STEPS = 3
+_LANDS = "the orbit lands on a fixed point"
 _INTERVALS = ((sp.S.Zero, sp.S.One), (sp.S.Zero, sp.oo), (-sp.oo, sp.oo))
 
 
@@ -68,18 +70,27 @@ class Map:
 
 
 def approach(f: Map, start: sp.Expr) -> Approach:
-    cell = f.expander.cell
     for steps in range(1 if f.continuous else _FIRST_STEPS):
-        cause = "the orbit lands on a fixed point" if steps else "the start is a fixed point"
-        heading = cell.sign(f.drift(start), cause)
+        heading = _sign(f, f.drift(start), _LANDS if steps else "the start is a fixed point")
         if heading == 0:
             if f.continuous and not _is_unique(f, start):
                 raise Abstain("the flow may leave its fixed point")
             return Approach(start, arrives=True)
-        if found := _from_start(f, start, heading):
-            return replace(found, conditions=()) if steps else found
+        for way in [heading] if heading else [-1, 1]:
+            if found := _from_start(f, start, way, is_sure=bool(heading)):
+                return replace(found, conditions=()) if steps else found
+        if not heading:
+            break
         start = f.at(start)
     raise Abstain(f"the limit of {f.x} could not be established for every start")
+
+
+def _sign(f: Map, expr: sp.Expr, cause: str = "") -> int | None:
+    """None if it is not known. These signs only choose the argument to try."""
+    try:
+        return f.expander.cell.sign(expr, cause)
+    except Abstain:
+        return None
 
 
 def _is_unique(f: Map, point: sp.Expr) -> bool:
@@ -89,22 +100,23 @@ def _is_unique(f: Map, point: sp.Expr) -> bool:
     return all(compare(f.expander.cell, size, INVERSE) <= 0 for drift in near for size in drift.sizes)
 
 
-def _from_start(f: Map, start: sp.Expr, heading: int) -> Approach | None:
-    cell, limit = f.expander.cell, heading * sp.oo
+def _from_start(f: Map, start: sp.Expr, heading: int, *, is_sure: bool) -> Approach | None:
+    """To the nearest fixed point in the direction of the `heading`, which may be only a guess."""
+    limit = heading * sp.oo
     for point in _fixed_points(f):
-        is_ahead = cell.sign(point - start) == heading
-        if is_ahead and (limit.is_infinite or cell.sign(limit - point, "two fixed points meet") == heading):
+        is_ahead = _sign(f, point - start, _LANDS) == heading
+        if is_ahead and (limit.is_infinite or _sign(f, limit - point, "two fixed points meet") == heading):
             limit = point
-    may_be_monotone = (
-        f.continuous
-        or limit.is_infinite
-        or cell.sign(limit - f.at(start), "the orbit lands on a fixed point") == heading
-    )
-    if may_be_monotone and (found := _from_one_side(f, start, limit, -heading)):
+    if found := _from_one_side(f, start, limit, -heading):
         return found
     if f.continuous or limit.is_infinite:
         return None
-    if _contracts(f, start, limit, -heading) or any(_has_no_cycle(f, start, limit, *ends) for ends in _INTERVALS):
+    # The argument from one side may yet hold for the starts whose first step falls short of the limit.
+    if _sign(f, limit - f.at(start), _LANDS) == 0:
+        return None
+    if _contracts(f, start, limit, -heading):
+        return Approach(limit)
+    if is_sure and any(_has_no_cycle(f, start, limit, *ends) for ends in _INTERVALS):
         return Approach(limit)
     return None
 
@@ -117,8 +129,18 @@ def _fixed_points(f: Map) -> Iterator[sp.Expr]:
     for candidate in dict.fromkeys((*guesses, *solutions(drift, f.x))):
         with suppress(Abstain):
             point = f.expander.constant(from_sympy(candidate))
-            if sp.expand(f.drift(point)) == 0 or cell.sign(f.drift(point)) == 0:
+            if _is_fixed(f, point):
                 yield point
+
+
+def _is_fixed(f: Map, point: sp.Expr) -> bool:
+    cell, drift = f.expander.cell, f.drift(point)
+    if sp.expand(drift) == 0:
+        return True
+    # A root of a root is compared by its square.
+    if not f.continuous and sp.expand(sp.factor(f.at(point)) ** 2 - point**2) == 0:
+        return cell.sign(f.at(point)) == cell.sign(point)
+    return cell.sign(drift) == 0
 
 
 def _from_one_side(f: Map, start: sp.Expr, limit: sp.Expr, side: int) -> Approach | None:
@@ -128,8 +150,30 @@ def _from_one_side(f: Map, start: sp.Expr, limit: sp.Expr, side: int) -> Approac
         return None
     goals = [-side * f.step] if f.continuous else [side * (f.x - f.step)]
     if short_of_limit and not f.continuous:
-        goals.append(side * (f.step - limit))
-    return Approach(limit, side, conditions=domain.conditions) if all(map(domain.is_positive, goals)) else None
+        # Dividing by x brings x - x^p into a form that compares x with 1.
+        goals.append(
+            sp.powsimp(sp.expand_mul(f.step / f.x)) if _has_powers(f) and limit == 0 else side * (f.step - limit)
+        )
+    if all(map(domain.is_positive, goals)) or (short_of_limit and _has_slope_above(0, f, start, limit, side)):
+        return Approach(limit, side, conditions=domain.conditions)
+    return None
+
+
+def _has_powers(f: Map) -> bool:
+    return any(power.base == f.x and not power.exp.is_number for power in f.step.atoms(sp.Pow))
+
+
+def _has_slope_above(least: int, f: Map, end: sp.Expr, limit: sp.Expr, side: int) -> bool:
+    """Whether least < f' < 1 between the limit and an `end` on that side of it."""
+    gaps = (side * (f.x - limit), side * (end - f.x))
+    closed, inside = (f.on(*(Condition(gap, relation) for gap in gaps)) for relation in (">=", ">"))
+    if f.continuous or not closed.has_value(f.rule, continuous=True) or not inside.is_smooth(f.rule):
+        return False
+    slope = sp.expand_mul(f.step.diff(f.x))
+    # Where the step is smooth, each arc cosine is strictly between 0 and pi.
+    arcs = {arc: sp.Dummy(real=True) for arc in sorted(slope.atoms(sp.acos), key=sp.default_sort_key) if arc.has(f.x)}
+    inside = f.on(*inside.conditions, *(Condition(gap, ">") for arc in arcs.values() for gap in (arc, sp.pi - arc)))
+    return all(inside.is_positive(gap.xreplace(arcs)) for gap in (slope - least, 1 - slope))
 
 
 def _contracts(f: Map, start: sp.Expr, limit: sp.Expr, side: int) -> bool:
@@ -138,7 +182,8 @@ def _contracts(f: Map, start: sp.Expr, limit: sp.Expr, side: int) -> bool:
         domain = f.on(Condition(distance, ">"), Condition(side * (start - limit) - distance, ">="))
         if not domain.has_value(f.rule, continuous=True):
             return False
-        if not all(domain.is_positive(distance + way * (f.step - limit)) for way in (1, -1)):
+        is_nearer = all(domain.is_positive(distance + way * (f.step - limit)) for way in (1, -1))
+        if not is_nearer and not _has_slope_above(-1, f, limit + sign * side * (start - limit), limit, sign):
             return False
     return True
 

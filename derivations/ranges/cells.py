@@ -1,8 +1,9 @@
 """Sets of parameter values, and the sign of an expression on one.
 
 A cell gives some parameters as formulas in the others. Each of the others lies in an open interval, and together they
-may keep some expressions positive. A sign is exact for a polynomial in one parameter, by isolating its roots, and is
-otherwise proved by `derivations.proofs`. Cutting a cell never loses a point, but it may leave a part that is empty.
+may keep some expressions positive, or at zero. A sign is exact for a polynomial in one parameter, by isolating its
+roots, and is otherwise proved by `derivations.proofs`. Cutting a cell never loses a point,
+but it may leave a part that is empty.
 """
 
 from collections.abc import Iterator, Mapping
@@ -54,6 +55,7 @@ class Cell:
     spans: tuple[Span, ...]
     fixed: tuple[tuple[sp.Symbol, sp.Expr], ...] = ()
     positives: tuple[sp.Expr, ...] = ()
+    zeros: tuple[sp.Expr, ...] = ()
     cause: str = field(default="", compare=False)
 
     @cached_property
@@ -96,6 +98,8 @@ class Cell:
             return 1 if factor.is_positive else -1
         if not names <= self.free:
             raise Abstain("the sign of a constant that the start fixes is not known")
+        if factor in self.zeros:
+            return 0
         span = next(span for span in self.spans if span.name in names)
         if len(names) == 1 and rational_polynomial(factor, span.name) is not None:
             self._cut_at_roots(factor, span, cause)
@@ -129,7 +133,7 @@ class Cell:
         """The part of the cell on which a factor in several parameters vanishes."""
         lines = [(span, line) for span in reversed(self.spans) if (line := linear(factor, span.name))]
         if not lines:
-            raise Abstain(f"{factor} = 0 cannot be solved for a parameter")
+            return [replace(self, zeros=(*self.zeros, factor), cause=cause)]
         span, (slope, rest) = min(lines, key=lambda found: len(found[1][0].free_symbols))
         if self.sign(slope) == 0:
             raise Abstain(f"{factor} = 0 cannot be solved for a parameter")
@@ -139,19 +143,21 @@ class Cell:
         """The part on which a parameter has this value."""
         fixed = (*((name, old.xreplace({span.name: value})) for name, old in self.fixed), (span.name, value))
         apart = tuple(side for side in self.positives if not side.has(span.name))
-        parts = [Cell(tuple(s for s in self.spans if s != span), fixed, apart, cause or self.cause)]
+        parts = [Cell(tuple(s for s in self.spans if s != span), fixed, apart, cause=cause or self.cause)]
         for gap in (*span.gaps, *(side for side in self.positives if side not in apart)):
-            parts = [smaller for part in parts for smaller in part._where_positive(gap)]
+            parts = [smaller for part in parts for smaller in part._where(gap, 1)]
+        for zero in self.zeros:
+            parts = [smaller for part in parts for smaller in part._where(zero, 0)]
         return parts
 
-    def _where_positive(self, expr: sp.Expr) -> Iterator["Cell"]:
+    def _where(self, expr: sp.Expr, sign: int) -> Iterator["Cell"]:
         try:
-            is_positive = self.sign(expr) > 0
+            found = self.sign(expr)
         except Split as split:
             for part in split.parts:
-                yield from part._where_positive(expr)
+                yield from part._where(expr, sign)
         else:
-            if is_positive:
+            if found == sign:
                 yield self
 
     def completed(self, point: Point) -> dict[sp.Symbol, sp.Expr]:

@@ -60,6 +60,18 @@ class Domain:
             return all(self.is_positive(1 + sign * inner, strict=node.head == "atanh") for sign in (1, -1))
         return self.is_positive(inner, strict=node.head != "sqrt")
 
+    def is_smooth(self, formula: Formula) -> bool:
+        """For a formula that is continuous here: whether it has no corner, and no root or arc at its edge."""
+        for node in (in_primitives(node) for node in formula.nodes() if node.names & self.moving):
+            if node.head in ("abs", "min", "max"):
+                return False
+            if node.head == "sqrt" or (node.head == "pow" and not self.expression(node.parts[1]).is_Integer):
+                if not self.is_positive(self.expression(node.parts[0])):
+                    return False
+            elif node.head in ("asin", "acos") and not self.is_positive(1 - self.expression(node.parts[0]) ** 2):
+                return False
+        return True
+
     def _is_nonzero(self, expr: sp.Expr) -> bool:
         if expr.free_symbols <= self.expander.cell.free:
             return self.expander.cell.sign(expr) != 0

@@ -15,19 +15,26 @@ from derivations.ranges.cells import Cell
 from derivations.ranges.domains import Domain
 from derivations.ranges.expander import Expander
 from derivations.ranges.linear import Linear, linear_parts
-from derivations.ranges.nonlinear import law_near, some_decay
+from derivations.ranges.nonlinear import law_near
+from derivations.ranges.pairs import pair_laws
 from derivations.ranges.sums import INDEX, Sum
 
 
 class Laws:
-    """The recursion's formulas hold no parameters but those of the cell."""
+    """The recursion's formulas hold no parameters but those of the cell.
 
-    def __init__(self, recursion: Recursion, cell: Cell) -> None:
+    If it `has_pair` of variables that drive each other, their rates are found only `with_rates`, which is harder.
+    """
+
+    def __init__(self, recursion: Recursion, cell: Cell, *, with_rates: bool = False) -> None:
+        self.with_rates, self.has_pair = with_rates, False
         self.recursion, self.cell, self.constants = recursion, cell, Expander(cell)
         self.rules = dict(zip(recursion.state_names, recursion.typed_rules, strict=True))
         self.starts = dict(zip(recursion.state_names, recursion.typed_start, strict=True))
         self.moving = frozenset([recursion.index.name, *self.rules])
         self.found: dict[str, Sum] = {}
+        # Of a nonlinear variable, the limit can be known where the law is not.
+        self.limits: dict[str, sp.Expr] = {}
         # The variables whose laws are exact from the first depth on, and what else holds at every depth.
         self._exact: set[str] = set()
         self._conditions = [Condition(recursion.index - recursion.first, ">=")]
@@ -55,6 +62,8 @@ class Laws:
         elif rule.names & self.moving == {x}:
             f = Map(symbol(x), rule, self.recursion.continuous, self.constants)
             way = approach(f, self.constants.constant(self.starts[x]))
+            if not f.continuous:  # a flow may get there in a finite time, and end
+                self.limits[x] = way.limit
             self.found[x] = law_near(f, way)
             self._conditions += way.conditions
         else:
@@ -108,23 +117,15 @@ class Laws:
         return 0
 
     def _solve_pair(self, *names: str) -> None:
-        """Two variables with constant coefficients tend to their fixed point if the trace and determinant allow it."""
         if len(names) > 2:
             raise Abstain("more than two variables drive each other")
-        (a, b, u), (c, d, v) = (self._coefficients(self.rules[x], names) for x in names)
         for x in names:
             self.constants.constant(self.starts[x])
-        trace, determinant = a + d, a * d - b * c
-        if self.recursion.continuous:
-            margins = [determinant, -trace]
-        else:
-            margins = [1 - trace + determinant, 1 + trace + determinant, 1 - determinant]
-            a, d = a - 1, d - 1
-        if any(self.cell.sign(margin) <= 0 for margin in margins):
-            raise Abstain(f"the fixed point of {names[0]} and {names[1]} does not attract")
-        for x, top in zip(names, (b * v - d * u, c * u - a * v), strict=True):
-            limit = self.constants.term(top / (a * d - b * c))
-            self.found[x] = limit + some_decay(limit)
+        rows = [self._coefficients(self.rules[x], names) for x in names]
+        self.has_pair = True
+        self.found.update(
+            zip(names, pair_laws(self.cell, rows, self.recursion.continuous, self.with_rates), strict=True)
+        )
 
     def _coefficients(self, rule: Formula, names: tuple[str, ...]) -> list[sp.Expr]:
         parts = [rule]

@@ -14,15 +14,16 @@ import sympy as sp
 
 from derivations.errors import Abstain
 from derivations.ranges.basins import Approach, Map
+from derivations.ranges.cells import Cell
 from derivations.ranges.linear import Linear
 from derivations.ranges.sums import INDEX, INVERSE, ONE, Size, Sum, compare, raised, tidy
 
 _PASSES = 2
 
 
-def some_decay(on: Sum) -> Sum:
+def some_decay(cell: Cell) -> Sum:
     """O(r^n) for some r < 1."""
-    return Sum(on.cell, {}, [Size(sp.exp(-sp.Dummy("decay", positive=True)))])
+    return Sum(cell, {}, [Size(sp.exp(-sp.Dummy("decay", positive=True)))])
 
 
 def law_near(f: Map, approach: Approach) -> Sum:
@@ -51,10 +52,11 @@ def _drift(f: Map, limit: sp.Expr, side: int) -> Sum:
     image = f.expander.given({f.x.name: x})(f.rule)
     if f.continuous:
         drift = image.scaled(side, Size(power=sp.Integer(-2)) if limit.is_infinite else ONE)
+    elif limit.is_infinite:
+        drift = image.power(-1).scaled(-side) - term(1, INVERSE)
     else:
-        drift = (image.power(-1).scaled(-side) if limit.is_infinite else (image - term(limit)).scaled(side)) - term(
-            1, INVERSE
-        )
+        # The step tends to the limit there, so the constant term is 0 whether or not algebra shows it.
+        drift = (image - term(limit)).without(ONE).scaled(side) - term(1, INVERSE)
     if any(size != Size(power=size.power) for size in drift.sizes):
         raise Abstain("the step is not a sum of powers near its limit")
     return drift
@@ -65,7 +67,7 @@ def _geometric(multiplier: sp.Expr, rest: Sum, constant: sp.Expr) -> Sum:
     cell = rest.cell
     sign = cell.sign(multiplier, "the multiplier vanishes")
     if sign == 0:
-        return some_decay(rest)
+        return some_decay(cell)
     rate = tidy(sign * multiplier)
     if compare(cell, Size(rate), ONE) >= 0:
         raise Abstain("the multiplier is 1 in size")

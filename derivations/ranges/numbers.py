@@ -10,6 +10,8 @@ from derivations.proofs.effort import BRIEF, attempt
 # A number counts as nonzero if its values at these two precisions agree to half of the lower one.
 _DIGITS = (40, 120)
 _HIGHEST_DEGREE = 16
+# The roots of a periodic formula are repeated over these periods.
+_TURNS = (1, -1, 2, -2, 3)
 
 
 class Undefined(Abstain):
@@ -56,7 +58,10 @@ def real_roots(expr: sp.Expr, x: sp.Symbol) -> tuple[sp.Expr, ...]:
         return ()
     if (polynomial := rational_polynomial(top, x)) is not None:
         return tuple(dict.fromkeys(polynomial.real_roots()))
-    return tuple(root for root in solutions(top, x) if root.is_number and root.evalf().is_real)
+    roots = [root for root in solutions(top, x) if root.is_number and root.evalf().is_real]
+    if top.has(sp.sin, sp.cos, sp.tan) and (period := attempt(BRIEF, sp.periodicity, top, x)):
+        roots += [root + turns * period for turns in _TURNS for root in roots]
+    return tuple(dict.fromkeys(roots))
 
 
 @lru_cache(maxsize=1024)

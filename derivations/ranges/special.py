@@ -81,9 +81,12 @@ def _switches(formula: Formula) -> Iterator[Special]:
 def _in_formulas(family: Family) -> Iterator[Special]:
     for formula in family.formulas:
         yield from _switches(formula)
+    recursion = family.recursion
     for state in _first_states(family):
-        for rule in family.recursion.typed_rules:
+        for rule in recursion.typed_rules:
             yield from (Special(special.expr.xreplace(state)) for special in _switches(rule))
+        for x, step in zip(recursion.variables, recursion.rules, strict=True):
+            yield Special(step.diff(x).xreplace(state))
 
 
 def _rates(family: Family) -> list[sp.Expr]:

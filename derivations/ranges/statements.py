@@ -8,11 +8,9 @@ import sympy as sp
 
 from derivations.claims.asymptotic import Asymptotic
 from derivations.errors import Abstain
-from derivations.formulas import tree
 from derivations.formulas.tree import Formula
 from derivations.proofs.facts import linear
 from derivations.ranges.expander import Expander
-from derivations.ranges.linear import linear_parts
 from derivations.ranges.sums import ONE, Size, Sum, compare
 
 
@@ -20,36 +18,35 @@ from derivations.ranges.sums import ONE, Size, Sum, compare
 class Statement:
     """`residual` is the sum of the `remainders`, each a Landau symbol and its bound.
 
-    With `infinity` at 1 or -1, it tends to that infinity instead.
+    With `infinity` at 1 or -1, it tends to that infinity instead. If it `is_signed`, Omega and Theta have the sign of
+    their bound. It also says that each of `positive` is so at large depths.
     """
 
     residual: Formula
     remainders: tuple[tuple[str, Formula], ...] = ()
     infinity: int = 0
+    positive: tuple[Formula, ...] = ()
+    is_signed: bool = False
 
     @property
     def names(self) -> frozenset[str]:
-        return self.residual.names.union(*(bound.names for _, bound in self.remainders))
+        return self.residual.names.union(
+            *(bound.names for _, bound in self.remainders), *(part.names for part in self.positive)
+        )
 
 
 def statement_of(stated: Asymptotic, values: dict[str, Formula]) -> Statement:
     """From the sides as they were typed, with `values` in place of names."""
-    if stated.is_undone:
-        raise Abstain("a remainder stands inside a function")
-    left, right = stated.typed_left.substituted(values), stated.typed_right.substituted(values)
+    if any(remainder.curvatures for remainder in stated.remainders):
+        if stated.inverse is None:
+            raise Abstain("a remainder stands inside a function that cannot be undone")
+        return statement_of(stated.inverse, values)
+    residual = stated.typed_residual.substituted(values)
     if stated.right.is_infinite:
-        return Statement(left, infinity=1 if stated.right > 0 else -1)
-    if stated.relation != "=":
-        return Statement(left - right, (("o", right if stated.relation == "~" else tree.ONE),))
-    marks = {node.parts[0].label: node.parts[1] for node in right.nodes("remainder")}
-    main, remainders = right.rewritten("remainder", lambda node: node.parts[0]), []
-    for mark, landau in marks.items():
-        parts = linear_parts(main, mark)
-        if parts is None or parts[0].names & marks.keys():
-            raise Abstain("a remainder stands inside a function or a product of remainders")
-        remainders.append((landau.head, parts[0] * landau.parts[0]))
-        main = parts[1]
-    return Statement(left - main, tuple(remainders))
+        return Statement(residual, infinity=1 if stated.right > 0 else -1)
+    remainders = tuple((each.symbol, each.typed_bound.substituted(values)) for each in stated.remainders)
+    positive = tuple(formula.substituted(values) for formula in stated.positive)
+    return Statement(residual, remainders, positive=positive, is_signed=stated.is_undone)
 
 
 def decide(statements: Sequence[Statement], unknowns: Sequence[sp.Symbol], expand: Expander) -> bool:
@@ -72,6 +69,8 @@ def decide(statements: Sequence[Statement], unknowns: Sequence[sp.Symbol], expan
 
 
 def _is_true(statement: Statement, expand: Expander) -> bool:
+    if any(expand(formula).sign() <= 0 for formula in statement.positive):
+        return False
     cell, residual = expand.cell, expand(statement.residual)
     if statement.infinity:
         if all(compare(cell, size, ONE) <= 0 for size in residual.sizes):
@@ -91,7 +90,9 @@ def _is_true(statement: Statement, expand: Expander) -> bool:
     allowed = {"O": (-1, 0), "o": (-1,), "Omega": (0, 1), "Theta": (0,)}[symbol]
     if all(compare(cell, size, bound) in allowed for size in residual.sizes) and -1 in allowed:
         return True
-    return not residual.is_below(bound) and compare(cell, residual.lead()[0], bound) in allowed
+    if residual.is_below(bound) or compare(cell, residual.lead()[0], bound) not in allowed:
+        return False
+    return not statement.is_signed or -1 in allowed or residual.sign() == bounds[0][1].sign()
 
 
 def _guesses(statements: Sequence[Statement], names: list[str], expand: Expander) -> dict[str, Sum]:

@@ -53,8 +53,11 @@ def _remarks(result: Result) -> Iterator[tuple[str, str]]:
         if printed.suggestion:
             unknowns = ", ".join(f'"{name}"' for name in printed.suggestion_unknowns)
             yield f"true: {printed.suggestion}", "green"
-            yield from [(f"with unknowns = [{unknowns}]", "green")] * bool(unknowns)
-            yield from [(f"good to 1% from depth {printed.good_from}", "dim")] * bool(printed.good_from)
+            if unknowns:
+                yield f"with unknowns = [{unknowns}]", "green"
+            if printed.good_from:
+                where = f" at {_setting(printed.parameters)}" if printed.parameters else ""
+                yield f"good to 1% from depth {printed.good_from}{where}", "dim"
     if result.cases and not result.paper:
         for case in result.cases:
             yield from _unknowns(case, f" at {_setting(case.parameters)}")
@@ -121,6 +124,8 @@ def _print_finding(console: Console, title: str, statements: Iterable[str], find
     console.print(_lines([*((s, "bold") for s in statements), (finding.reason, ""), *_unknowns(finding)]))
     if finding.parameters:
         console.print(_plain(f"Shown at {_setting(finding.parameters)}."))
+    if finding.traceback:
+        console.print(finding.traceback, soft_wrap=True)
     if finding.witness:
         console.print(_steps([finding.witness]))
     if finding.suggestion:

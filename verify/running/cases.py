@@ -20,8 +20,9 @@ from verify.options import seconds_for
 from verify.results import Finding, Strength, Verdict
 
 _WORST_FIRST = (Verdict.CONFLICT, Verdict.REFUTED, Verdict.UNDECIDED, Verdict.UNREFUTED, Verdict.HOLDS)
-# The part of a claim's time after which no more values of a range are tried. Its erratum may take as much again.
-_RANGE_SHARE = 0.35
+# The part of a claim's time after which no more values of a range are tried. Its erratum needs time too.
+_RANGE_SHARE = 0.3
+_BUSIEST = 2.5
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,25 @@ class Settings:
 
 @dataclass(frozen=True)
 class Question:
-    """Statements of one `kind` in the setting of a claim: its own, its erratum's, or a suggested one."""
+    """Statements of one `kind` in the setting of a claim: its own, its erratum's, or a suggested one.
+
+    If it is `brief`, only the verdict is wanted.
+    """
 
     claim: Claim
     kind: str
     statements: tuple[Any, ...]
     unknowns: tuple[sp.Symbol, ...]
     settings: Settings
+    brief: bool = False
 
     def over_cases(self) -> tuple[Finding, list[Finding]]:
         """The finding that decides, and those of the cases tried. One case that refutes is enough."""
-        swept, begun = self.claim.swept_cases, time.monotonic()
+        swept, spent = self.claim.swept_cases, _clock(_RANGE_SHARE * self.settings.seconds)
         findings: list[Finding] = []
         tried: list[Finding] = []
         for case in swept:
-            finding, own = self._in_swept_case(case, bool(findings), begun)
+            finding, own = self._in_swept_case(case, bool(findings), spent)
             findings.append(finding)
             tried += own
             if finding.verdict in (Verdict.CONFLICT, Verdict.REFUTED):
@@ -64,11 +69,10 @@ class Question:
         is_said = not where or where in deciding.reason
         return deciding if is_said else replace(deciding, reason=f"At {where}: {deciding.reason}"), tried
 
-    def _in_swept_case(self, case: Case, brief: bool, begun: float) -> tuple[Finding, list[Finding]]:
+    def _in_swept_case(self, case: Case, brief: bool, spent: Callable[[], float]) -> tuple[Finding, list[Finding]]:
         if self.kind == "asymptotic" and case.ranges and (family := Family(self.statements, self.unknowns, case)).used:
-            allowed = _RANGE_SHARE * self.settings.seconds
             try:
-                return judge_range(family, self.in_case, lambda: (time.monotonic() - begun) / allowed)
+                return judge_range(family, self.in_case, spent)
             except Exception as error:
                 return self._failure(error), []
         # Other kinds of judge cover a range by themselves, so the case's sample of it says nothing.
@@ -76,13 +80,13 @@ class Question:
         finding = replace(finding, parameters={**case.swept_parameters, **finding.parameters})
         return finding, [finding]
 
-    def in_case(self, case: Case) -> Finding:
+    def in_case(self, case: Case, brief: bool = False) -> Finding:
         """At the case's own values."""
-        finding = self._judged(case, brief=False)
+        finding = self._judged(case, brief)
         return replace(finding, parameters={**case.parameters, **finding.parameters})
 
     def _judged(self, case: Case, brief: bool) -> Finding:
-        context = Context(case, self.settings.engine, self.settings.digits, brief=brief)
+        context = Context(case, self.settings.engine, self.settings.digits, brief=brief or self.brief)
         try:
             judge: Callable[..., Finding] = import_module(f"verify.judges.{self.kind}").judge
             return judge(self.statements, self.unknowns, self.claim.domain, context)
@@ -100,9 +104,18 @@ class Question:
         return crash(error)
 
 
+def _clock(seconds: float) -> Callable[[], float]:
+    """The part of these seconds that is gone. It counts processor time, unless the machine is very busy."""
+    worked, waited = time.process_time(), time.monotonic()
+    return lambda: max(time.process_time() - worked, (time.monotonic() - waited) / _BUSIEST) / seconds
+
+
 def crash(error: Exception) -> Finding:
     place = traceback.extract_tb(error.__traceback__)[-1]
-    reason = f"The checker crashed in {place.name}: {error!r}. The fault is ours. For a bug report, add --json."
+    reason = (
+        f"The checker crashed in {place.name}: {error!r}. The fault is ours. "
+        "For a bug report, verify show and --json give the traceback."
+    )
     return Finding(Verdict.CONFLICT, reason, traceback="".join(traceback.format_exception(error)))
 
 

@@ -11,11 +11,12 @@ from typing import Any
 from pebble import ProcessExpired, ProcessPool
 
 from derivations.claims.model import Claim
-from derivations.errors import sentence
+from derivations.errors import InputError, sentence
+from numerics.errors import DataError
 from verify import processes
 from verify.options import seconds_for
 from verify.results import Result, Verdict
-from verify.running.cases import Settings
+from verify.running.cases import Settings, crash
 from verify.running.claim import first_result, result_of
 from verify.running.suggestions import has_suggestion, with_checked_suggestions
 
@@ -28,7 +29,13 @@ _INSTANT = 1e-3
 def _judge(position: int, seconds: float, first: Result | None) -> Result:
     """The claim's verdict or, given that `first` result, its suggestions."""
     claim, settings = processes.shared["claims"][position], replace(processes.shared["settings"], seconds=seconds)
-    return with_checked_suggestions(claim, first, settings) if first else first_result(claim, settings)
+    try:
+        return with_checked_suggestions(claim, first, settings) if first else first_result(claim, settings)
+    except (InputError, DataError):
+        raise
+    except Exception as error:
+        finding = crash(error)
+        return result_of(claim, finding.verdict, finding.reason, finding)
 
 
 def _groups(claims: Sequence[Claim]) -> deque[list[int]]:

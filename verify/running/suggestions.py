@@ -41,8 +41,10 @@ def _checked(claim: Claim, kind: str, finding: Finding, settings: Settings | Non
         return without_suggestion(finding)
     try:
         pasted = restated(claim, kind, finding.suggestion, finding.suggestion_unknowns, quantity_scope())
-        question = Question(pasted, kind, pasted.statements, pasted.unknowns, replace(settings, digits=_DIGITS))
-        overall, tried = question.over_cases()
+        question = Question(
+            pasted, kind, pasted.statements, pasted.unknowns, replace(settings, digits=_DIGITS), brief=True
+        )
+        overall, tried = _over_cases(question)
     except InputError:
         return without_suggestion(finding)
     if overall.verdict == Verdict.HOLDS:
@@ -58,6 +60,16 @@ def _checked(claim: Claim, kind: str, finding: Finding, settings: Settings | Non
     else:
         remark = ""
     return structs.replace(without_suggestion(finding), reason=finding.reason + remark)
+
+
+def _over_cases(question: Question) -> tuple[Finding, list[Finding]]:
+    """What is true at a special value of a range is seldom true at others, and one sample shows that cheaply."""
+    sample = question.claim.cases[len(question.claim.cases) // 2]
+    if question.kind == "asymptotic" and sample.ranges:
+        finding = question.in_case(sample)
+        if finding.verdict == Verdict.REFUTED:
+            return finding, [finding]
+    return question.over_cases()
 
 
 def _values(finding: Finding) -> str:

@@ -19,16 +19,18 @@ from derivations.proofs.effort import LONG, attempt
 from derivations.ranges.analysis import Family, Piece, is_in_range, pieces
 from derivations.ranges.cells import Cell, Point
 from derivations.ranges.linear import RESONANCE
-from derivations.ranges.points import sign_at, trials
+from derivations.ranges.points import HALFWAY, TO_THE_ENDS, sign_at, trials
 from derivations.ranges.special import Special, special_values
 from verify.judges.ranges import wording
 from verify.results import Finding, Step, Strength, Verdict
 
 # Values that are tried: in all, on pieces that are shown to be true, and on each piece that is shown to be false.
-_MOST_TRIALS, _CONFIRMING, _REFUTING = 20, 4, 2
+_MOST_TRIALS, _CONFIRMING, _REFUTING = 16, 3, 2
 # Parts of the time allowed, after which no more pieces are examined, and no more values are tried.
 _ANALYSIS_SHARE, _TRIAL_SHARE = 0.5, 1.0
 
+# It takes a case, and whether a finding that holds may go without its derivation.
+Judge = Callable[[Case, bool], Finding]
 Spent = Callable[[], float]
 
 
@@ -44,13 +46,15 @@ class Tried:
         return self.finding.verdict == opposite
 
 
-def judge_range(family: Family, judge: Callable[[Case], Finding], spent: Spent) -> tuple[Finding, list[Finding]]:
+def judge_range(family: Family, judge: Judge, spent: Spent) -> tuple[Finding, list[Finding]]:
     """The finding on the whole range, and those at the values tried. `spent` is the part of the time now gone."""
     found = pieces(family, lambda: spent() < _ANALYSIS_SHARE)
     special = special_values(family) if any(piece.truth is None for piece in found) else []
     tried: list[Tried] = []
     for piece, point, case in _plan(family, found, special):
-        tried.append(Tried(piece, point, judge(case) if _has_values(case) else _without_value(case)))
+        is_brief = any(trial.finding.verdict == Verdict.HOLDS for trial in tried)
+        finding = judge(case, is_brief) if _has_values(case) else _without_value(case)
+        tried.append(Tried(piece, point, finding))
         is_refuted = tried[-1].finding.verdict == Verdict.REFUTED and not piece.truth
         if is_refuted or len(tried) == _MOST_TRIALS or spent() > _TRIAL_SHARE:
             break
@@ -62,14 +66,18 @@ def _plan(family: Family, found: Sequence[Piece], special: Sequence[Special]) ->
     """The values that are likeliest to refute come first. Each piece gets one before any gets another."""
     seen, used = set(), [p for p in family.parameters if p in family.used]
     for truth, most in ((False, None), (None, None), (True, _CONFIRMING)):
-        ranked = []
+        ranked, reach = [], TO_THE_ENDS if truth is None else HALFWAY
         for piece in (piece for piece in found if piece.truth is truth):
             exprs = [each.expr for each in special] if truth is None else []
-            inside = [t for t in attempt(4 * LONG, trials, piece.cell, exprs) or () if _is_allowed(family, t.point)]
+            chosen = attempt(4 * LONG, trials, piece.cell, exprs, reach)
+            if chosen is None:
+                chosen = attempt(4 * LONG, trials, piece.cell, [], reach) or []
+            inside = [trial for trial in chosen if _is_allowed(family, trial.point)]
             for turn, (point, is_extreme) in enumerate(inside[: _REFUTING if truth is False else None]):
                 is_special = not piece.cell.spans or any(sign_at(expr, point) == 0 for expr in exprs)
                 # A claim is best shown at an ordinary value if it is true, and at a special one if it is false.
-                ranked.append(((is_extreme, turn, is_special == bool(truth)), piece, point))
+                is_irrational = truth is not None and not all(value.is_Rational for value in point.values())
+                ranked.append(((is_irrational, is_extreme, turn, is_special == bool(truth)), piece, point))
         for _, piece, point in sorted(ranked, key=lambda entry: entry[0])[:most]:
             key = tuple(point[name] for name in used)
             if (key not in seen or not piece.cell.spans) and (case := _case_at(family.case, point)):
@@ -132,10 +140,14 @@ def _joined(family: Family, found: Sequence[Piece], tried: Sequence[Tried], spec
     holding, open_pieces = having(Verdict.HOLDS), [piece for piece in found if not piece.truth]
     if holding and not open_pieces:
         return _established(family, found, holding)
-    if doubtful := [t for t in tried if t.finding.verdict != Verdict.HOLDS and (not t.piece.truth or not holding)]:
-        return at(doubtful[0], f"{doubtful[0].finding.reason} {wording.extent(family, found)}".strip())
-    if not holding or any(piece.truth is False and piece not in [t.piece for t in tried] for piece in found):
-        return Finding(Verdict.UNDECIDED, f"No value could be tried {wording.place(open_pieces[0].cell)}.")
+    for trial in (*having(Verdict.UNDECIDED), *having(Verdict.UNREFUTED)):
+        if not (holding and trial.piece.truth):
+            return at(trial, f"{trial.finding.reason} {wording.extent(family, found)}".strip())
+    if false := next((piece for piece in found if piece.truth is False), None):
+        reason = f"It would be false {wording.place(false.cell)}, but no such values were found to try."
+        return Finding(Verdict.UNDECIDED, reason)
+    if not holding:
+        return Finding(Verdict.UNDECIDED, "No value in the range could be tried. List some under parameters.")
     return _unrefuted(family, found, holding)
 
 
@@ -165,11 +177,11 @@ def _least_digits(holding: Sequence[Tried]) -> int | None:
 def _established(family: Family, found: Sequence[Piece], holding: Sequence[Tried]) -> Finding:
     first = holding[0].finding
     strengths = [trial.finding.strength or Strength.FORMAL for trial in holding if trial.piece.truth is None]
-    by_itself = " The values at which that fails were judged by themselves." if strengths else ""
+    by_itself = ", but for single values that were judged by themselves" if strengths else ""
     return structs.replace(
         first,
-        reason=f"It follows for the whole range from the law with the parameters as symbols.{by_itself} "
-        f"It holds at {wording.listed([trial.finding for trial in holding])}.",
+        reason=f"It follows for the whole range from the law with the parameters as symbols{by_itself}. "
+        f"It was confirmed at {wording.listed([trial.finding for trial in holding])}.",
         strength=max([Strength.FORMAL, *strengths], key=list(Strength).index),
         digits=_least_digits(holding),
         derivation=(*wording.laws(family, found), Step(f"At {wording.values(first)}:"), *first.derivation),
@@ -184,5 +196,6 @@ def _unrefuted(family: Family, found: Sequence[Piece], holding: Sequence[Tried])
         reason=f"It holds at {wording.listed([trial.finding for trial in holding])}. Nothing establishes it "
         f"{wording.place(gap.cell)}: {gap.doubt}. {wording.extent(family, found)}".strip(),
         strength=None,
+        sides={},
         digits=_least_digits(holding),
     )

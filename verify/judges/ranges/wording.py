@@ -55,6 +55,7 @@ def listed(findings: Sequence[Finding]) -> str:
 def place(cell: Cell) -> str:
     spans = [Stretch(span.low, span.high).text(span.name) for span in cell.spans if span.gaps]
     fixed = [f"{name} = {to_text(value)}" for name, value in cell.fixed]
+    fixed += [f"{to_text(zero)} = 0" for zero in cell.zeros]
     conditions = [*fixed, *spans, *(f"{to_text(side)} > 0" for side in cell.positives)]
     return f"for {' and '.join(conditions)}" if conditions else "in the range"
 
@@ -71,7 +72,7 @@ def extent(family: Family, found: Sequence[Piece]) -> str:
             return ""
         return f"Within the range it is true only for {true}." if true else "It is false in the whole range."
     parts = [f"{word} for {where}" for word, where in (("true", true), ("false", false)) if where]
-    return f"It is {', and '.join(parts)}." if true else ""
+    return f"It is {', and '.join(parts)}. The rest is not settled." if true else ""
 
 
 def _merged(name: sp.Symbol, cells: Sequence[Cell]) -> str:
