@@ -118,7 +118,9 @@ def _statement(statement: Asymptotic, view: View, evaluation: Evaluation) -> Agr
 def _derived_law(context: Context, plan: formal.Plan) -> tuple[Site | None, int | None]:
     """How far the law solves the step or, if no depth can tell, where the orbit is on it."""
     (expansion, orbit), subject = formal.followed(context, plan), _about_the_step(context)
-    views = subject.derived(expansion)
+    ring = subject.ring(expansion.ring.order)
+    ring.cautious = False
+    views = subject.derived(expansion, ring)
     onset, last = _depths_read(subject, orbit, len(views))
     # Series in powers of n say nothing until n is well past their origin.
     start = max(last, 64 * abs(expansion.origin))
@@ -126,7 +128,7 @@ def _derived_law(context: Context, plan: formal.Plan) -> tuple[Site | None, int 
         points = _points(subject, view, last, start, orbit)
         require_final_form(context, subject.recursion.typed_rules, view, points, allow_waves=True)
     classes, near = _classes(subject, views), [] if expansion.origin else _near(onset, last)
-    step = confirm_steps(context, classes, near)
+    step = confirm_steps(context, classes, near, min(plan.digits, orbit.digits) // 3)
     return step, None if step else confirm_orbit(classes, context.orbit(orbit.digits), near)
 
 

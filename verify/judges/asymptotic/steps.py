@@ -17,7 +17,7 @@ from derivations.claims.model import Recursion
 from derivations.errors import Abstain
 from derivations.series.series import Series, monomial_at
 from numerics.errors import OutOfReach
-from numerics.estimate import precision, widen, working_digits
+from numerics.estimate import bits_for, precision, tenth_power, widen, working_digits
 from numerics.orbit import Orbit
 from verify.context import Context
 from verify.judges.asymptotic.far import Contradicted, Site, site_near
@@ -45,8 +45,8 @@ class _Value:
     error: arb
 
 
-def _value(series: Series, n: arb, separation: int = _SEPARATION) -> _Value:
-    """Raises `OutOfReach` where the law says too little."""
+def _value(series: Series, n: arb, separation: int = _SEPARATION, digits: int = 0) -> _Value:
+    """Raises `OutOfReach` where the law says too little. With `digits`, the central value is held to that many."""
     ball, truncation = series.at(n), arb(0)
     if series and ball.rel_accuracy_bits() < 20:
         raise OutOfReach("the law has no digits at this depth")
@@ -58,7 +58,15 @@ def _value(series: Series, n: arb, separation: int = _SEPARATION) -> _Value:
             if not last > separation * size:
                 raise OutOfReach("the law's terms do not fall fast enough at this depth")
             truncation = coefficient * (last * size).sqrt()
-    return _Value(series.at(n, central=True), truncation.mid(), _ERROR_FACTOR * ball.rad())
+    error = _ERROR_FACTOR * ball.rad()
+    if digits and not any(c.rel_accuracy_bits() < bits_for(digits) for c in _exponents(series)):
+        error = error.min((abs(ball) * tenth_power(digits)).mid())
+    return _Value(series.at(n, central=True), truncation.mid(), error)
+
+
+def _exponents(series: Series) -> list[arb]:
+    numbers = (c for scale in series.blocks for c in (scale.power, *(rate for _, rate in scale.growth)))
+    return [c for c in numbers if not c.contains(0)]
 
 
 def _recursion(context: Context) -> Recursion:
@@ -84,10 +92,11 @@ def _slope(series: Series, n: arb) -> arb:
     return widen(slope, abs(slope) * (h * rate) ** 2)
 
 
-def _wrong_variables(context: Context, now: Sequence[Series], then: Sequence[Series], n: arb) -> list[int]:
+def _wrong_variables(context: Context, now: Sequence[Series], then: Sequence[Series], n: arb, digits: int) -> list[int]:
     """Those whose defect is too large. Raises `OutOfReach` if this depth cannot tell."""
     continuous, step = _recursion(context).continuous, _step(context)
-    here, following = [_value(series, n) for series in now], [_value(series, n + 1) for series in then]
+    here = [_value(series, n, digits=digits) for series in now]
+    following = [_value(series, n + 1, digits=digits) for series in then]
     state = [value.central for value in here]
     images = step(n, *state)
     shifts = [value.truncation + value.error for value in here]
@@ -114,10 +123,11 @@ def _digits_at(context: Context, depth: int) -> int:
     return working_digits() + extra
 
 
-def confirm_steps(context: Context, classes: Classes, near: Sequence[int] = ()) -> Site | None:
+def confirm_steps(context: Context, classes: Classes, near: Sequence[int] = (), digits: int = 0) -> Site | None:
     """The farthest site at which the law solves the recursion, if any can tell. Raises `Contradicted` if it fails.
 
-    Terms that decay exponentially show only at modest depths, which the caller gives as `near`.
+    Terms that decay exponentially show only at modest depths, which the caller gives as `near`. A derived law
+    solves the recursion whatever its free constants are, so it can be held to more `digits` than those have.
     """
     recursion, period, farthest = _recursion(context), len(classes), None
     for depth in (*near, *_FAR_DEPTHS):
@@ -125,7 +135,7 @@ def confirm_steps(context: Context, classes: Classes, near: Sequence[int] = ()) 
             for residue, now in enumerate(classes):
                 site = site_near(depth, residue, period, recursion.continuous)
                 with precision(_digits_at(context, depth)):
-                    wrong = _wrong_variables(context, now, classes[(residue + 1) % period], site.balls()[0])
+                    wrong = _wrong_variables(context, now, classes[(residue + 1) % period], site.balls()[0], digits)
                 if wrong:
                     name = recursion.state_names[wrong[0]]
                     raise Contradicted(f"at a depth of about {site}, the law of {name} does not solve its recursion")
