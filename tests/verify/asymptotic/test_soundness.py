@@ -50,6 +50,8 @@ def test_a_statement_with_no_real_value_does_not_hold(judge, approach, statement
         ("x -> 1", {"x": (2, "1 + (x - 1)*(1/100 + log(n)/40)")}),
         ("x = 1 + O(5^(-n))", {"x": (2, "1 + (x - 1)*piecewise(1/2, n < 2000, 1/4)")}),
         ("x ~ 1/n", {"x": ("1/2", "x - x^2 + piecewise(1/2, 1e-6 < x < 2e-6, 0)")}),
+        ("x -> 0", {"x": (0, "x + max(0, n^6*0.99^n - 1.12e14)")}),
+        ("x -> 0", {"x": (1, "x/2 + 0*log(15 - log(n))")}),
         ("x -> oo", {"x": (1, "min(x + 1, 10^6)")}),
     ],
 )

@@ -24,7 +24,7 @@ from verify.judges.asymptotic.effort import Effort, fine_digits
 from verify.judges.asymptotic.far import Agreement, Evaluation, Site, site_near, sites
 from verify.judges.asymptotic.late import Point, require_final_form
 from verify.judges.asymptotic.ruling import Ruling, View, residual_of
-from verify.judges.asymptotic.steps import confirm_orbit, confirm_steps, require_stability
+from verify.judges.asymptotic.steps import Classes, confirm_orbit, confirm_steps, require_stability
 from verify.judges.asymptotic.testimony import Testimony
 from verify.judges.asymptotic.unknowns import Values
 from verify.judges.asymptotic.witnesses import Laws, Subject, stand_in
@@ -33,6 +33,8 @@ from verify.judges.asymptotic.witnesses import Laws, Subject, stand_in
 _DENSE_UP_TO = 10**20
 # A fit of a plain formula is confirmed only at this many times the depth that it read.
 _PAST_A_FIT = 4
+# An orbit that stays fixed is read only a few steps. It is followed this far, past turns such as that of n/(n + 50).
+_EARLY_TURNS = 128
 
 
 @dataclass(frozen=True)
@@ -122,12 +124,18 @@ def _derived_law(context: Context, plan: formal.Plan) -> tuple[Site | None, int 
     ring.cautious = False
     views = subject.derived(expansion, ring)
     onset, last = _depths_read(subject, orbit, len(views))
+    classes = _classes(subject, views)
+    if last < _EARLY_TURNS and all(
+        series.remainder is None and series.size in (None, ring.one) for series in classes[0]
+    ):
+        last = _EARLY_TURNS if _is_on(subject, classes, orbit, _EARLY_TURNS) else last
     # Series in powers of n say nothing until n is well past their origin.
     start = max(last, 64 * abs(expansion.origin))
     for view in views:
         points = _points(subject, view, last, start, orbit)
         require_final_form(context, subject.recursion.typed_rules, view, points, allow_waves=True)
-    classes, near = _classes(subject, views), [] if expansion.origin else _near(onset, last)
+    depths = () if expansion.origin else (last // 8, last // 4, last // 2, last)
+    near = [depth for depth in depths if depth > max(onset, 1) and _is_on(subject, classes, orbit, depth)]
     step = confirm_steps(context, classes, near, min(plan.digits, orbit.digits) // 3)
     return step, None if step else confirm_orbit(classes, context.orbit(orbit.digits), near)
 
@@ -195,8 +203,11 @@ def _depths_read(subject: Subject, effort: Effort, period: int) -> tuple[int, in
     return max(s.onset(period) for s in sequences), max(s.horizon(period) for s in sequences)
 
 
-def _near(onset: int, last: int) -> list[int]:
-    return [depth for depth in (last // 8, last // 4, last // 2, last) if depth > max(onset, 1)]
+def _is_on(subject: Subject, classes: Classes, effort: Effort, depth: int) -> bool:
+    """Whether the orbit has come close to its law by this depth, compared with how far the law moves in a period."""
+    state, period = subject.context.orbit(effort.digits).at(depth), len(classes)
+    values = ((law.at(arb(depth)), law.at(arb(depth + period))) for law in classes[depth % period])
+    return not any(abs(x - now) > abs(then - now) / 100 for x, (now, then) in zip(state, values, strict=True))
 
 
 def _points(subject: Subject, view: View, last: int, start: int, effort: Effort) -> list[Point]:
@@ -206,8 +217,10 @@ def _points(subject: Subject, view: View, last: int, start: int, effort: Effort)
     state = subject.context.orbit(effort.digits).at(last) if recursion.variables else ()
     count = _DENSE_UP_TO.bit_length() - start.bit_length()
     doublings = (max(start, 2) * 2**k for k in range(1, count, _stride(subject)))
-    later = [site_near(depth, view.residue, view.period, recursion.continuous) for depth in doublings]
-    later += [site for site in sites(view.residue, view.period, recursion.continuous) if site.is_past(_DENSE_UP_TO)]
+    depths = (max(start, 2), max(start, 2) * 9 // 8 + view.period, *doublings)
+    later = [site_near(depth, view.residue, view.period, recursion.continuous) for depth in sorted(depths)]
+    far = sites(view.residue, view.period, recursion.continuous)
+    later += reversed([site for site in far if site.is_past(_DENSE_UP_TO)])
     laws = [view(x) for x in recursion.variables]
     indices = [site.balls()[0] for site in later]
     return [(arb(last), *state), *((n, *(law.at(n) for law in laws)) for n in indices)]

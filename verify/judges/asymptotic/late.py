@@ -2,8 +2,9 @@
 
 An orbit can follow a law for any number of steps and then be thrown off it: by a branch that switches, by a bump such
 as exp(-(n - 10^6)^2), or by a slow wave. Neither a fit nor a series at infinity sees what happens in between. So the
-typed formula is compared at that depth and far beyond, along the law. Every branch condition must keep its sign, every
-sum inside a function must keep its largest term, and every wave must have begun to turn.
+typed formula is compared at that depth and far beyond, along the law. Every branch condition must keep its sign and
+move one way, every sum inside a function must keep its sign and its largest term, and every wave must have begun to
+turn.
 """
 
 import itertools
@@ -56,7 +57,7 @@ def _competing_terms(nodes: Sequence[Formula]) -> Iterator[tuple[Formula, list[F
 def require_final_form(
     context: Context, formulas: Sequence[Formula], view: View, points: Sequence[Point], *, allow_waves: bool
 ) -> None:
-    """`points` begin at the last depth read, and lie in the residue class of `view`. Raises `Abstain`."""
+    """`points` rise from the last depth read, and lie in the residue class of `view`. Raises `Abstain`."""
     recursion = context.case.recursion
     assert recursion is not None
     nodes = [
@@ -73,19 +74,41 @@ def require_final_form(
 
     for node, condition in _branch_conditions(nodes):
         values = [value for (value,) in along([condition])]
-        if any(value > 0 for value in values) and any(value < 0 for value in values):
+        if _changes_sign(values):
             raise late(node, "changes its branch")
-        if condition.has(*_WAVES) and not _is_settled(condition, view):
+        if _turns(values[1:]) or (condition.has(*_WAVES) and not _is_settled(condition, view)):
             raise late(node, "may change its branch")
+    for node in (node for node in nodes if node.head in ("floor", "ceil") and _is_bounded(node.parts[0], view)):
+        (first, _), *later = along([node, node.parts[0]])
+        if any(not value.overlaps(first) for value, _ in later if value.is_finite()) or _turns([x for _, x in later]):
+            raise late(node, "may jump")
     for node, terms in dict.fromkeys((node, tuple(terms)) for node, terms in _competing_terms(nodes)):
         first, *later = along(terms)
         top = max(range(len(terms)), key=lambda k, first=first: abs(first[k]).mid())  # type: ignore[misc]
         overtaken = [k for k in range(len(terms)) if abs(first[top]) > _LEAD * abs(first[k])]
         if any(abs(row[k]) > _LEAD * abs(row[top]) and _is_largest(row, k) for row in later for k in overtaken):
             raise late(node, "changes its character")
+    for node in (node for node in nodes if not _is_polynomial(node)):
+        if any(_changes_sign([value for (value,) in along([total])]) for total in node.nodes("add") if total.names):
+            raise late(node, "changes its character")
     for node in (node for node in nodes if node.head in _WAVES and not _is_settled(node, view)):
         if not allow_waves or not abs(along(node.parts)[0][0]) > _BEGUN:
             raise late(node, "goes on oscillating or jumping")
+
+
+def _changes_sign(values: Sequence[arb]) -> bool:
+    return any(value > 0 for value in values) and any(value < 0 for value in values)
+
+
+def _turns(values: Sequence[arb]) -> bool:
+    """Whether the values both rise and fall. Between two of them they may then pass any threshold unseen."""
+    return _changes_sign([after - before for before, after in itertools.pairwise(values)])
+
+
+def _is_bounded(formula: Formula, view: View) -> bool:
+    with suppress(Abstain, InputError):
+        return (view(symbolic(formula)).size or view.ring.one) <= view.ring.one
+    return False
 
 
 def _is_largest(row: Sequence[arb], k: int) -> bool:
