@@ -13,6 +13,7 @@ domain      whether the statement has a real value there
 steps       a law put through the step in balls, and its stability
 late        whether the step changes its form past the depths that were read
 ranges      fits of a measured quantity on separate ranges of depth
+phases      subsequences on which a formula's waves stand still
 verdict     decides from the rulings and their confirmations
 correction  the statement that is true, for one that is not
 account     the derivation, the evidence and the plot, for readers

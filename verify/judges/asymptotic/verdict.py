@@ -7,6 +7,7 @@ A measured quantity  a fit, and either its model's derivation or a second fit on
 """
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,7 +15,7 @@ import sympy as sp
 from flint import arb
 
 from derivations.claims.asymptotic import Asymptotic
-from derivations.errors import Abstain, sentence
+from derivations.errors import Abstain, InputError, sentence
 from derivations.formulas.printing import typed_text
 from derivations.formulas.symbolic import symbolic
 from derivations.series.calculus import SlowScale
@@ -28,6 +29,7 @@ from verify.judges.asymptotic.confirm import Confirmation
 from verify.judges.asymptotic.correction import correction
 from verify.judges.asymptotic.effort import fine_digits
 from verify.judges.asymptotic.far import Contradicted
+from verify.judges.asymptotic.phases import at_fixed_phases
 from verify.judges.asymptotic.ranges import require_two_ranges
 from verify.judges.asymptotic.ruling import Ruling
 from verify.judges.asymptotic.testimony import (
@@ -56,10 +58,25 @@ class _Outcome:
 
 
 def judge(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], domain: Any, context: Context) -> Finding:
-    finding = _judged(Subject(tuple(statements), context), unknowns)
-    if finding.verdict == Verdict.UNDECIDED and any(statement.inverse for statement in statements):
+    subject = Subject(tuple(statements), context)
+    finding = _judged(subject, unknowns)
+    if finding.verdict != Verdict.UNDECIDED:
+        return finding
+    if any(statement.inverse for statement in statements):
         return _judged(Subject(tuple(s.inverse or s for s in statements), context), unknowns)
-    return finding
+    return (_refuted_at_a_phase(subject) if subject.is_closed and not unknowns else None) or finding
+
+
+def _refuted_at_a_phase(subject: Subject) -> Finding | None:
+    # A formula that is written along a subsequence may divide by zero there, or be past a limit on size.
+    with suppress(Abstain, OutOfReach, InputError):
+        for where, along in at_fixed_phases(subject):
+            if (found := _judged(along, ())).verdict == Verdict.REFUTED:
+                return Finding(
+                    Verdict.REFUTED, f"It fails at {where}. {found.reason}", found.strength, found.digits, found.sides,
+                    found.witness, evidence=found.evidence,
+                )  # fmt: skip
+    return None
 
 
 def _judged(subject: Subject, unknowns: Sequence[sp.Symbol]) -> Finding:
