@@ -56,7 +56,7 @@ def multiplied_out(node: Formula) -> Sum:
         return _product(Sum(number(-1)), parts[0])
     if node.head == "mul":
         return reduce(_product, parts)
-    if _is_expanded_power(node) and parts[0].main is ZERO:
+    if _is_expanded_power(node):
         return reduce(_product, [parts[0]] * int(rational_value(node.parts[1]) or 0))
     return _to_first_order(node, parts)
 

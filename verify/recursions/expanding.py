@@ -21,7 +21,7 @@ from derivations.series.shifts import by_growth
 from numerics.errors import OutOfReach
 from numerics.estimate import decimal, precision
 from verify.context import Context
-from verify.judges.asymptotic import formal
+from verify.judges.asymptotic import confirm, formal
 from verify.judges.asymptotic.testimony import known_digits
 from verify.judges.asymptotic.witnesses import Subject
 from verify.options import PathLike, seconds_for, whole_number
@@ -129,6 +129,7 @@ def _expanded(case: Case, order: int, digits: int, symbolic: bool) -> Expansions
         raise Abstain("it has only measured names, and no recursion to expand")
     symbols = frozenset(name for name, _ in case.values) if symbolic else case.free
     plan = _with_constants(subject.context, order, digits)
+    confirm.derived_law(subject.context.dynamics, plan)
     model = formal.expansion(subject.context.dynamics, plan)
     with precision(plan.digits):
         try:

@@ -16,7 +16,7 @@ from derivations.series.shifts import by_growth
 from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, precision, widen
 from verify.context import Context
-from verify.judges.asymptotic import formal
+from verify.judges.asymptotic import confirm, formal
 from verify.judges.asymptotic.effort import affordable, fine_digits, turning_depth
 from verify.judges.asymptotic.witnesses import Subject
 
@@ -72,6 +72,8 @@ def jumped(context: Context, exprs: Sequence[Formula], depth: int | Fraction) ->
             values = _values(subject, expansion, exprs, depth)
             earned = min(wanted if value.is_zero() else earned_digits(value) for value in values)
         if earned >= wanted:
+            if subject.recursion.variables:
+                confirm.derived_law(context.dynamics, plan)
             return values
         rates = [
             factor.scale.growth

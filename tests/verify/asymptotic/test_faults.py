@@ -50,7 +50,7 @@ FAULT = Fraction(11, 10)
 
 @pytest.fixture(autouse=True)
 def fresh_caches():
-    caches = (formal.followed, formal.exact_expansion, confirm._derived_law)
+    caches = (formal.followed, formal.exact_expansion, confirm.derived_law)
     for cache in caches:
         cache.cache_clear()
     yield

@@ -49,7 +49,7 @@ class Confirmation:
 def of_derivation(subject: Subject, ruling: Ruling, plan: formal.Plan) -> Confirmation:
     variables = {tree.name(x.name): x for x in subject.recursion.variables}
     with precision(max(plan.digits, working_digits())):
-        step, orbit = _derived_law(subject.context.dynamics, plan) if variables else (None, None)
+        step, orbit = derived_law(subject.context.dynamics, plan) if variables else (None, None)
         return Confirmation(_statements(subject, ruling, variables, with_domain=True), step, orbit)
 
 
@@ -117,8 +117,13 @@ def _statement(statement: Asymptotic, view: View, evaluation: Evaluation) -> Agr
 
 
 @measured.remembered
-def _derived_law(context: Context, plan: formal.Plan) -> tuple[Site | None, int | None]:
-    """How far the law solves the step or, if no depth can tell, where the orbit is on it."""
+def derived_law(context: Context, plan: formal.Plan) -> tuple[Site | None, int | None]:
+    """How far the law solves the step or, if no depth can tell, where the orbit is on it. Raises `Abstain`."""
+    with precision(plan.digits):
+        return _checked_law(context, plan)
+
+
+def _checked_law(context: Context, plan: formal.Plan) -> tuple[Site | None, int | None]:
     (expansion, orbit), subject = formal.followed(context, plan), _about_the_step(context)
     ring = subject.ring(expansion.ring.order)
     ring.cautious = False

@@ -105,6 +105,8 @@ def _described(subject: Subject, ruling: Ruling) -> Correction:
     if not residual:
         bound = residual.remainder and monomial_to_sympy(residual.remainder, subject.recursion.index)
         size = f"O({to_text(account.in_own_variable(subject, bound))})" if residual.remainder else "0"
+        if statement.right.is_infinite:
+            return Correction(f"The left side is {size}{where}, so it stays bounded.", "The left side is", size)
         return Correction(
             f"The two sides differ by {size}{where}, which does not match the statement.", "Left minus right is", size
         )

@@ -79,8 +79,8 @@ def require_final_form(
         if _turns(values[1:]) or (condition.has(*_WAVES) and not _is_settled(condition, view)):
             raise late(node, "may change its branch")
     for node in (node for node in nodes if node.head in ("floor", "ceil") and _is_bounded(node.parts[0], view)):
-        (first, _), *later = along([node, node.parts[0]])
-        if any(not value.overlaps(first) for value, _ in later if value.is_finite()) or _turns([x for _, x in later]):
+        (level, _), *later = along([node, node.parts[0]])
+        if any(not value.overlaps(level) for value, _ in later if value.is_finite()) or _turns([x for _, x in later]):
             raise late(node, "may jump")
     for node, terms in dict.fromkeys((node, tuple(terms)) for node, terms in _competing_terms(nodes)):
         first, *later = along(terms)

@@ -103,9 +103,11 @@ def _satisfies(statement: Asymptotic, view: View, residual: Series) -> bool:
     if bound is None:
         if symbol == "Omega":
             return True
+        if residual.is_zero and symbol == "o":
+            raise Abstain("both sides vanish, so their ratio has no value")
         if not residual and residual.remainder:
             raise BeyondRemainder("both sides are smaller than every known term")
-        return residual.is_zero and symbol == "O"
+        return residual.is_zero
     size = residual.size
     if size is None or size < bound:
         return symbol in ("O", "o")
