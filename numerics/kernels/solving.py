@@ -68,6 +68,8 @@ class Solver:
         self.noise = self.weight * gram.noise + 2 * EPSILON
         # With the errors of the diagonal.
         self.whole_noise = self.noise + gram.own_noise + 2 * float(gram.root_noise)
+        # A test input may be far from training inputs that are all close, and then has larger entries than they do.
+        self.test_noise = self.weight * (gram.noise + 2 * EPSILON * gram.extent)
         with threads.lent_to_blas(self.size):
             self._factor()
 
@@ -202,7 +204,8 @@ class Solver:
         gram, roots = self.gram, self.gram.root[test] / self.gram.root[self.gram.first]
         inverse = gram.root[gram.first] / self.root[:, None]
         probed, probed_total = self.probed
-        amplitude = Wide.of(self.whole_noise * (outside + np.sqrt(np.einsum("at,at->t", found, found))) * roots, scale)
+        lengths = np.sqrt(np.einsum("at,at->t", found, found))
+        amplitude = Wide.of((self.whole_noise * (outside + lengths) + outside * self.test_noise) * roots, scale)
         found *= inverse
         found *= roots
         slip = abs(total) * roots * (gram.drift + gram.common_drift)

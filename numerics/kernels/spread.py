@@ -82,7 +82,7 @@ def _posterior(solver: Solver, test: np.ndarray) -> tuple[Wide, Wide]:
     variance = Wide.of(start) - solver.quadratic_form(right)
     squared_weights = np.square(solver.probed[0].T @ right).mean(axis=0)
     error = Wide.of(SAFETY * (solver.whole_noise * (squared_weights + equal) + EPSILON * np.abs(start)))
-    error += Wide.of(SAFETY, gram.scale / solver.top * (gram.noise + EPSILON * gram.extent))
+    error += Wide.of(SAFETY * solver.test_noise * (1 + 2 * np.sqrt(squared_weights)))
     drift = gram.drift + SAFETY * (gram.own_noise + float(gram.root_noise))
     error += abs(variance) * (drift + gram.common_drift)
     unit = Wide.of(gram.root[test] ** 2, solver.top * gram.unit)

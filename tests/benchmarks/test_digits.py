@@ -7,7 +7,7 @@ from benchmarks import digits
 from numerics.kernels import answers
 
 ONCE_WRONG = [72, 195, 396, 456, 558, 592, 621, 665, 670, 691, 696, 886, 1058, 1088, 1132]
-ONCE_WRONG += [1518, 1574, 1682, 1788, 1839, 2078, 2178, 2210, 2520]
+ONCE_WRONG += [1518, 1574, 1682, 1788, 1839, 2078, 2178, 2210, 2520, 3204, 3433]
 
 
 @pytest.mark.parametrize("seed", [*range(10), *ONCE_WRONG])

@@ -304,6 +304,8 @@ class Entries:
         self._queue.add(partial(steps.with_gaps, self.block, layer, law, self.gaps[1]))
         # A difference of variances feeds its square into the gap, and is known only to within a rounding.
         fed = (EPSILON * min(spread, math.sqrt(typical)) + self.diagonal.evened**2) / typical
+        if layer.nngp.features or layer.branch.features or any(of_q.features for _, of_q, _ in layer.filters):
+            fed += 2 * EPSILON**2 / typical  # shares that should be equal differ by their rounding
         if probe:
             fed = (1e-23 if self.block.moments.quadrature.shares_nodes else 4e-16) * probe[1] ** 2 / typical
         error += fed + self.diagonal.evened
