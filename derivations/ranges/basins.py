@@ -114,6 +114,10 @@ def _from_start(f: Map, start: sp.Expr, heading: int, *, is_sure: bool) -> Appro
     # The argument from one side may yet hold for the starts whose first step falls short of the limit.
     if _sign(f, limit - f.at(start), _LANDS) == 0:
         return None
+    # Neither of the others can hold where the fixed point repels.
+    is_smooth = not f.rule.has("abs", "sign", "min", "max", "floor", "ceil", "mod", "piecewise")
+    if is_smooth and _sign(f, f.step.diff(f.x).xreplace({f.x: limit}) + 1, "a fixed point has the multiplier -1") == -1:
+        return None
     if _contracts(f, start, limit, -heading):
         return Approach(limit)
     if is_sure and any(_has_no_cycle(f, start, limit, *ends) for ends in _INTERVALS):
