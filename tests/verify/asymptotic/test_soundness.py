@@ -76,3 +76,7 @@ def test_the_evidence_of_a_plain_formula_speaks_of_no_orbit_and_no_fit(judge):
     words = " ".join([finding.reason, *(step.text for step in (*finding.derivation, *finding.evidence))]).lower()
     assert finding.sides == {"symbolic": "holds", "numeric": "holds"}
     assert [word for word in ("orbit", "recursion", "fit") if word in words] == []
+
+
+def test_the_rounding_of_a_rate_does_not_count_against_a_law(judge):
+    assert judge("x ~ 6/2^n", x=(1, "x/3 + (1/2)^n")).verdict == "holds"

@@ -59,8 +59,10 @@ def _value(series: Series, n: arb, separation: int = _SEPARATION, digits: int = 
                 raise OutOfReach("the law's terms do not fall fast enough at this depth")
             truncation = coefficient * (last * size).sqrt()
     error = _ERROR_FACTOR * ball.rad()
-    if digits and not any(c.rel_accuracy_bits() < bits_for(digits) for c in _exponents(series)):
-        error = error.min((abs(ball) * tenth_power(digits)).mid())
+    if digits and series and not any(c.rel_accuracy_bits() < bits_for(digits) for c in _exponents(series)):
+        # The error of a rate is multiplied by the depth.
+        lead = monomial_at(series.lead[0], n)
+        error = error.min((abs(ball) * (tenth_power(digits) + _ERROR_FACTOR * lead.rad() / lead)).mid())
     return _Value(series.at(n, central=True), truncation.mid(), error)
 
 
