@@ -167,10 +167,7 @@ def test_the_pieces_agree_with_single_cases(seed):
     question = Question(read, read.kind, read.statements, read.unknowns, Settings(digits=8), brief=True)
     found = pieces(Family(read.statements, read.unknowns, read.cases[0]), lambda: True)
     decided = [piece for piece in found if piece.truth is not None]
-    agreements = 0
+    assert decided
     for piece in decided:
         case = verdict._case_at(read.cases[0], trials(piece.cell, [], HALFWAY)[0].point)
-        found_there = question.in_case(case).verdict
-        assert found_there in ("holds" if piece.truth else "refuted", "undecided"), case
-        agreements += found_there != "undecided"
-    assert agreements
+        assert question.in_case(case).verdict == ("holds" if piece.truth else "refuted"), case
