@@ -1,12 +1,13 @@
 """Tails times cos(w t^q) and sin(w t^q), for sums and integrals that converge only because they oscillate.
 
 Beyond N, the integral of t^-p exp(i w t^q) is N^(1-p) E_s(-i w N^q)/q, with the exponential integral of order
-s = 1 + (p - 1)/q. The sum of t^-p exp(i w t) is exp(i w N) times Lerch's transcendent of exp(i w), p and N.
+s = 1 + (p - 1)/q. The sum of t^-p exp(i w t) comes from summing by parts.
 """
 
+import itertools
 from typing import Any
 
-from flint import acb, arb, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from numerics.enclosures import remainders
 from numerics.enclosures.monomials import Monomial
@@ -98,10 +99,31 @@ def _term(c: Real, monomial: Monomial, phase: Monomial, frequency: arb, part: st
     if power >= degree - 1 or (ray.step and (degree != 1 or power >= 0)):
         raise NoValue
     if ray.step:
-        if (frequency / (2 * arb.pi())).contains_integer():
-            raise NoValue
-        value = (turn * start).exp() * turn.exp().lerch_phi(acb(-power), acb(start))
+        value = _by_parts(power, ray.start, turn)
     else:
         value = start ** (power + 1) * (-turn * start**degree).expint(acb(1 - (power + 1) / degree)) / degree
+    if not value.is_finite():
+        raise NoValue
     closed: arb = getattr(value, part)
     return closed * c.mid() + at_most(c.rad()) if isinstance(c, arb) else closed * ball(c)
+
+
+def _by_parts(power: fmpq, start: int, turn: acb) -> acb:
+    """The sum of t^power z^t from `start` on, for z = exp(turn) and a negative power.
+
+    Each summation by parts trades the terms for their differences, over 1 - z. The differences of t^power keep one sign
+    and fall, so by Abel's inequality what is left is at most twice its first term over |1 - z|.
+    """
+    count = min(start, ctx.prec) // 4
+    with ctx.workprec(ctx.prec + count * start.bit_length()):
+        row = [arb(start + i) ** power for i in range(count + 1)]
+        differences = []
+        while row:
+            differences.append(row[0])
+            row = [b - a for a, b in itertools.pairwise(row)]
+    z = turn.exp()
+    ratio, first = z / (1 - z), (turn * start).exp() / (1 - z)
+    rest = (2 * abs(differences[count] * first * ratio**count)).upper()
+    return first * sum((d * ratio**j for j, d in enumerate(differences[:count])), acb(0)) + acb(
+        arb(0, rest), arb(0, rest)
+    )
