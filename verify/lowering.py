@@ -10,7 +10,7 @@ from derivations.errors import Abstain
 from derivations.formulas.derived import from_sympy, name_of
 from derivations.formulas.functions import in_primitives
 from derivations.formulas.printing import typed_text
-from derivations.formulas.tree import BINDERS, ONE, RELATIONS, Formula, call, name, number, rational_value
+from derivations.formulas.tree import BINDERS, INFINITY, ONE, RELATIONS, Formula, call, name, number, rational_value
 from numerics.program import Instruction, Program
 
 _RENAMED = {"ceil": "ceiling", "euler_gamma": "euler"}
@@ -155,8 +155,13 @@ class _Builder:
     def _operator(self, node: Formula) -> int:
         """The body's arguments are its invariant parts and then its variable. The operator gets the ends first."""
         body, variable, *ends = node.parts
+        if node.head == "limit" and ends[0] is INFINITY and body.head in ("sum", "product", "integral"):
+            endless = body.with_parts((*body.parts[:3], INFINITY))
+            if body.parts[3] is variable and variable.label not in endless.names:
+                return self.register(endless)
         if node.head == "limit" and len(ends) == 1:
             ends.append(number(0))
         invariants = _invariants(body, variable.label)
         program = _program([*invariants, variable], [], [body])
-        return self.emit(node.head, *map(self.register, (*ends, *invariants)), body=program)
+        operation = f"{node.head}_{node.label}" if node.label else node.head
+        return self.emit(operation, *map(self.register, (*ends, *invariants)), body=program)

@@ -24,7 +24,7 @@ from derivations.claims.model import (
     Recursion,
 )  # fmt: skip
 from derivations.claims.recursions import read_recursion
-from derivations.claims.relations import DOMAIN_KEYS, read_domain, read_relation
+from derivations.claims.relations import COUNTING_NAMES, DOMAIN_KEYS, read_domain, read_relation
 from derivations.claims.settings import Setting
 from derivations.claims.tables import Table
 from derivations.errors import suggestion
@@ -42,7 +42,6 @@ _CLAIM_KEYS = (
 )  # fmt: skip
 
 # A variable with one of these names goes to infinity through the whole numbers, and any other through the reals.
-_COUNTING_NAMES = ("i", "j", "k", "l", "m", "n", "L", "N")
 
 Recursions = dict[str, tuple[Recursion, Setting]]
 
@@ -185,7 +184,7 @@ def _approaches(table: Table, setting: Setting) -> tuple[list[Recursion | None],
     name, point, sides = table.one("as", partial(read_approach, scope=setting.scope))
     setting = setting.declare(table, "as", [name])
     if point is tree.INFINITY:
-        return [Recursion(table.text("as"), symbol(name), sp.S.One, name not in _COUNTING_NAMES)], setting
+        return [Recursion(table.text("as"), symbol(name), sp.S.One, name not in COUNTING_NAMES)], setting
     index = tree.name("_n")
     paths = [((name, -index if point is -tree.INFINITY else point + side / index),) for side in sides]
     return [

@@ -1,7 +1,7 @@
 """Read identities, inequalities and order statements, and the domains on which they are claimed."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from derivations.formulas.spelling import normalise, plain
 from derivations.formulas.symbolic import symbol, symbolic
 from derivations.formulas.tree import Formula
 
+COUNTING_NAMES = ("i", "j", "k", "l", "m", "n", "L", "N")
 DOMAIN_KEYS = ("given", "functions", "matrices")
 
 _LANDAU = {name: partial(tree.call, name) for name in ("O", "Omega", "Theta")}
@@ -73,7 +74,7 @@ def read_domain(table: Table, scope: Scope, recursion: Recursion | None) -> tupl
         for name in dict.fromkeys([*found, *sizes])
         if name not in scope.names and (name not in CONSTANTS or name in integers)
     ]
-    scope = _with_operators(scope.declaring(*names), recursion)
+    scope = _with_operators(scope.declaring(*names), recursion, integers)
     if "order" in table:
         scope = scope.with_functions(_LANDAU)
     conditions = [link for links in table.each("given", partial(_read_given, scope=scope)) for link in links]
@@ -110,7 +111,7 @@ def read_relation(kind: str, text: str, scope: Scope) -> Chain:
     return Chain(text, links, tuple(link for part in rest for link in _read_conditions(part, scope)))
 
 
-def _with_operators(scope: Scope, recursion: Recursion | None) -> Scope:
+def _with_operators(scope: Scope, recursion: Recursion | None, integers: Collection[str]) -> Scope:
     """With calculus and matrices. A function that the scope already has keeps its name."""
     moving = {*recursion.state_names, *dict(recursion.typed_measured)} if recursion else set()
 
@@ -119,7 +120,8 @@ def _with_operators(scope: Scope, recursion: Recursion | None) -> Scope:
             raise InputError(
                 f"it runs over {recursion.index} along the orbit. Add a variable that accumulates it to the recursion"
             )
-        return tree.call(head, body, variable, first, *others)
+        label = _kind_of_limit(body, variable, integers) if head == "limit" and first.has("oo") else None
+        return tree.call(head, body, variable, first, *others, label=label)
 
     def derivative(body: Formula, variable: Formula, order: Formula = tree.ONE) -> Formula:
         symbolic(typed := tree.call("diff", body, variable, order))
@@ -133,6 +135,21 @@ def _with_operators(scope: Scope, recursion: Recursion | None) -> Scope:
         "diff": derivative,
     }
     return Scope(scope.names, {**functions, **scope.functions}, frozenset(tree.BINDERS) - scope.functions.keys())
+
+
+def _kind_of_limit(body: Formula, variable: Formula, integers: Collection[str]) -> str | None:
+    """Whether the variable goes to infinity through the whole numbers. sin(pi*n) has a limit only if it does."""
+    n = variable.label
+
+    def without_its_end(node: Formula) -> Formula:
+        return node.with_parts((*node.parts[:3], tree.ZERO)) if node.parts[3] is variable else node
+
+    only_ends_sums = n not in body.rewritten("sum", without_its_end).rewritten("product", without_its_end).names
+    ends = [end for node in body.nodes("sum", "product") for end in node.parts[2:]]
+    signs = [node.parts[1] for node in body.nodes("pow") if (tree.rational_value(node.parts[0]) or 0) < 0]
+    if n in integers or only_ends_sums or (n in COUNTING_NAMES and any(n in part.names for part in (*ends, *signs))):
+        return tree.WHOLE
+    return tree.EITHER if n in COUNTING_NAMES else None
 
 
 def _unknown_function(name: str, first: Formula, *others: Formula) -> Formula:

@@ -13,17 +13,30 @@ from derivations.formulas.printing import to_text
 MOST_DERIVATIVES = 20
 
 
-# SymPy finds the sign of a "number" by evaluating it, which for a sum or an integral can take minutes.
-class Sum(sp.Sum):
+class _AsTyped:
+    """SymPy's own classes move a piecewise body outside, and give an empty range the sign of its body."""
+
+    # SymPy finds the sign of a "number" by evaluating it, which for a sum or an integral can take minutes.
     is_number = False
+    _eval_is_zero = _eval_is_finite = _eval_is_integer = _eval_is_positive = _eval_is_negative = None
+    _eval_is_nonnegative = _eval_is_extended_nonnegative = _eval_is_extended_nonpositive = None
+
+    def __new__(cls, body: sp.Expr, *limits: Any) -> Any:
+        node = sp.Expr.__new__(cls, sp.S(body), *(sp.Tuple(*ends) for ends in limits))
+        node.is_commutative = True
+        return node
 
 
-class Product(sp.Product):
-    is_number = False
+class Sum(_AsTyped, sp.Sum):
+    pass
 
 
-class Integral(sp.Integral):
-    is_number = False
+class Product(_AsTyped, sp.Product):
+    pass
+
+
+class Integral(_AsTyped, sp.Integral):
+    pass
 
 
 class Limit(sp.Expr):
@@ -78,7 +91,8 @@ def unknown_function(name: str, *arguments: sp.Expr) -> sp.Expr:
 
 def _own(body: sp.Expr, variable: sp.Symbol, **kind: bool) -> tuple[sp.Expr, sp.Symbol]:
     """The body in a variable that nothing outside it can be taken for."""
-    inner = sp.Dummy(variable.name, **kind)
+    # For a whole k, SymPy would write sin(pi*k) as 0 before its derivative is taken.
+    inner = sp.Dummy(variable.name, **({"real": True} if body.has(Diff) else kind))
     return body.xreplace({variable: inner}), inner
 
 
@@ -97,10 +111,11 @@ def _integral(body: sp.Expr, z: sp.Symbol, first: sp.Expr, last: sp.Expr) -> sp.
     return Integral(body, (z, first, last))
 
 
-def _limit(body: sp.Expr, x: sp.Symbol, point: sp.Expr, side: sp.Expr = sp.S.Zero) -> sp.Expr:
+def _limit(body: sp.Expr, x: sp.Symbol, point: sp.Expr, side: sp.Expr = sp.S.Zero, *, whole: bool = False) -> sp.Expr:
     if side not in (-1, 0, 1):
         raise InputError("the side of a limit is 1 (from above) or -1 (from below)")
-    return Limit(*_own(body, x, real=True), point, -sp.sign(point) if point.is_infinite else side)
+    kind = {"integer": True} if whole else {"real": True}
+    return Limit(*_own(body, x, **kind), point, -sp.sign(point) if point.is_infinite else side)
 
 
 def _at(body: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:

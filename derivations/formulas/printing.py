@@ -86,4 +86,4 @@ def _set(formula: Formula) -> tuple[str, int]:
     elif head == "named":
         label, parts = label[0], parts[2:]
     arguments = f"({', '.join(map(typed_text, parts))})" if parts or head == "quantity" else ""
-    return f"{label or head}{arguments}", _ATOM
+    return f"{label if label and head != 'limit' else head}{arguments}", _ATOM

@@ -19,7 +19,7 @@ from derivations.formulas import calculus, matrices
 from derivations.formulas.bounds import check_arguments, check_small, checked, exponential, power
 from derivations.formulas.functions import DEFINITIONS
 from derivations.formulas.printing import typed_text
-from derivations.formulas.tree import BINDERS, Formula
+from derivations.formulas.tree import BINDERS, WHOLE, Formula
 
 LANDAU = {name: sp.Function(name, positive=True) for name in ("O", "o", "Omega", "Theta")}
 
@@ -142,5 +142,7 @@ def _built(formula: Formula, parts: list[Any]) -> Any:
             inspect.signature(builder).bind(*parts)
         except TypeError:
             raise _unsuited(formula) from None
+    if head == "limit":
+        return builder(*parts, whole=label == WHOLE)
     # SymPy's Mod rewrites mod(2*mod(k, 3), 5) wrongly, so mod too goes by its definition.
     return builder(*parts) if head in BINDERS or head in _BUILDERS else symbolic(builder(*formula.parts))

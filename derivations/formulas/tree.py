@@ -12,6 +12,8 @@ from weakref import WeakValueDictionary
 
 # In these, the second part is a name that runs within the first, as k does in sum(f, k, a, b).
 BINDERS = ("sum", "product", "integral", "limit", "at", "stack")
+# Labels of a limit at infinity: its variable takes whole values, or its name leaves that open.
+WHOLE, EITHER = "whole", "either"
 RELATIONS = ("<", "<=", ">", ">=", "=", "!=")
 
 Operand: TypeAlias = "Formula | int | Fraction"

@@ -1,6 +1,7 @@
 """Carry out derivatives, see that sums and integrals converge, and gather those that have one range."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Any
 
 import sympy as sp
@@ -19,6 +20,7 @@ OPERATORS = (sp.Sum, sp.Product, sp.Integral, Limit)
 _ROUGH = (*ranges.BRANCHING, sp.floor, sp.ceiling, sp.atan2)
 _MOST_TERMS = 100
 _MOST_NODES = 200_000
+_NEARBY = sp.Rational(1, 10**9)
 
 
 def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.Symbol, sp.Expr]]) -> sp.Expr:
@@ -26,8 +28,9 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
     if isinstance(expr, Diff):
         body, x, order = expr.args
         body, moving = differentiated(body, facts, rates), {x: sp.S.One, **rates.get(x, {})}
+        nearby = _around(facts, moving)
         for _ in range(order):
-            body = _derivative(_without_kinks(body, facts), moving, facts)
+            body = _derivative(_without_kinks(body, nearby), moving, nearby)
         return body
     if not expr.has(Diff, At):
         return expr
@@ -36,6 +39,15 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
         value = differentiated(value, facts, rates)
         return differentiated(body, facts.plus(Condition(x - value, "=")), rates).xreplace({x: value})
     return expr.func(*(differentiated(part, facts, rates) for part in expr.args))
+
+
+def _around(facts: Facts, moving: Collection[sp.Symbol]) -> Facts:
+    """A derivative depends on the points nearby, where no equation or wholeness of its variable holds."""
+    conditions: list[Condition] = []
+    for c in facts.conditions:
+        is_fixing = c.relation == "=" and c.expr.has(*moving)
+        conditions += [Condition(_NEARBY + sign * c.expr, ">") for sign in (1, -1)] if is_fixing else [c]
+    return Facts(tuple(conditions), facts.integers - set(moving))
 
 
 def _derivative(body: sp.Expr, moving: dict[sp.Symbol, sp.Expr], facts: Facts) -> sp.Expr:
@@ -107,6 +119,7 @@ def _is_bounded_at(body: sp.Expr, z: sp.Symbol, end: sp.Expr, facts: Facts) -> b
             return (
                 not node.has(sp.oo, -sp.oo)
                 and is_bounded(node.function)
+                and (isinstance(node, sp.Sum) or _has_no_pole(node.xreplace({z: end}), facts))
                 and all(is_bounded(e) for limits in node.limits for e in limits[1:])
             )
         if node.is_Add or node.is_Mul or isinstance(node, sp.floor | sp.ceiling | sp.Abs | sp.Max | sp.Min):
@@ -116,6 +129,18 @@ def _is_bounded_at(body: sp.Expr, z: sp.Symbol, end: sp.Expr, facts: Facts) -> b
         ) or ranges.is_continuous(node, z, holds)
 
     return is_bounded(body)
+
+
+def _has_no_pole(integral: sp.Integral, facts: Facts) -> bool:
+    """On the range with its ends."""
+    body, (y, a, b) = innermost_first(integral)
+    parts = [part for part in ordered(body.atoms(sp.Pow, sp.Function)) if part.has(y) and not isinstance(part, _ROUGH)]
+    conditions = [c for part in parts for c in ranges.conditions_for_a_value(part) if c.relation != ">="]
+    return all(
+        all(needs.holds(c.at({y: end}), facts) for end in (a, b))
+        and (a == b or needs.holds(c, between(y, a, b, facts)))
+        for c in conditions
+    )
 
 
 @remembered

@@ -47,10 +47,8 @@ def _value(node: Any, facts: Facts) -> sp.Expr | None:
 def _limit(node: Limit, facts: Facts) -> sp.Expr | None:
     body, x, point, side = node.args
     if body.has(*calculus.OPERATORS) and point is sp.oo:
-        # A sum that ends at n asks for whole values of n.
-        whole = sp.Dummy(x.name, integer=True) if body.has(sp.Sum) else x
-        late = Facts((*facts.conditions, Condition(whole - 10**9, ">")), facts.integers | ({whole} - {x}))
-        body, x = in_closed_form(body.xreplace({x: whole}), late), whole
+        whole = {x} if x.is_integer else set()
+        body = in_closed_form(body, Facts((*facts.conditions, Condition(x - 10**9, ">")), facts.integers | whole))
     if body.has(*calculus.OPERATORS):
         return None
     values = [growth.limit(body, x, point, sign, facts) for sign in ([int(side)] if side else [1, -1])]
@@ -148,6 +146,7 @@ def _sum(body: sp.Expr, k: sp.Symbol, a: sp.Expr, b: sp.Expr, facts: Facts) -> s
         needs.note(Condition(b + 1 - a, ">="))
         return None
     if (known := _binomial_theorem(body, k, a, b)) is not None:
+        needs.require(Condition(b, ">="), facts)
         return known
     n = sp.Dummy("n", integer=True)
     # Up to a constant, the sum of the terms before k.

@@ -8,7 +8,7 @@ from sympy.matrices.expressions.kronecker import matrix_kronecker_product
 from derivations.errors import Abstain
 from derivations.formulas.matrices import Matrix, Reading
 
-_MOST_ROWS = 16
+_MOST_ROWS, _MOST_TERMS = 16, 100
 
 
 def by_entries(expr: sp.Expr) -> Any:
@@ -43,6 +43,8 @@ def _matrix(node: Matrix) -> sp.Matrix:
         return _named(node)
     if node.operation in ("sum", "stack"):
         first, last = operands[2:] or (sp.S.One, rows)
+        if not (first.is_Integer and last.is_Integer and last - first < _MOST_TERMS):
+            raise Abstain("the range is not a short stated one")
         parts = [by_entries(operands[0].xreplace({operands[1]: first + i})) for i in range(last - first + 1)]
         return sum(parts, sp.zeros(rows, columns)) if node.operation == "sum" else sp.Matrix(parts)
     operations: dict[str, Any] = {

@@ -18,14 +18,14 @@ from derivations.errors import Abstain
 from derivations.formulas.functions import in_primitives
 from derivations.formulas.printing import typed_text
 from derivations.formulas.symbolic import symbol, symbolic
-from derivations.formulas.tree import BINDERS, PI, RELATIONS, Formula, call, name, unused
+from derivations.formulas.tree import BINDERS, PI, RELATIONS, WHOLE, Formula, call, name, unused
 from derivations.proofs import calculus, closed_forms, needs
-from derivations.proofs.facts import Condition, Facts
+from derivations.proofs.facts import Condition, Facts, ordered
 from derivations.proofs.growth import Growth
 from derivations.proofs.ranges import implied_by
 
 _JUMPS = ("sign", "floor", "ceil", "mod", "piecewise", "atan2")
-_BRANCHING = (*_JUMPS, "abs", "min", "max")
+_BRANCHING = (*_JUMPS, "abs", "min", "max", "norm", "eigenvalue")
 # A pole of the argument would carry these from one branch to another.
 _MANY_VALUED = ("sqrt", "log", "pow", "asin", "acos", "atan", "asinh", "acosh", "atanh", "loggamma", "lambertw")
 _NOT_ANALYTIC = ("function", "quantity", "dual", "norm", "eigenvalue", "limit")
@@ -64,9 +64,11 @@ class SideConditions:
         self.discharged: list[Condition] = []
         self._seen: set[tuple[Formula, _Place]] = set()
 
-    def require(self, formula: Formula, facts: Facts, kinks_pass: bool = False) -> list[Condition]:
+    def require(
+        self, formula: Formula, facts: Facts, kinks_pass: bool = False, no_poles: bool = False
+    ) -> list[Condition]:
         """The conditions that took an argument. Raises `Unmet` at the first that cannot be shown."""
-        self._walk(formula, _Place(facts, kinks_pass=kinks_pass and not formula.has(*_JUMPS)))
+        self._walk(formula, _Place(facts, no_poles=no_poles, kinks_pass=kinks_pass and not formula.has(*_JUMPS)))
         return self.discharged
 
     def _need(self, expr: Formula | sp.Expr, relation: str, place: _Place, node: Formula, purpose: str) -> None:
@@ -111,6 +113,10 @@ class SideConditions:
         match node.head:
             case "reciprocal":
                 self._pole(u, place, node)
+            case "inverse":
+                self._inverse(u, place, node)
+            case "norm" if symbolic(u).is_commutative:
+                self._kink(u, place, node)
             case "sqrt":
                 self._real(u, place, node)
             case "log" | "loggamma":
@@ -166,6 +172,8 @@ class SideConditions:
         if not symbolic(base).is_commutative:
             if not self._is_whole(exponent, place):
                 raise Unmet(f"the exponent of {typed_text(node)[:80]} is not shown to be a whole number")
+            if not self._is_shown(exponent, ">=", place):
+                self._inverse(base, place, node)
             return
         if not self._is_whole(exponent, place):
             self._real(base, place, node)
@@ -178,21 +186,45 @@ class SideConditions:
         """Proofs write it by gamma functions, which have poles where the top is a negative whole number."""
         top, bottom = node.parts
         is_polynomial = self._is_whole(bottom, place) and self._is_shown(bottom, ">=", place)
-        if not (is_polynomial and self._moves_freely(top, place)):
+        if not (is_polynomial and not top.has(*_BRANCHING) and self._moves_freely(self.tidy(top), place)):
             self._need(top + 1, ">", place, node, "have a top above -1")
 
-    def _moves_freely(self, formula: Formula, place: _Place) -> bool:
-        """Whether it has a name that takes real values, and no branch on which it might stand still."""
-        fixed = {name.name for c in place.facts.conditions if c.relation == "=" for name in c.expr.free_symbols}
-        whole = {name.name for name in place.facts.integers}
-        return bool(formula.names - whole - fixed) and not formula.has(*_BRANCHING)
+    def _is_free(self, x: sp.Symbol, place: _Place) -> bool:
+        """Whether it takes the real values of a stretch."""
+        own = [c for c in place.facts.conditions if c.expr.has(x)]
+        return x not in place.facts.integers and not any(
+            c.relation == "=" or (c.relation == ">=" and needs.holds(Condition(-c.expr, ">="), place.facts))
+            for c in own
+        )
+
+    def _moves_freely(self, expr: sp.Expr, place: _Place) -> bool:
+        """Whether it is a polynomial in a free name that is never constant, whatever the other names are."""
+        for x in ordered(expr.free_symbols):
+            if x.name not in place.running and expr.is_polynomial(x) and self._is_free(x, place):
+                slopes = sp.Poly(expr, x).all_coeffs()[:-1]
+                if any(slope != 0 and needs.holds(Condition(slope, "!="), place.facts) for slope in slopes):
+                    return True
+        return False
+
+    def _has_thin_zeros(self, test: Formula, place: _Place) -> bool:
+        """For each value of the running names."""
+        factors = (part.base if part.is_Pow else part for part in sp.Mul.make_args(self.tidy(test)))
+        return all(self._moves_freely(f, place) or self.shown(Condition(f, "!="), place.facts) for f in factors)
+
+    def _inverse(self, u: Formula, place: _Place, node: Formula) -> None:
+        if symbolic(u).is_commutative:
+            self._pole(u, place, node)
+        elif self._is_integrated(u, place) or (u.names & place.running and not u.has("named")):
+            raise Unmet(f"{typed_text(node)[:80]} is not shown to keep clear of singular matrices")
+
+    def _is_integrated(self, test: Formula, place: _Place) -> bool:
+        return any(symbol(name) not in place.facts.integers for name in test.names & place.running)
 
     def _pole_matters(self, test: Formula, place: _Place) -> bool:
         if place.no_poles or test.has(*_BRANCHING):
             return True
-        running = test.names & place.running
-        in_integral = any(symbol(name) not in place.facts.integers for name in running)
-        return in_integral or (bool(running) and not self._moves_freely(test, place))
+        is_running = bool(test.names & place.running)
+        return self._is_integrated(test, place) or (is_running and not self._has_thin_zeros(test, place))
 
     def _pole(self, test: Formula, place: _Place, node: Formula) -> None:
         if self._pole_matters(test, place):
@@ -200,10 +232,9 @@ class SideConditions:
 
     def _is_differentiated(self, test: Formula, place: _Place) -> bool:
         # A kink that moves inside an integral is followed by splitting the range, or else the derivative abstains.
-        in_integral = any(symbol(name) not in place.facts.integers for name in test.names & place.running)
         return (
             bool(place.derivative_in)
-            and not in_integral
+            and not self._is_integrated(test, place)
             and not test.names.isdisjoint({*place.derivative_in, *self.moving})
         )
 
@@ -220,21 +251,29 @@ class SideConditions:
             raise Unmet(f"{typed_text(node)[:80]} has no value for the case in which no condition holds")
         earlier: Any = sp.true
         for value, condition in zip(node.parts[::2], (*node.parts[1::2], None), strict=True):
-            reached = replace(place, facts=place.facts.plus(*self._tidied(implied_by(earlier))))
+            reached = replace(place, facts=place.facts.plus(*self._known_on(earlier, place)))
             for link in condition.nodes(*RELATIONS) if condition else ():
                 for side in link.parts:
                     self._walk(side, replace(reached, no_poles=place.no_poles or self.analytic))
                 self._kink(link.parts[0] - link.parts[1], place, node)
             test = symbolic(condition) if condition else sp.true
-            self._walk(value, replace(place, facts=place.facts.plus(*self._tidied(implied_by(sp.And(earlier, test))))))
+            self._walk(value, replace(place, facts=place.facts.plus(*self._known_on(sp.And(earlier, test), place))))
             earlier = sp.And(earlier, sp.Not(test))
 
-    def _tidied(self, conditions: list[Condition]) -> list[Condition]:
-        return [c for c in conditions if not c.expr.has(*calculus.OPERATORS)]
+    def _known_on(self, branch: Any, place: _Place) -> list[Condition]:
+        """An integral comes arbitrarily close to the edge of a branch, so there the branch includes its edge."""
+        integrated = [x for x in map(symbol, place.running) if x not in place.facts.integers]
+        known = [c for c in implied_by(branch) if not c.expr.has(*calculus.OPERATORS)]
+        return [
+            Condition(c.expr, ">=") if c.relation == ">" and c.expr.has(*integrated) else c
+            for c in known
+            if not (c.relation == "!=" and c.expr.has(*integrated))
+        ]
 
     def _derivative(self, node: Formula, place: _Place) -> None:
         body, x, order = node.parts
         inner = replace(place, derivative_in=(*place.derivative_in, *[x.label] * min(2, int(order.label))))
+        inner = replace(inner, kinks_pass=place.kinks_pass and self._is_free(symbol(x.label), place))
         # Only an integral inside the derivative has its kinks followed, so those outside it no longer count as running.
         self._walk(body, replace(inner, running=frozenset(), no_poles=place.no_poles or bool(place.running)))
 
@@ -253,7 +292,7 @@ class SideConditions:
         elif node.head == "limit":
             if node is not self.may_diverge:
                 self._closed(node, place, "have a limit")
-            self._near_the_point(body, z, ends, place)
+            self._near_the_point(body, z, ends, place, is_whole=node.label == WHOLE)
         else:
             first, last = (sp.S.One, self.tidy(ends[0])) if node.head == "stack" else map(self.tidy, ends)
             inside = self._inside(node, z, first, last, place)
@@ -275,7 +314,9 @@ class SideConditions:
         running = place.running | ({x.label} if value.names & place.running else set())
         self._walk(body, replace(place, facts=facts, running=running, kinks_pass=False))
 
-    def _near_the_point(self, body: Formula, z: sp.Symbol, ends: list[Formula], place: _Place) -> None:
+    def _near_the_point(
+        self, body: Formula, z: sp.Symbol, ends: list[Formula], place: _Place, *, is_whole: bool
+    ) -> None:
         """The body need only have values for z near enough, which is a question of leading terms."""
         point, side = self.tidy(ends[0]), int(self.tidy(ends[1])) if len(ends) > 1 else 0
 
@@ -287,8 +328,7 @@ class SideConditions:
                 for sign in ([side or 1] if side or point.is_infinite else [1, -1])
             )
 
-        whole = {z} if body.has("sum", "product") else set()
-        facts = Facts(place.facts.conditions, place.facts.integers | whole)
+        facts = Facts(place.facts.conditions, place.facts.integers | ({z} if is_whole else set()))
         SideConditions(self.tidy, eventually, moving=self.moving)._walk(
             body, replace(place, facts=facts, kinks_pass=False)
         )

@@ -2,11 +2,13 @@
 
 tanh(500) and 1 agree to 434 digits, and the integral of exp(-x^2) from -30 to 30 is sqrt(pi) to 392. In each case a
 part of the formula shows it: a tiny or huge value, a function far out on its plateau, or a body at the end of its
-range. Agreement counts only well beyond the finest such detail.
+range. The other source of near misses is the Fourier transform of a wide, smooth bump, which is tiny: so a sum is
+nearly an integral (by Poisson's formula), and a quick wave nearly averages out. Agreement counts only well beyond the
+finest such detail.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -14,7 +16,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from numerics.enclosures.evaluation import Evaluator
-from numerics.enclosures.values import REALS, ZERO, Infinite, ball, sign_of
+from numerics.enclosures.values import ONE, REALS, ZERO, Infinite, Real, ball, sign_of
 from numerics.estimate import log10_size
 from numerics.program import Program
 
@@ -27,6 +29,11 @@ _PLATEAUS = {
     "erfc": lambda x: x * x / math.log(10),
     "zeta": lambda x: x * math.log10(2),
 }
+_WAVES = ("sin", "cos", "tan")
+# With W waves across the half-width of a bump, its transform has about pi^2 W^2/log(10) digits if the bump is
+# Gaussian, and 2 pi^2 W/log(10) if it falls exponentially. These are those constants, rounded up.
+_GAUSSIAN, _EXPONENTIAL = 5, 10
+_FARTHEST = 2**40
 
 
 @lru_cache(maxsize=256)
@@ -38,6 +45,10 @@ def _decades(value: Any) -> float:
     return abs(log10_size(ball(value))) if isinstance(value, REALS) and sign_of(value) else 0
 
 
+def _float(value: Real) -> float:
+    return min(1e100, abs(float(ball(value))))
+
+
 def finest_detail(evaluator: Evaluator, program: Program, values: Sequence[Any], order: int = _ORDER) -> float:
     """In decimal digits, at this point."""
     registers = evaluator.run(_with_every_output(program), values)
@@ -47,15 +58,13 @@ def finest_detail(evaluator: Evaluator, program: Program, values: Sequence[Any],
             continue
         operands = [registers[i] for i in instruction.operands]
         if instruction.operation in _PLATEAUS and isinstance(operands[0], REALS):
-            found.append(_PLATEAUS[instruction.operation](min(1e100, abs(float(ball(operands[0]))))))
+            found.append(_PLATEAUS[instruction.operation](_float(operands[0])))
         if instruction.body and instruction.operation in ("sum", "product", "integral"):
             first, last, *invariants = operands
             for place in _telling_places(first, last):
                 found.append(finest_detail(evaluator, instruction.body, [*invariants, place], order=1))
-            if instruction.operation == "sum" and last is Infinite.ABOVE:
-                found.append(
-                    _width(evaluator, instruction.body, invariants, first if isinstance(first, fmpq) else ZERO) ** 2
-                )
+            bump = _Bump(evaluator, instruction.body, invariants, instruction.operation)
+            found.append(bump.detail(first, last))
     return max(found, default=0)
 
 
@@ -65,19 +74,60 @@ def _telling_places(first: Any, last: Any) -> Iterator[Any]:
         yield ZERO
 
 
-def _width(evaluator: Evaluator, body: Program, invariants: Sequence[Any], first: fmpq) -> float:
-    """Twice the number of terms that stay near the first.
+class _Bump:
+    """The body of a sum, a product or an integral."""
 
-    By Poisson's formula, the sum of a smooth bump this wide equals its integral to about the square of that in digits.
-    """
+    def __init__(self, evaluator: Evaluator, body: Program, invariants: Sequence[Any], kind: str) -> None:
+        self.body, self.kind = body, kind
+        self.registers: Callable[[Any], Sequence[Any]] = lambda x: evaluator.run(
+            _with_every_output(body), [*invariants, x]
+        )
 
-    def size(k: int) -> arb:
-        value = evaluator.run(body, [*invariants, first + k])[0]
-        return abs(ball(value)) if isinstance(value, REALS) else arb(0)
+    def detail(self, first: Any, last: Any) -> float:
+        if isinstance(first, REALS) and isinstance(last, REALS):
+            waves = self.waves_in_a_unit(first)
+            # A sum over a period is a trapezoidal rule, which gains a few digits with each term.
+            return _EXPONENTIAL * _float(last - first) * (waves if self.kind == "integral" else 0.4 * bool(waves))
+        start = next((end for end in (first, last) if isinstance(end, REALS)), ZERO)
+        found = [0.0]
+        for end in (end for end in (first, last) if isinstance(end, Infinite)):
+            waves = self.waves_in_a_unit(start + end.value) + (self.kind != "integral")
+            if waves:
+                width, is_gaussian = self.width(start, end.value)
+                found.append(_GAUSSIAN * (waves * width) ** 2 if is_gaussian else _EXPONENTIAL * waves * width)
+        return max(found)
 
-    steps = 1
-    while steps < 2**20 and size(0) / 2 < size(steps) < size(0) * 2:
-        steps *= 2
-    # A geometric or power law starts with a slope, and a bump starts flat.
-    is_flat = abs(size(1) - size(0)) * steps * 4 < size(0)
-    return 3 * steps if is_flat else 0
+    def waves_in_a_unit(self, x: Real) -> float:
+        """Turns of all its angles together, doubled since a wave may be squared."""
+        here, there = self.registers(x), self.registers(x + ONE)
+        angles = [i.operands[0] for i in self.body.instructions if i.operation in _WAVES]
+        steps = [there[i] - here[i] for i in angles if isinstance(here[i], REALS) and isinstance(there[i], REALS)]
+        turns = [2 * _float(step) / math.tau for step in steps]
+        # On the whole numbers, no wave is quicker than they are.
+        return sum(turns) if self.kind == "integral" else min(1.0, sum(turns))
+
+    def log_size(self, x: Real, spread: fmpq) -> float:
+        """The largest at a few points, since a wave has zeros."""
+        places = [x + (i if self.kind != "integral" else spread * fmpq(i, 7)) for i in range(3)]
+        values = (self.registers(place)[self.body.outputs[0]] for place in places)
+        offset = self.kind == "product"
+        return max((log10_size(ball(v) - offset) for v in values if isinstance(v, REALS)), default=-math.inf)
+
+    def width(self, start: Real, direction: int) -> tuple[float, bool]:
+        """How far from its peak it has fallen to a third, and whether it then falls like a Gaussian."""
+        unit = ONE if self.kind != "integral" else fmpq(1, 64)
+        offsets = sorted({fmpq(int(1.3**k)) * unit for k in range(int(math.log(_FARTHEST, 1.3)))})
+        sizes: list[float] = []
+        for offset in offsets:
+            sizes.append(self.log_size(start + direction * offset, offset / 4))
+            if sizes[-1] < max(sizes) - 40:
+                break
+        peak = max(range(len(sizes)), key=sizes.__getitem__)
+
+        def reach(drop: float) -> float:
+            last = max((i for i, size in enumerate(sizes) if size >= sizes[peak] - drop), default=peak)
+            return float(arb(offsets[min(last + 1, len(offsets) - 1)] - offsets[peak]))
+
+        # Terms with factorials fall quickly too, but their near misses show as large values in the formula.
+        is_gaussian = reach(36) < 3.2 * reach(9) and self.body.operations.isdisjoint(("gamma", "binomial"))
+        return reach(0.5), is_gaussian

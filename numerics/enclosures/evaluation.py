@@ -11,12 +11,18 @@ from numerics.enclosures.bodies import Body
 from numerics.enclosures.complexes import NAN, Branches
 from numerics.enclosures.matrices import Matrix
 from numerics.enclosures.tails import Tail
-from numerics.enclosures.values import ONE, REALS, ZERO, Infinite, Missing, NoValue, ball, pi_times, required
+from numerics.enclosures.values import ONE, REALS, ZERO, Infinite, Missing, NoValue, ball, pi_times, required, sign_of
 from numerics.enclosures.waves import Waves
 from numerics.program import Program
 
 _PERIODIC = {"sin", "cos", "tan", "pow", "floor", "ceiling", "binomial"}
-_OPERATORS = ("sum", "product", "integral", "limit", "stack")
+_LIMITING: dict[str, Callable[[Body, Any, Any], Any]] = {
+    "integral": integrals.integral,
+    "limit": limits.limit,
+    "limit_whole": limits.of_a_sequence,
+    "limit_either": limits.either_way,
+}
+_OPERATORS = ("sum", "product", "stack", *_LIMITING)
 _MOST_NESTED_TERMS = 200
 _MOST_NESTED_EVALUATIONS = 600
 
@@ -136,23 +142,23 @@ class Evaluator:
         ends, invariants = operands[:count], operands[count:]
         body = self._body(program, invariants)
         try:
-            if any(isinstance(x, Tail | Waves) for x in operands) and (
-                name in ("integral", "limit") or Infinite.ABOVE in ends
-            ):
+            if any(isinstance(x, Tail | Waves) for x in operands) and (name in _LIMITING or Infinite.ABOVE in ends):
                 return Missing.UNKNOWN
             if name == "stack":
                 rows = [body.real(fmpq(i + 1)) for i in range(matrices.size(required(ends[0])))]
                 return matrices.from_rows([matrices.rows_of(row)[0] for row in rows])
-            if name in ("sum", "product"):
-                return reals.checked(sums.over_range(name == "sum", body, *ends))
-            return reals.checked((integrals.integral if name == "integral" else limits.limit)(body, *ends))
+            if name in _LIMITING:
+                return reals.checked(_LIMITING[name](body, *ends))
+            total = reals.checked(sums.over_range(name == "sum", body, *ends))
+            is_empty = name == "sum" and all(isinstance(end, REALS) for end in ends) and sign_of(ends[0] - ends[1]) == 1
+            return _zero_like(body.real(ends[0])) if is_empty and _has_matrices(program, invariants) else total
         except NoValue as failure:
             inherited = failure.why is Missing.TERM and any(x is Missing.POLE for x in invariants)
             return Missing.POLE if inherited else failure.why
 
     def _complex_operator(self, name: str, program: Program, *operands: acb) -> acb:
         """Inside an integrand: a short sum or product, or an integral of an analytic function."""
-        if name in ("limit", "stack") or not all(end.is_finite() for end in operands[:2]):
+        if name not in ("sum", "product", "integral") or not all(end.is_finite() for end in operands[:2]):
             return NAN
         first, last, *invariants = operands
         function = self._function(program, is_real=False)
@@ -182,6 +188,16 @@ class Evaluator:
             return acb.integral(lambda u, _: integrand(u), 0, 1, eval_limit=_MOST_NESTED_EVALUATIONS)
         finally:
             self.branches.seen, self.branches.fixed = outer
+
+
+def _has_matrices(program: Program, invariants: Sequence[Any]) -> bool:
+    is_matrix = (name in matrices.FUNCTIONS or name.startswith("_matrix") for name in program.operations)
+    return any(is_matrix) or any(isinstance(x, Matrix) for x in invariants)
+
+
+def _zero_like(term: Any) -> Any:
+    """An empty sum has the shape of its terms."""
+    return Missing.UNKNOWN if isinstance(term, Missing) else term * ZERO
 
 
 def _prepared(operator: Callable[..., Any], name: str, body: Program) -> Callable[..., Any]:

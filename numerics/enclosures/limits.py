@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 from flint import arb, fmpq
@@ -31,6 +32,28 @@ def limit(body: Body, point: Any, side: Any) -> Any:
         return Missing.DIVERGES
     # Two balls that overlap may still hold different limits, but then any verdict on their union is a near miss.
     return values[0].union(values[-1]) if all(isinstance(value, arb) for value in values) else values[0]
+
+
+def of_a_sequence(body: Body, point: Any, side: Any) -> Any:
+    """Through the whole numbers. Each residue class is followed apart, since the body may depend on it."""
+    if not isinstance(value := limit(body, point, side), Missing) or not isinstance(point, Infinite):
+        return value
+    starts = (variable(Ray(_PERIOD * 2**200, 6, _PERIOD)) + fmpq(residue) for residue in range(_PERIOD))
+    values = [attempted(_of_tail, body, lambda t: t * fmpq(point.value), t) for t in starts]
+    found = [value for value in values if value is not None]
+    if any(_differ(value, found[0]) for value in found):
+        return Missing.DIVERGES
+    if len(found) < _PERIOD:
+        return Missing.UNKNOWN
+    return reduce(arb.union, found) if all(isinstance(value, arb) for value in found) else found[0]
+
+
+def either_way(body: Body, point: Any, side: Any) -> Any:
+    """Where it is open whether the variable is whole, and so only what holds on both readings counts."""
+    if (value := limit(body, point, side)) is not Missing.DIVERGES:
+        return value
+    sequence = of_a_sequence(body, point, side)
+    return sequence if isinstance(sequence, Missing) else Missing.AMBIGUOUS
 
 
 def _differ(first: Any, second: Any) -> bool:

@@ -171,8 +171,6 @@ def _diagonal(column: Any) -> Any:
 
 
 def _hadamard(first: Any, second: Any) -> Any:
-    if isinstance(first, Matrix) != isinstance(second, Matrix):
-        return ZERO
     pairs = zip(rows_of(first), rows_of(second), strict=True)
     return from_rows([[a * b for a, b in zip(*rows, strict=True)] for rows in pairs])
 

@@ -2,6 +2,8 @@
 
 problem    one relation of a claim, in one case
 chart      the points of a region
+functions  formulas compiled for a case
+orbits     the variables of a recursion at a point
 probe      the two sides at one point
 survey     the search for a counterexample: typical points, boundaries and valleys
 critical   ... the zeros of divisors and branch conditions, and special matrices

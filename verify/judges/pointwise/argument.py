@@ -16,7 +16,7 @@ from derivations.formulas.derived import from_sympy
 from derivations.formulas.symbolic import Dual, symbol, symbolic
 from derivations.formulas.tree import Formula
 from derivations.proofs import needs, networks
-from derivations.proofs.calculus import differentiated
+from derivations.proofs.calculus import OPERATORS, differentiated
 from derivations.proofs.effort import LONG, attempt
 from derivations.proofs.facts import Condition, Facts
 from derivations.proofs.infinite import infinite_value
@@ -40,6 +40,7 @@ class Attempt:
     proof: Proof | None = None
     obstacle: str = ""
     unmet: list[Condition] = field(default_factory=list)
+    orbit_may_end: bool = False
 
 
 class Argument:
@@ -75,7 +76,8 @@ class Argument:
             return Attempt()
         with needs.recording() as unmet:
             try:
-                return Attempt(self._proof(companions, thorough), unmet=unmet)
+                proof = self._proof(companions, thorough)
+                return Attempt(proof, unmet=unmet, orbit_may_end=bool(proof and thorough) and self._orbit_may_end())
             except Abstain as error:
                 return Attempt(obstacle=str(error), unmet=unmet)
 
@@ -87,8 +89,7 @@ class Argument:
             return self._infinite()
         conditions = self._side_conditions(self._tidies(thorough=False)[0], [problem.left, problem.right])
         if problem.relation != "=" and (problem.right is tree.INFINITY or problem.left is -tree.INFINITY):
-            other = self.expression(problem.left if problem.right is tree.INFINITY else problem.right)
-            return None if other.has(sp.oo, -sp.oo) else [*conditions, Line("The other side is finite.")]
+            return self._finite(problem.left if problem.right is tree.INFINITY else problem.right, conditions)
         for tidy in self._tidies(thorough=thorough):
             facts = self._facts(tidy)
             if thorough and problem.state_names:
@@ -100,6 +101,29 @@ class Argument:
                 network = [Line("The network's constants and T obey their definitions.")] if self.network else []
                 return [*network, *conditions, *proof]
         return None
+
+    def _finite(self, side: Formula, conditions: Proof) -> Proof | None:
+        """The conditions show that its sums, integrals and limits are finite."""
+        expr = self.expression(side)
+        outside = expr.xreplace({node: sp.Dummy(real=True) for node in expr.atoms(*OPERATORS)})
+        return None if outside.has(sp.oo, -sp.oo) else [*conditions, Line("The other side is finite.")]
+
+    def _orbit_may_end(self) -> bool:
+        """A nonlinear flow may blow up, and a step may leave its domain. Abstains if the depth alone can rule a step out."""
+        problem = self.problem
+        if not problem.state_names or self.network:
+            return False
+        recursion, tidy = self._recursion, self._tidies(thorough=False)[0]
+        with needs.recording() as unmet:
+            try:
+                self._side_conditions(tidy, list(recursion.typed_rules), no_poles=True)
+            except Abstain:
+                if unmet and {x.name for x in unmet[-1].expr.free_symbols} == {recursion.index.name}:
+                    raise
+                return True
+        state = [symbol(name) for name in recursion.state_names]
+        rules = map(self.expression, recursion.typed_rules)
+        return recursion.continuous and any(rule.diff(x).has(*state) for rule in rules for x in state)
 
     def _goal_if_any(self) -> Condition | None:
         with suppress(Abstain):
@@ -116,14 +140,16 @@ class Argument:
         if problem.relation != "=":
             is_bound = problem.right is tree.INFINITY or problem.left is -tree.INFINITY
             conditions = self._side_conditions(self._tidies(thorough=False)[0], [other])
-            return [*conditions, Line("The other side is finite.")] if is_bound else None
+            return self._finite(other, conditions) if is_bound else None
         if other.head not in ("sum", "integral", "limit"):
             return None
         conditions = self._side_conditions(self._tidies(thorough=False)[0], [other], may_diverge=other)
         value = bounded("its growth could not be found", infinite_value, self.expression(other), problem.facts)
         return [*conditions, Line("By its leading term, the value is", value)] if value == symbolic(stated) else None
 
-    def _side_conditions(self, tidy: Tidy, sides: list[Formula], may_diverge: Formula | None = None) -> Proof:
+    def _side_conditions(
+        self, tidy: Tidy, sides: list[Formula], may_diverge: Formula | None = None, *, no_poles: bool = False
+    ) -> Proof:
         problem, facts = self.problem, self._facts(tidy)
         state = set(map(symbol, problem.state_names))
 
@@ -139,7 +165,7 @@ class Argument:
             lambda f: tidy(self.expression(f)), shown, moving=frozenset(problem.state_names), may_diverge=may_diverge
         )
         whole = tree.call("list", *sides)
-        discharged = bounded(_TOO_LONG, walk.require, whole, facts, problem.relation != "<")
+        discharged = bounded(_TOO_LONG, walk.require, whole, facts, problem.relation != "<", no_poles)
         listed = [c for c in dict.fromkeys(discharged) if c not in facts.conditions][:_SHOWN_CONDITIONS]
         words = {">": "is positive", ">=": "is not negative", "!=": "is not zero"}
         return [

@@ -1,26 +1,28 @@
 """Compare the two sides of one relation at one point, at a precision that suits them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
-from fractions import Fraction
+from functools import partial
 from typing import Any
 
-from flint import arb, fmpq, fmpq_mat
+from flint import arb, fmpq_mat
 
 from derivations.formulas import tree
 from derivations.formulas.symbolic import symbolic
 from derivations.formulas.tree import Formula
 from derivations.proofs.regions import Region
 from numerics.enclosures.matrices import Matrix, rows_of
-from numerics.enclosures.values import REALS, Infinite, Missing, Real, ball, is_zero, shortened, sign_of, whole
+from numerics.enclosures.values import REALS, Infinite, Missing, Real, ball, is_zero, sign_of
 from numerics.errors import OutOfReach
 from numerics.estimate import log10_size, precision
+from numerics.orbit import LeavesDomain
 from numerics.pointwise import cube
 from numerics.pointwise.cube import Point
 from numerics.pointwise.matrices import RANDOM, Draw
 from verify.judges.pointwise.chart import Chart
 from verify.judges.pointwise.functions import Functions
+from verify.judges.pointwise.orbits import States
 from verify.judges.pointwise.problem import Problem
 
 DIGITS = 60
@@ -31,8 +33,9 @@ _MOST_DIGITS = 1000
 LEAST_DIGITS = 12
 # Work is counted in instructions, of which about a million take a second.
 WORK_AT_A_POINT = 1_000_000
-_OVERHEAD, _FLOW_WORK, _FRESH_ORBIT_WORK = 80, 10_000, 2000
-_DEEPEST, _DEEPEST_NETWORK, _LATEST_TIME = 10**4, 10**3, 100
+_OVERHEAD, _ENCLOSING_WORK = 80, 2_000_000
+# Balls widen along an orbit, so its enclosure is tried with these multiples of the digits.
+_MORE_DIGITS = (1, 8, 64)
 # Up to this depth an orbit is enclosed step by step, exactly for as long as its fractions are short.
 _ENCLOSED_DEPTH = 40
 # The logit of a point of the cube that stands for about 45 times, or a 45th of, a typical size.
@@ -94,7 +97,7 @@ def _terms(formula: Formula) -> tuple[Formula, ...]:
 
 
 class Probe:
-    """`trouble` records why a quantity or an orbit gave no answer at some point."""
+    """`trouble` records why a quantity or an orbit gave no answer at some point, and `orbit_ends` where one ends."""
 
     def __init__(self, problem: Problem, region: Region, functions: Functions) -> None:
         self.problem, self.relation, self.context = problem, problem.relation, problem.context
@@ -119,7 +122,8 @@ class Probe:
         )
         usual = _FLOW_DIGITS if self.flowing else _COSTLY_DIGITS if self.costly else max(_MOST_DIGITS, self.digits)
         self.most = min(usual, self.cap or usual)
-        self.trouble, self.draws, self.deepest = "", 0, _DEEPEST
+        self.states = States(self.chart.names, functions) if self.moving else None
+        self.trouble, self.orbit_ends, self.draws, self._least_factor = "", "", 0, 1
         self.on_the_line = bool(problem.names) and not set(problem.names) <= problem.integers
 
     def is_moderate(self, point: Point) -> bool:
@@ -163,18 +167,45 @@ class Probe:
             if values is None:
                 return None
             try:
-                state, rigorous = self._state(values, digits, work)
-                left, right, *terms = self.sides([*values, *state])
+                if self.states:
+                    sample = partial(self._sample, point, values, digits, draw)
+                    return self._on_the_orbit(self.states, sample, values, digits)
+                return self._sample(point, values, digits, draw, (), rigorous=True)
             except OutOfReach as error:
                 self.trouble = str(error)
+                self.orbit_ends = self.orbit_ends or (str(error) if isinstance(error, LeavesDomain) else "")
                 return None
-            scale, entry = sum((abs(ball(x)) for x in (left, right, *terms) if isinstance(x, REALS)), arb(0)), None
-            if Matrix in (type(left), type(right)) and Missing not in (type(left), type(right)):
-                left, right, scale, entry = _worst_entry(left, right)
-            rigorous = rigorous and not self.sides.estimated
-            state_of = self._compare(left, right, rigorous)
-            drawn = self.functions.drawn
-            return Sample(point, [*values, *state], state_of, left, right, scale, digits, rigorous, entry, draw, drawn)
+
+    def _sample(
+        self, point: Point | None, values: list[Real], digits: int, draw: Draw, state: Sequence[Any], *, rigorous: bool
+    ) -> Sample:
+        left, right, *terms = self.sides([*values, *state])
+        scale, entry = sum((abs(ball(x)) for x in (left, right, *terms) if isinstance(x, REALS)), arb(0)), None
+        if Matrix in (type(left), type(right)) and Missing not in (type(left), type(right)):
+            left, right, scale, entry = _worst_entry(left, right)
+        rigorous = rigorous and not self.sides.estimated
+        outcome, drawn = self._compare(left, right, rigorous), self.functions.drawn
+        return Sample(point, [*values, *state], outcome, left, right, scale, digits, rigorous, entry, draw, drawn)
+
+    def _on_the_orbit(self, states: States, sample: Callable[..., Sample], values: list[Real], digits: int) -> Sample:
+        """An estimate of the state will do for the search. One that would settle the claim is confirmed."""
+        is_early = states.can_enclose and states.steps(values) <= _ENCLOSED_DEPTH
+        if is_early and (state := states.enclosed(values)) is not None:
+            return sample(state, rigorous=True)
+        estimate = sample(states.estimated(values, digits), rigorous=False)
+        settles = estimate.state is State.FAILS or (self.relation == "<" and estimate.is_exact_tie)
+        if estimate.state is State.NO_VALUE or not (settles or self.chart.is_finite):
+            return estimate
+        for factor in [factor for factor in _MORE_DIGITS if factor >= self._least_factor and states.can_enclose]:
+            self.functions.begin(_ENCLOSING_WORK)
+            with precision(digits * factor):
+                if (state := states.enclosed(values)) is not None:
+                    self.functions.begin(WORK_AT_A_POINT)
+                    return sample(state, rigorous=True)
+            self._least_factor = factor + 1
+        self.functions.begin(WORK_AT_A_POINT)
+        is_steady = states.is_steady(values, digits)
+        return estimate if is_steady else sample([Missing.UNKNOWN] * len(self.moving), rigorous=False)
 
     def _compare(self, left: Any, right: Any, rigorous: bool) -> State:
         # A pole in a term is a pole of the sum, unless no variable can move off it.
@@ -192,70 +223,6 @@ class Probe:
         if sign == -1 or (self.relation == "=" and sign == 1) or (self.relation == "<" and sign == 0 and rigorous):
             return State.FAILS
         return State.ABOVE if sign == 1 else State.TIE
-
-    def _state(self, values: list[Real], digits: int, work: int) -> tuple[Sequence[Any], bool]:
-        """The recursion's variables, and whether they are enclosures."""
-        recursion = self.context.case.recursion
-        if not (self.moving and recursion):
-            return (), True
-        place, first = (
-            self.chart.names.index(recursion.index.name),
-            Fraction(int(recursion.first.p), int(recursion.first.q)),
-        )
-        too_far = [Missing.TOO_FAR] * len(self.moving), False
-        if not self.flowing and not self.context.case.network:
-            steps = (whole(values[place]) or 0) - int(first)
-            if steps <= _ENCLOSED_DEPTH and (state := self.enclosed(values, steps)) is not None:
-                return state, True
-        dynamics = tree.call("list", *recursion.typed_start, *recursion.typed_rules)
-        used = self.context.written_in(dynamics).names - {recursion.index.name}
-        own = tuple((name, tree.number(_pinned(values, i))) for i, name in enumerate(self.chart.names) if name in used)
-        context = self.context
-        if own:
-            typed = tuple((name, value.substituted(dict(own))) for name, value in context.case.typed_values)
-            context = replace(context, case=replace(context.case, typed_values=(*typed, *own)))
-        if not abs(ball(values[place])) < 10**8:
-            return too_far
-        depth = _pinned(values, place)
-        if self.flowing:
-            reach, cost = _LATEST_TIME // (10 if own else 1), _FLOW_WORK * (10 if own else 1)
-        else:
-            reach = _DEEPEST_NETWORK if context.case.network or digits > 2 * DIGITS else self.deepest
-            cost = _FRESH_ORBIT_WORK + 4 * int(depth - first) * dynamics.size if own else 0
-        if depth - first > reach or cost > work:
-            return too_far
-        self.evaluator.work += cost
-        state = context.orbit(digits).at(depth if self.flowing else int(depth))
-        return [x if x.is_finite() else Missing.UNKNOWN for x in state], False
-
-    def enclosed(self, values: Sequence[Real], steps: int) -> Sequence[Any] | None:
-        """The state after some steps, or None if the balls have grown too wide to be of use."""
-        recursion = self.context.case.recursion
-        assert recursion is not None
-        place, known = self.chart.names.index(recursion.index.name), list(values[: len(self.chart.names)])
-        step = self.functions.compiled(self.names, recursion.typed_rules)
-        state: Sequence[Any] = self.functions.compiled(self.chart.names, recursion.typed_start)(known)
-        for k in range(steps):
-            known[place] = fmpq(int(recursion.first) + k)
-            state = [shortened(x) for x in step([*known, *state])]
-            if any(isinstance(x, Missing) for x in state):
-                is_certain = all(x is not Missing.UNKNOWN and x is not Missing.TOO_FAR for x in state)
-                return [Missing.NOT_REAL] * len(state) if is_certain else None
-        return (
-            None
-            if step.estimated
-            or any(isinstance(x, arb) and x.rel_accuracy_bits() < 60 and not x.is_zero() for x in state)
-            else state
-        )
-
-
-def _pinned(values: list[Real], i: int) -> Fraction:
-    """An exact value for an orbit to take. The point is moved onto it, so that the formulas see the same one."""
-    if not isinstance(value := values[i], fmpq):
-        if not 1e-300 < abs(ball(value)) < 1e300:
-            raise OutOfReach("a parameter is too extreme to follow the orbit")
-        values[i] = value = ball(value).mid().fmpq()
-    return Fraction(int(value.p), int(value.q))
 
 
 def _worst_entry(left: Any, right: Any) -> tuple[Real, Real, arb, tuple[int, int]]:

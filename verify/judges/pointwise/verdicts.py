@@ -143,12 +143,17 @@ class _Check:
             proof = None if all(survey.exhaustive for survey in self.surveys) else exact.by_boxes(self.surveys)
         if not proof:
             self._search()
+        endings = [depths.where_it_ends(survey) for survey in self.surveys if argued.orbit_may_end]
         if self.failed:
             return self._refuted(argued)
+        if ending := next(filter(None, [*endings, *(survey.orbit_ends for survey in self.surveys)]), ""):
+            return Finding(
+                Verdict.UNDECIDED, f"the orbit is not known to go on: {ending}. Narrow the domain under given"
+            )
         if lacking := self._without_value(proved=bool(proof)):
             return self._lacks_a_value(*lacking, argued)
         if proof and (self.trouble or any(survey.samples or survey.trouble for survey in self.surveys)):
-            return self._proved(proof)
+            return self._proved(proof, argued)
         if not self.samples(State.ABOVE, State.TIE):
             return Finding(Verdict.UNDECIDED, self._why_no_numbers(argued))
         finding = self._unproved(argued, is_whole)
@@ -184,7 +189,7 @@ class _Check:
         for survey in self.surveys:
             if sample := survey.without_value(*reasons):
                 return survey, sample
-            if survey.typical and all(s.why in (Missing.POLE, Missing.TERM) for s in survey.typical):
+            if survey.typical and all(s.why in (Missing.POLE, Missing.TERM, Missing.KINK) for s in survey.typical):
                 return survey, survey.typical[0]
         return None
 
@@ -220,7 +225,6 @@ class _Check:
         problem, survey = self.problem, self.failed
         assert survey
         sample = survey.witness()
-        sample = (depths.enclosed(survey, sample) if survey.moving and not sample.rigorous else None) or sample
         chosen = [f"{typed_text(call)} = {typed_text(value)}" for call, value in self.trial_functions[survey].items()]
         place = ", ".join(filter(None, [wording.where(survey, sample), *chosen]))
         reason = wording.located(place, wording.sides(problem, sample))
@@ -292,11 +296,12 @@ class _Check:
             steps.append(Step(f"Points where a side has a pole or no derivative are left out, such as {place}."))
         return summary, tuple(steps)
 
-    def _proved(self, proof: prover.Proof) -> Finding:
+    def _proved(self, proof: prover.Proof, argued: Attempt) -> Finding:
         summary, evidence = self._evidence(self._digits())
+        proved = "proved for as long as the orbit exists" if argued.orbit_may_end else "proved"
         return Finding(
             Verdict.HOLDS,
-            f"proved, and {summary}" if summary else "proved, with no numeric check",
+            f"{proved}, and {summary}" if summary else f"{proved}, with no numeric check",
             Strength.PROVED,
             self._digits(),
             {"symbolic": Verdict.HOLDS, **({"numeric": Verdict.HOLDS} if summary else {})},
