@@ -92,7 +92,7 @@ class Flow:
         for passes in range(1, 3 * self.digits):
             self.evaluations += self.size
             if self.evaluations > _EVALUATIONS * self.digits**2:
-                raise OutOfReach("the equation is too stiff to follow further at this precision")
+                raise OutOfReach("the solution blows up, or is too stiff to follow further at this precision")
             try:
                 rows = [
                     [ball(v) for v in rule(t, *map(number, y))] for t, y in zip(times, values.tolist(), strict=True)

@@ -113,3 +113,48 @@ def test_a_bug_of_ours_is_not_read_as_no_proof():
     with pytest.raises(TypeError):
         attempt(BRIEF, lambda: signs.positive(sp.S.One))
     assert attempt(BRIEF, lambda: sp.Poly(sp.sin(sp.Symbol("x")), sp.Symbol("x"))) is None
+
+
+def _orbit(start, rule, kind="step"):
+    return f'of = "r"\n[recursion.r]\nindex = "t"\nstart = {{ t = 0, x = "{start}" }}\n{kind}.x = "{rule}"\n'
+
+
+@pytest.mark.parametrize(
+    ("kind", "statement", "domain", "keys"),
+    [
+        ("identity", "limit(sum(sin(pi*x)/3^k, k, 1, oo), x, oo) = 0", "", ""),
+        ("identity", "sum(diff(sin(pi*k), k), k, 1, n) = 0", "integer n;n >= 1", ""),
+        ("identity", "integral(sum(piecewise(j, j < z, 0), j, -1, 1), z, 0, 1) = 0", "", ""),
+        ("identity", "diff(abs(x), x) = 0", "x = 0", ""),
+        ("identity", "at(diff(integral(sign(z), z, 0, x), x), x, 0) = 1", "", ""),
+        ("identity", "sum(exp(-(k - 40)^2/200), k, -oo, oo) = sqrt(200*pi)", "", ""),
+        ("identity", "integral(exp(-z^2)*(1 + cos(100*z)), z, -oo, oo) = sqrt(pi)", "", ""),
+        ("inequality", "integral(integral(1/y^2, y, z, 1), z, 0, 1) < oo", "", ""),
+        ("inequality", "integral(piecewise(1/z, z > 0, 0), z, -1, 1) < oo", "", ""),
+        ("inequality", "sum(1/(x*k - 1000000*x)^2, k, 1, oo) < oo", "x > 0", ""),
+        ("inequality", "sum(1/k^2, k, 1, oo) + oo < oo", "", ""),
+        ("inequality", "x >= 1", "", _orbit("1", "x^2", "flow")),
+        ("inequality", "x >= 0", "", _orbit("1", "sqrt(20000 - t)")),
+    ],
+)
+def test_what_is_false_or_has_no_value_does_not_hold(judged, kind, statement, domain, keys):
+    assert judged(kind, statement, domain, keys).verdict in ("refuted", "undecided")
+
+
+@pytest.mark.parametrize(
+    ("statement", "keys"),
+    [("x >= 1/3", _orbit("1/3", "mod(2*x, 1)")), ("x >= 1/4", _orbit("(5 - sqrt(5))/8", "4*x*(1 - x)"))],
+)
+def test_rounding_that_leaves_an_unstable_cycle_refutes_nothing(judged, statement, keys):
+    assert judged("inequality", statement, "", keys).verdict in ("holds", "unrefuted")
+
+
+def test_a_limit_runs_over_whole_numbers_only_if_its_variable_is_whole(judged):
+    assert judged("identity", "limit(sin(pi*n), n, oo) = 0", "integer n").verdict == "holds"
+    assert judged("identity", "limit(sin(pi*n), n, oo) = 0").verdict == "undecided"
+    assert judged("identity", "limit(sin(pi*x), x, oo) = 0").verdict == "refuted"
+
+
+def test_an_empty_sum_of_matrices_keeps_its_shape(judged):
+    statement = "sum(S, k, 1, n)^0 = identity(m)"
+    assert judged("identity", statement, "integer n;0 <= n <= 2", SYMMETRIC).verdict in ("holds", "unrefuted")

@@ -109,7 +109,7 @@ class Argument:
         return None if outside.has(sp.oo, -sp.oo) else [*conditions, Line("The other side is finite.")]
 
     def _orbit_may_end(self) -> bool:
-        """A nonlinear flow may blow up, and a step may leave its domain. Abstains if the depth alone can rule a step out."""
+        """A nonlinear flow may blow up, and a step may leave its domain. Abstains if the depth alone rules one out."""
         problem = self.problem
         if not problem.state_names or self.network:
             return False

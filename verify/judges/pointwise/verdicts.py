@@ -147,9 +147,7 @@ class _Check:
         if self.failed:
             return self._refuted(argued)
         if ending := next(filter(None, [*endings, *(survey.orbit_ends for survey in self.surveys)]), ""):
-            return Finding(
-                Verdict.UNDECIDED, f"the orbit is not known to go on: {ending}. Narrow the domain under given"
-            )
+            return Finding(Verdict.UNDECIDED, f"{ending}. Narrow the domain under given to where the orbit exists")
         if lacking := self._without_value(proved=bool(proof)):
             return self._lacks_a_value(*lacking, argued)
         if proof and (self.trouble or any(survey.samples or survey.trouble for survey in self.surveys)):
