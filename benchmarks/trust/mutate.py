@@ -120,7 +120,7 @@ def built_in(patterns: tuple[str, ...], seed: int, *, thorough: bool = False) ->
 
 
 def print_summary(tallies: dict[str, Counter[str]], sides: Counter[str]) -> None:
-    columns = ("refuted", "undecided", *FAULTS, "left out", "too fine")
+    columns = ("refuted", "unrefuted", "undecided", *FAULTS, "left out", "too fine")
     click.echo(f"{'':28}" + "".join(f"{column:>13}" for column in columns))
     for name, tally in sorted(tallies.items()):
         click.echo(f"{name:28}" + "".join(f"{tally[column]:13}" for column in columns))

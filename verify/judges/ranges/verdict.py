@@ -49,17 +49,26 @@ class Tried:
 def judge_range(family: Family, judge: Judge, spent: Spent) -> tuple[Finding, list[Finding]]:
     """The finding on the whole range, and those at the values tried. `spent` is the part of the time now gone."""
     found = pieces(family, lambda: spent() < _ANALYSIS_SHARE)
+    is_cut_short = spent() >= _ANALYSIS_SHARE
     special = special_values(family) if any(piece.truth is None for piece in found) else []
     tried: list[Tried] = []
     for piece, point, case in _plan(family, found, special):
+        if tried and spent() > _TRIAL_SHARE:
+            is_cut_short = True
+            break
         is_brief = any(trial.finding.verdict == Verdict.HOLDS for trial in tried)
         finding = judge(case, is_brief) if _has_values(case) else _without_value(case)
         tried.append(Tried(piece, point, finding))
         is_refuted = tried[-1].finding.verdict == Verdict.REFUTED and not piece.truth
-        if is_refuted or len(tried) == _MOST_TRIALS or spent() > _TRIAL_SHARE:
+        if is_refuted or len(tried) == _MOST_TRIALS:
             break
     settled = [_settled(piece, tried) for piece in found]
-    return _joined(family, settled, tried, special), [trial.finding for trial in tried]
+    finding = _joined(family, settled, tried, special)
+    # Unrefuted can be accepted, so it must not depend on the speed of the machine.
+    if is_cut_short and finding.verdict == Verdict.UNREFUTED:
+        reason = f"Its time ran out before the range was searched. Raise --timeout. {finding.reason}"
+        finding = Finding(Verdict.UNDECIDED, reason)
+    return finding, [trial.finding for trial in tried]
 
 
 def _plan(family: Family, found: Sequence[Piece], special: Sequence[Special]) -> Iterator[tuple[Piece, Point, Case]]:
