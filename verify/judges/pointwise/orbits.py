@@ -86,7 +86,7 @@ class States:
         orbit, span = self._orbit(values, digits), _pinned(values, self.place) - self.first
         # Runs that part and meet again do so over a stretch that is in proportion to its depth.
         offsets = itertools.takewhile(lambda offset: offset < span, (Fraction(_SPACING**k) for k in itertools.count()))
-        depths = [self.first + offset for offset in (0, *offsets, span)]
+        depths = [self.first + offset for offset in [Fraction(0), *offsets, span]]
         states = [orbit.at(depth if self.recursion.continuous else int(depth)) for depth in depths]
         sizes = [max(abs(x).upper() for x in column) for column in zip(*states, strict=True)]
         return all(x.rad() <= size / 2**_STEADY_BITS for state in states for x, size in zip(state, sizes, strict=True))
