@@ -158,7 +158,7 @@ class Orbit:
             runs.append(track(self.system, self.table, 8 * self.digits))
         if all(not _has_value(run, end) and (end == first or _has_value(run, end - 1)) for run in runs):
             fate = (
-                "blows up, or leaves the domain of its formula,"
+                "blows up, meets a jump of its formula or leaves its domain"
                 if self.system.continuous
                 else "leaves the domain of its formula"
             )

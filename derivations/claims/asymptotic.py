@@ -54,6 +54,8 @@ class Asymptotic:
     typed_main: Formula
     is_undone: bool = False
     positive: tuple[Formula, ...] = ()
+    # Those under which a base with a remainder was taken to be positive.
+    exponents: tuple[Formula, ...] = ()
     inverse: "Asymptotic | None" = None
 
     @property
@@ -126,7 +128,8 @@ def _inverse(text: str, left: Formula, right: Formula) -> Asymptotic | None:
     if (found := undone(left, right)) is None:
         return None
     try:
-        return replace(_with_remainders(text, found.left, found.right), is_undone=True, positive=found.positive)
+        plain = _with_remainders(text, found.left, found.right)
+        return replace(plain, is_undone=True, positive=found.positive, exponents=found.exponents)
     except InputError:
         return None
 

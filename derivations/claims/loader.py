@@ -187,8 +187,9 @@ def _approaches(table: Table, setting: Setting) -> tuple[list[Recursion | None],
         return [Recursion(table.text("as"), symbol(name), sp.S.One, name not in COUNTING_NAMES)], setting
     index = tree.name("_n")
     paths = [((name, -index if point is -tree.INFINITY else point + side / index),) for side in sides]
+    is_real = point is not -tree.INFINITY or name not in COUNTING_NAMES
     return [
-        Recursion(table.text("as"), symbol("_n"), sp.S.One, True, typed_measured=path, typed_models=path)
+        Recursion(table.text("as"), symbol("_n"), sp.S.One, is_real, typed_measured=path, typed_models=path)
         for path in paths
     ], setting
 

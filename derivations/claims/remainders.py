@@ -18,7 +18,7 @@ from functools import reduce
 from derivations.errors import InputError
 from derivations.formulas.functions import in_primitives
 from derivations.formulas.printing import typed_text
-from derivations.formulas.tree import ONE, PI, ZERO, Formula, call, number, rational_value
+from derivations.formulas.tree import ONE, PI, ZERO, Formula, call, number, rational_value, signed_terms
 
 LOWER_BOUNDS = ("Omega", "Theta")
 _CORNERS = ("abs", "sign", "min", "max", "floor", "ceil", "mod", "piecewise", "atan2")
@@ -112,11 +112,15 @@ def unreadable(node: Formula) -> InputError:
 
 @dataclass(frozen=True)
 class Undone:
-    """`left` = `right`, provided that each of `positive` is positive. If one is not, the statement is false."""
+    """`left` = `right`, provided that each of `positive` is positive. If one is not, the statement is false.
+
+    A base was taken to be positive under each of `exponents`, though a negative one has whole powers too.
+    """
 
     left: Formula
     right: Formula
     positive: tuple[Formula, ...] = ()
+    exponents: tuple[Formula, ...] = ()
 
 
 # For f, the inverse at y, and what is positive where y is in the range of f.
@@ -139,6 +143,7 @@ def undone(left: Formula, right: Formula) -> Undone | None:
     if _is_polynomial(right):
         return None
     positive: list[Formula] = []
+    exponents: list[Formula] = []
     while not _is_polynomial(right):
         if (plain := in_primitives(right)) is not right:
             right = plain
@@ -146,12 +151,22 @@ def undone(left: Formula, right: Formula) -> Undone | None:
         inner = [part for part in right.parts if part.has("remainder")]
         if len(inner) > 1 or not (solved := _solved(left, right, inner[0])):
             return None
+        if right.head == "pow" and right.parts[1].names and _may_be_negative(right.parts[0]):
+            exponents.append(right.parts[1])
         left, right = solved[0], inner[0]
         positive += solved[1:]
     # Only the size of a bound counts, and its sign comes from what it is multiplied by.
     for symbol in LOWER_BOUNDS:
         right = right.rewritten(symbol, lambda size: call(size.head, call("abs", *size.parts)))
-    return Undone(left, right, tuple(positive))
+    return Undone(left, right, tuple(positive), tuple(exponents))
+
+
+def _may_be_negative(base: Formula) -> bool:
+    """Of a base with a remainder. Only a positive number plus o(1) is plainly positive."""
+    if not base.has("remainder") or base.head in ("exp", "sqrt"):
+        return False
+    rest = [term for term in signed_terms(base) if term.head != "remainder" or term.parts[1] is not call("o", 1)]
+    return not (rest and (rational_value(call("add", *rest)) or 0) > 0)
 
 
 def _is_polynomial(node: Formula) -> bool:

@@ -56,6 +56,8 @@ def bounds(link: Link) -> list[Bound]:
         raise Abstain("it has both O and Omega on one side, so it bounds nothing")
     elif link.right.has(_O, _OMEGA):
         found = below if link.right.has(_O) else above
+    elif link.right.has(_THETA):
+        found = below + above
     else:
         found = above if link.left.has(_O) else below if link.left.has(_OMEGA) else below + above
     return [bound for bound in found if bound.small != 0 and bound.large is not sp.oo]
@@ -66,19 +68,44 @@ def require_plain_reading(left: Formula, relation: str, right: Formula) -> None:
 
     It looks at the sides as typed, since SymPy takes O(n) - O(n) for 0 and O(n)/O(n) for 1.
     """
-    is_small = relation.startswith("<") or (relation == "=" and right.has("O"))
+    is_small = relation.startswith("<") or (relation == "=" and right.has("O", "Theta") and not right.has("Omega"))
     is_large = relation.startswith(">") or (relation == "=" and right.has("Omega"))
     if (left.has("Omega") and is_small) or (left.has("O") and is_large):
         raise Abstain("the O or Omega on its left side bounds it in the other direction, so nothing follows")
     for node in (node for side in (left, right) for node in side.nodes() if node.has(*LANDAU)):
         if node.head == "reciprocal" and node.has("O", "Omega"):
             raise Abstain(_NO_BOUND)
+        if relation == "=" and node.head in ("add", "max", "min") and _bounds_both_ways(node):
+            raise Abstain("it joins a one-sided bound with a two-sided one. State the upper and the lower bound apart")
         terms = signed_terms(node) if node.head == "add" else []
         bounded = [term for term in terms if term.has(*LANDAU)]
         if any(term.head == "neg" for term in terms) and (len(bounded) > 1 or node in left.nodes()):
             raise Abstain("a difference of bounds has no order of its own. Write it as a sum")
         if len(bounded) < len(terms) and node in right.nodes() and not set(terms) <= set(signed_terms(right)):
             raise Abstain(_CONSTANT_MATTERS)
+
+
+def _bounds_both_ways(node: Formula) -> bool:
+    """Theta(a) + O(b) and max(a, O(b)) are at least a, which a reading as O alone would lose."""
+    one_sided = [part for part in node.parts if part.has("O", "Omega")]
+    others = [part for part in node.parts if part not in one_sided and (node.head != "add" or part.has("Theta"))]
+    return bool(one_sided and others) and (node.head == "min" or node.has("O"))
+
+
+def says_more_than_its_order(left: Formula, right: Formula) -> bool:
+    """Whether a condition loses more than a constant when read by its order: n + m <= n + 1, log(n) <= log(m)."""
+    sides = (left, right)
+    is_exact = not any(side.has(*LANDAU) for side in sides)
+    may_cancel = bool(left.names & right.names) and any(side.has("add") for side in sides)
+    return is_exact and (may_cancel or any(all(side.has(head) for side in sides) for head in ("add", "log")))
+
+
+def require_large_logarithms(left: Formula, relation: str, right: Formula, stated: Formula) -> None:
+    """Raises `Abstain` if a condition such as kappa = 1 + epsilon lets a logarithm in `stated` tend to 0."""
+    if relation == "=" and (left.has("add") or right.has("add")):
+        tied = {side.label for side in (left, right) if side.head == "name"}
+        if any(node.names & tied for node in stated.nodes("log")):
+            raise Abstain("a condition may bring the argument of a logarithm close to 1. Write it as log(1 + x)")
 
 
 def bounds_the_left(link: Link, bound: Bound) -> bool:

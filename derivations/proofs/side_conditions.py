@@ -20,8 +20,10 @@ from derivations.formulas.printing import typed_text
 from derivations.formulas.symbolic import symbol, symbolic
 from derivations.formulas.tree import BINDERS, PI, RELATIONS, WHOLE, Formula, call, name, unused
 from derivations.proofs import calculus, closed_forms, needs
+from derivations.proofs.entries import by_entries
 from derivations.proofs.facts import Condition, Facts, ordered
 from derivations.proofs.growth import Growth
+from derivations.proofs.prover import prove
 from derivations.proofs.ranges import implied_by
 
 _JUMPS = ("sign", "floor", "ceil", "mod", "piecewise", "atan2")
@@ -33,6 +35,10 @@ _NOT_ANALYTIC = ("function", "quantity", "dual", "norm", "eigenvalue", "limit")
 
 class Unmet(Abstain):
     """A side condition could not be shown. The message says which, and for what part of the formula."""
+
+
+class Pole(Unmet):
+    """With `doubts_thinness`: a divisor is not shown to be nonzero at most points."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +64,10 @@ class SideConditions:
         moving: frozenset[str] = frozenset(),
         analytic: bool = False,
         may_diverge: Formula | None = None,
+        doubts_thinness: bool = False,
     ) -> None:
         self.tidy, self.shown, self.analytic, self.moving = tidy, shown, analytic, moving
-        self.may_diverge = may_diverge
+        self.may_diverge, self.doubts_thinness = may_diverge, doubts_thinness
         self.discharged: list[Condition] = []
         self._seen: set[tuple[Formula, _Place]] = set()
 
@@ -155,6 +162,8 @@ class SideConditions:
                     self._pole(u * u + others[0] * others[0], place, node)
                     self._kink(u, place, node)
             case "entry" | "eigenvalue":
+                if node.head == "eigenvalue":
+                    self._real_eigenvalues(u, place, node)
                 for index, size in zip(others, symbolic(u).shape, strict=False):
                     self._need(index - 1, ">=", place, node, "have an index within the matrix")
                     self._need(size - self.tidy(index), ">=", place, node, "have an index within the matrix")
@@ -216,6 +225,16 @@ class SideConditions:
             self._pole(u, place, node)
         elif self._is_integrated(u, place) or (u.names & place.running and not u.has("named")):
             raise Unmet(f"{typed_text(node)[:80]} is not shown to keep clear of singular matrices")
+        elif self.doubts_thinness and u.head != "named":
+            raise Pole(f"the matrix in {typed_text(node)[:80]} may be singular throughout")
+
+    def _real_eigenvalues(self, u: Formula, place: _Place, node: Formula) -> None:
+        if symbolic(u).is_commutative or prove(Condition(self.tidy(u - call("transpose", u)), "="), place.facts):
+            return
+        if symbolic(u).shape != (2, 2):
+            raise Unmet(f"{typed_text(node)[:80]} is not shown to be real")
+        discriminant = by_entries(self.tidy(call("trace", u) ** 2 - 4 * call("det", u)))
+        self._need(sp.factor(discriminant), ">=", place, node, "be real")
 
     def _is_integrated(self, test: Formula, place: _Place) -> bool:
         return any(symbol(name) not in place.facts.integers for name in test.names & place.running)
@@ -229,6 +248,8 @@ class SideConditions:
     def _pole(self, test: Formula, place: _Place, node: Formula) -> None:
         if self._pole_matters(test, place):
             self._need(test, "!=", place, node, "keep clear of its pole")
+        elif self.doubts_thinness and not self._has_thin_zeros(test, place):
+            raise Pole(f"the divisor in {typed_text(node)[:80]} may vanish throughout")
 
     def _is_differentiated(self, test: Formula, place: _Place) -> bool:
         # A kink that moves inside an integral is followed by splitting the range, or else the derivative abstains.

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import sympy as sp
 from sympy.core.symbol import Str
 
+from derivations.errors import Abstain
 from derivations.formulas.matrices import Matrix, Reading
 from derivations.proofs.facts import Facts
 from derivations.proofs.normal import numerator
@@ -185,7 +186,7 @@ class Algebra:
             product = self.times(base, update[2])
             return _total([base, _scaled(-1 / (1 + self._trace(node, product)), self.times(product, base))])
         if not polynomial:
-            raise ZeroDivisionError
+            raise Abstain("it inverts the zero matrix")
         known = next(
             (m for m, p in self.inverted.items() if m.shape == node.shape and not _total([p, _scaled(-1, polynomial)])),
             None,

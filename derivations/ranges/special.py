@@ -107,16 +107,18 @@ def _at_fixed_points(family: Family) -> Iterator[Special]:
     if not names:
         return
     drifts = [rule if recursion.continuous else rule - x for x, rule in zip(names, recursion.rules, strict=True)]
-    is_autonomous = not sp.Tuple(*drifts).has(n)
+    is_certain = not sp.Tuple(*drifts).has(n)
+    # 0 is no fixed point of x - x^a at a = 0.
+    is_certain = is_certain and not any(power.exp.free_symbols for power in sp.Tuple(*drifts).atoms(sp.Pow))
     drifts = [_late(drift, n) for drift in drifts]
     points, states = _fixed_points(drifts, names), list(_first_states(family))
     for point in points:
         place = tuple(point.values())
         jacobian = sp.Matrix(drifts).jacobian(names).xreplace(point)
         for special in _at_multipliers(jacobian, recursion.continuous, _rates(family)):
-            yield Special(special.expr, special.cause if is_autonomous else "", place)
+            yield Special(special.expr, special.cause if is_certain else "", place)
         for state, x in itertools.product(states, point):
-            is_whole = is_autonomous and len(names) == 1
+            is_whole = is_certain and len(names) == 1
             yield Special(state[x] - point[x], "the orbit lands on a fixed point" if is_whole else "", place)
     for first, second in itertools.combinations(points, 2):
         yield from (Special((first[x] - second[x]) ** 2) for x in first if x in second)

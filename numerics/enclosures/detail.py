@@ -7,6 +7,7 @@ nearly an integral (by Poisson's formula), and a quick wave nearly averages out.
 finest such detail.
 """
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -18,7 +19,7 @@ from flint import arb, fmpq
 from numerics.enclosures.evaluation import Evaluator
 from numerics.enclosures.values import ONE, REALS, ZERO, Infinite, Real, ball, sign_of
 from numerics.estimate import log10_size
-from numerics.program import Program
+from numerics.program import Instruction, Program
 
 # A small number may act only through its cube, as in sin(x) = x.
 _ORDER = 3
@@ -34,6 +35,9 @@ _WAVES = ("sin", "cos", "tan")
 # Gaussian, and 2 pi^2 W/log(10) if it falls exponentially. These are those constants, rounded up.
 _GAUSSIAN, _EXPONENTIAL = 5, 10
 _FARTHEST = 2**40
+_BRANCHING = ("min", "max", "abs", "sign", "select", "select_zero")
+# It ends past the largest number that can be typed.
+_LADDER = (0, *sorted({int(1.3**k) for k in range(80)}), 10**30, 10**2100)
 
 
 @lru_cache(maxsize=256)
@@ -64,14 +68,26 @@ def finest_detail(evaluator: Evaluator, program: Program, values: Sequence[Any],
             for place in _telling_places(first, last):
                 found.append(finest_detail(evaluator, instruction.body, [*invariants, place], order=1))
             bump = _Bump(evaluator, instruction.body, invariants, instruction.operation)
-            found.append(bump.detail(first, last))
+            found += [bump.detail(first, last), *map(_decades, bump.at_its_switches(first, last))]
     return max(found, default=0)
+
+
+def detail_of_a_series(evaluator: Evaluator, term: Program, first: Real) -> float:
+    """For a term that takes its index alone. Only a term that falls off makes a bump."""
+    bump = _Bump(evaluator, term, (), "sum")
+    return bump.detail(first, Infinite.ABOVE) if bump.log_size(first + _FARTHEST, ONE) < -20 else 0
 
 
 def _telling_places(first: Any, last: Any) -> Iterator[Any]:
     yield from (end for end in (first, last) if isinstance(end, REALS))
     if all(isinstance(gap, Infinite) or (isinstance(gap, REALS) and sign_of(gap) == 1) for gap in (-first, last)):
         yield ZERO
+
+
+def _branch(test: Instruction, registers: Sequence[Any]) -> int | None:
+    value = registers[test.operands[0]]
+    value = value - registers[test.operands[1]] if test.operation in ("min", "max") else value
+    return sign_of(value) if isinstance(value, REALS) else None
 
 
 class _Bump:
@@ -96,6 +112,17 @@ class _Bump:
                 width, is_gaussian = self.width(start, end.value)
                 found.append(_GAUSSIAN * (waves * width) ** 2 if is_gaussian else _EXPONENTIAL * waves * width)
         return max(found)
+
+    def at_its_switches(self, first: Any, last: Any) -> Iterator[Any]:
+        """Its values on both sides of each change of branch, on the way to an infinite end."""
+        tests = [i for i in self.body.instructions if i.operation in _BRANCHING]
+        start = next((end for end in (first, last) if isinstance(end, REALS)), ZERO)
+        for end in (end for end in (first, last) if tests and isinstance(end, Infinite)):
+            rungs = [self.registers(start + end.value * fmpq(offset)) for offset in _LADDER]
+            for here, there in itertools.pairwise(rungs):
+                if any(_branch(test, here) != _branch(test, there) for test in tests):
+                    values = [registers[self.body.outputs[0]] for registers in (here, there)]
+                    yield from (value - ONE if self.kind == "product" else value for value in values)
 
     def waves_in_a_unit(self, x: Real) -> float:
         """Turns of all its angles together, doubled since a wave may be squared."""
@@ -130,4 +157,5 @@ class _Bump:
 
         # Terms with factorials fall quickly too, but their near misses show as large values in the formula.
         is_gaussian = reach(36) < 3.2 * reach(9) and self.body.operations.isdisjoint(("gamma", "binomial"))
-        return reach(0.5), is_gaussian
+        # A sum may start a step past the peak.
+        return reach(0.5) + 2 * float(unit), is_gaussian

@@ -19,7 +19,9 @@ from derivations.orders.bounds import (
     may_cancel,
     outcomes,
     repairs,
+    require_large_logarithms,
     require_plain_reading,
+    says_more_than_its_order,
 )
 from derivations.orders.bounds import Link as OrderLink
 from derivations.orders.cone import Path, growth, is_about_a_tiny_power
@@ -47,10 +49,18 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
 
     findings = []
     for statement in statements:
-        given = {b: ratio for link in (*domain.conditions, *statement.conditions) for b, ratio in read(link).items()}
+        conditions = (*domain.conditions, *statement.conditions)
+        given = {bound: ratio for link in conditions for bound, ratio in read(link).items()}
+        blurred = next((c.text for c in conditions if says_more_than_its_order(c.left, c.right)), "")
         for link in statement.links:
+            for condition in conditions:
+                require_large_logarithms(*condition[:3], link.left + link.right)
             for bound, ratio in read(link).items():
-                findings.append(finding := _judged(bound, ratio, given, link.text, statement))
+                finding = _judged(bound, ratio, given, link.text, statement)
+                if blurred and finding.verdict == Verdict.REFUTED:
+                    reason = f"it does not follow if constants are ignored, but they matter in {blurred}"
+                    finding = Finding(Verdict.UNDECIDED, reason)
+                findings.append(finding)
                 if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
                     return finding
     return joined(findings) if findings else Finding(Verdict.UNDECIDED, "it bounds nothing")

@@ -37,7 +37,9 @@ class Ratio:
             left = call("add", left, *(-term for term in terms if not term.has(*_LANDAU)))
             right = call("add", *(term for term in terms if term.has(*_LANDAU)))
         left, right = _size(left), _size(right)
-        return cls(left / right if left_is_small else right / left, context)
+        ratio = left / right if left_is_small else right / left
+        # a = O(b) is about the size of a, but a negative a satisfies a <= b.
+        return cls(call("abs", ratio) if link.relation == "=" else call("max", 0, ratio), context)
 
     def along(self, path: Path) -> Callable[[arb], arb]:
         """As a function of log(log(log(t))). A name that the path leaves out stays at 1."""
@@ -51,7 +53,7 @@ class Ratio:
                 (x * fmpq(k.numerator, k.denominator) for x, k in zip(logs, powers, strict=True))
                 for powers in path.values()
             )
-            return abs(function(*(sum(parts, arb(0)).exp() for parts in exponents))[0])
+            return function(*(sum(parts, arb(0)).exp() for parts in exponents))[0]
 
         return ratio
 
@@ -61,9 +63,13 @@ class Ratio:
             with precision(digits):
                 ratio = self.along(path)
                 first, last = ratio(arb(near)), ratio(arb(far))
+                if last.is_zero():
+                    return -math.inf
+                if first.is_zero() and last > 1:
+                    continue
                 if (factor := last / first).is_finite() and factor.rel_accuracy_bits() > 20:
                     return log10_size(factor) - 1e-3  # less the rounding
-                if last < _VANISHING:
+                if abs(last) < _VANISHING:
                     return -math.inf
         return None
 

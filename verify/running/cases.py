@@ -1,9 +1,11 @@
 """The finding on some statements over all the cases of a claim: its sweeps, its networks and its ranges."""
 
+import itertools
 import time
 import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from importlib import import_module
 from typing import Any
 
@@ -17,7 +19,7 @@ from numerics.errors import DataError, OutOfReach
 from verify.context import Context
 from verify.judges.ranges import judge_range
 from verify.options import seconds_for
-from verify.results import Finding, Strength, Verdict
+from verify.results import Finding, Step, Strength, Verdict
 
 _WORST_FIRST = (Verdict.CONFLICT, Verdict.REFUTED, Verdict.UNDECIDED, Verdict.UNREFUTED, Verdict.HOLDS)
 # The part of a claim's time after which no more values of a range are tried. Its erratum needs time too.
@@ -64,7 +66,7 @@ class Question:
         if len(swept) == 1:
             return deciding, tried if len(tried) > 1 else []
         if deciding.verdict == Verdict.HOLDS:
-            return _in_all(findings), tried
+            return _sides_differ(swept, findings) or _in_all(findings), tried
         where = ", ".join(f"{name} = {v}" for name, v in swept[findings.index(deciding)].swept_parameters.items())
         is_said = not where or where in deciding.reason
         return deciding if is_said else replace(deciding, reason=f"At {where}: {deciding.reason}"), tried
@@ -117,6 +119,23 @@ def crash(error: Exception) -> Finding:
         "For a bug report, verify show and --json give the traceback."
     )
     return Finding(Verdict.CONFLICT, reason, traceback="".join(traceback.format_exception(error)))
+
+
+def _sides_differ(cases: Sequence[Case], findings: Sequence[Finding]) -> Finding | None:
+    """Two cases with the same values are the two sides of a point, and an unknown is one number for both."""
+    for (case, one), (twin, other) in itertools.combinations(zip(cases, findings, strict=True), 2):
+        if case.recursion == twin.recursion or (case.typed_values, case.network) != (twin.typed_values, twin.network):
+            continue
+        for name in (name for name in one.unknowns if name in other.unknowns):
+            a, b = Decimal(one.unknowns[name]), Decimal(other.unknowns[name])
+            # Each is off by at most a unit in its last place. A bare 0 is exact.
+            if abs(a - b) > sum(Decimal(1).scaleb(int(x.as_tuple().exponent)) for x in (a, b) if x):
+                reason = f"No one value of {name} fits: it is {a:.6g} on one side, and {b:.6g} on the other."
+                sides = dict.fromkeys(one.sides, Verdict.REFUTED)
+                return Finding(
+                    Verdict.REFUTED, reason, one.strength, one.digits, sides, Step(reason), parameters=one.parameters
+                )
+    return None
 
 
 def _in_all(findings: Sequence[Finding]) -> Finding:

@@ -158,3 +158,23 @@ def test_a_limit_runs_over_whole_numbers_only_if_its_variable_is_whole(judged):
 def test_an_empty_sum_of_matrices_keeps_its_shape(judged):
     statement = "sum(S, k, 1, n)^0 = identity(m)"
     assert judged("identity", statement, "integer n;0 <= n <= 2", SYMMETRIC).verdict in ("holds", "unrefuted")
+
+
+@pytest.mark.parametrize(
+    ("statement", "domain", "keys"),
+    [
+        ("sum(min(k, 300)/factorial(k), k, 0, oo) = e", "", ""),
+        ("integral(exp(-z^2)*sign(z + 30), z, -oo, oo) = sqrt(pi)", "", ""),
+        ("x = sqrt(2)", "t = 11", _orbit("1", "(x + 2/x)/2")),
+        ("(x^2 + y^2 - 1)/(1 - x^2 - y^2) = -1", "x, y;x^2 + y^2 = 1", ""),
+        ("inverse(transpose(X)*X)*transpose(X)*X = identity(n)", "", 'matrices = { X = "m x n" }'),
+        ("inverse(S - transpose(S)) = S", "", SYMMETRIC),
+        ("eigenvalue(M, 1) + eigenvalue(M, 2) = trace(M)", "a", 'define.M = "matrix([[a, 1], [-1, 10]])"'),
+    ],
+)
+def test_a_near_miss_or_a_side_with_no_value_is_not_passed(judged, statement, domain, keys):
+    assert judged("identity", statement, domain, keys).verdict in ("refuted", "undecided")
+
+
+def test_a_bound_is_refuted_just_before_the_orbit_overflows(judged):
+    assert "t = 314158" in judged("inequality", "x <= 2", "", _orbit("-1/2", "x + x^2 + 1e-10")).reason

@@ -6,12 +6,17 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
+from flint import fmpq
 
 from derivations.errors import Abstain
+from derivations.formulas.derived import from_sympy
+from derivations.formulas.symbolic import Dual
+from numerics.enclosures.detail import detail_of_a_series
+from numerics.enclosures.evaluation import Evaluator
 from numerics.estimate import log10_size, precision
 from verify.context import Context
 
-_MOST_FINE_DIGITS = 600
+_MOST_FINE_DIGITS, _BUMP_WORK = 600, 100_000
 _FEW_STEPS, _LATEST_TURN = 64, 100_000
 # Without a closed form, setting T up costs about the fourth power of the digits.
 _FIRST_QUADRATURE_DIGITS = 64
@@ -85,6 +90,25 @@ def fine_digits(context: Context, *exprs: sp.Expr) -> int:
     if finest > _MOST_FINE_DIGITS:
         raise Abstain(f"its numbers have detail at {finest:.3g} digits, past the limit of {_MOST_FINE_DIGITS}")
     return math.ceil(finest) if finest > 6 else 0
+
+
+@lru_cache(maxsize=256)
+def summed_digits(context: Context) -> int:
+    """Digits to which a variable that adds up a wide, smooth bump can agree with the bump's integral."""
+    recursion, finest = context.case.recursion, 0.0
+    assert recursion is not None
+    n = recursion.index
+    for x, rule in () if recursion.continuous else zip(recursion.variables, recursion.rules, strict=True):
+        term = context.concrete(rule) - x
+        if term.free_symbols != {n} or context.quantities(term) or term.has(Dual):
+            continue
+        is_gaussian = any(e.exp.is_polynomial(n) and sp.degree(e.exp, n) > 1 for e in term.atoms(sp.exp))
+        if is_gaussian or (term.xreplace({n: -n}) == term and term.xreplace({n: sp.S.Zero}).is_finite):
+            body, evaluator = context.program((n.name,), (from_sympy(term),)), Evaluator()
+            evaluator.deadline = _BUMP_WORK
+            with precision(30):
+                finest = max(finest, detail_of_a_series(evaluator, body, fmpq(int(recursion.first))))
+    return math.ceil(min(finest, _MOST_FINE_DIGITS))
 
 
 @lru_cache(maxsize=256)

@@ -116,6 +116,8 @@ def _satisfies(statement: Asymptotic, view: View, residual: Series) -> bool:
     if not residual:
         raise BeyondRemainder("left minus right has no known term, and is not shown to be within the stated remainder")
     if statement.is_undone and residual.sign != view(statement.remainders[0].bound).sign:
+        if any(view(size.args[0]).sign < 0 for size in statement.remainders[0].bound.atoms(sp.Abs)):
+            raise Abstain("its bound is negative, which leaves the sign of the remainder open. Write abs() around it")
         return False
     return {"O": False, "o": False, "Omega": True, "Theta": size == bound}[symbol]
 
@@ -152,6 +154,17 @@ def _out_of_range(
     return None
 
 
+def _require_no_other_base(statement: Asymptotic, view: View) -> None:
+    """A failure of y = b^n at both odd and even n rules out a negative b too. No other failure does."""
+    recursion = view.case.recursion
+    assert recursion is not None
+    is_index = all(
+        exponent.head == "name" and exponent.label == recursion.index.name for exponent in statement.exponents
+    )
+    if statement.exponents and not (is_index and view.period == 1):
+        raise Abstain("it fails for a positive base, but a negative one may do. Write its sign apart, as in (-1)^n*b^n")
+
+
 def rule(statements: Sequence[Asymptotic], views: Sequence[View], values: dict[sp.Symbol, arb]) -> Ruling:
     """One failure refutes, even if other parts cannot be decided."""
     views = [view.given(values) for view in views]
@@ -160,9 +173,11 @@ def rule(statements: Sequence[Asymptotic], views: Sequence[View], values: dict[s
         for view in views:
             try:
                 if ruling := _out_of_range(statements, statement, views, view, values):
+                    _require_no_other_base(statement, view)
                     return ruling
                 residual = view(residual_of(statement))
-                holds = _satisfies(statement, view, residual)
+                if not (holds := _satisfies(statement, view, residual)):
+                    _require_no_other_base(statement, view)
                 digits = min(_accuracies(statement, view), default=earned_digits(arb(1)))
             except Abstain as error:
                 doubt = error

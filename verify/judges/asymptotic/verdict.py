@@ -27,11 +27,11 @@ from verify.context import Context
 from verify.judges.asymptotic import account, confirm, formal, measured
 from verify.judges.asymptotic.confirm import Confirmation
 from verify.judges.asymptotic.correction import correction
-from verify.judges.asymptotic.effort import fine_digits
+from verify.judges.asymptotic.effort import fine_digits, summed_digits
 from verify.judges.asymptotic.far import Contradicted
 from verify.judges.asymptotic.phases import at_fixed_phases
 from verify.judges.asymptotic.ranges import require_two_ranges
-from verify.judges.asymptotic.ruling import Ruling
+from verify.judges.asymptotic.ruling import Ruling, residual_of
 from verify.judges.asymptotic.testimony import (
     Testimony,
     known_digits,
@@ -81,6 +81,9 @@ def _refuted_at_a_phase(subject: Subject) -> Finding | None:
 
 def _judged(subject: Subject, unknowns: Sequence[sp.Symbol]) -> Finding:
     fine = fine_digits(subject.context, *(e for e in subject.expressions if not e.is_infinite))
+    # A constant that the start fixes may be a near miss for a stated one.
+    if subject.recursion.variables and not unknowns and any(residual_of(s).has(sp.Add) for s in subject.statements):
+        fine = max(fine, fine_digits(subject.context.dynamics), summed_digits(subject.context.dynamics))
     subject, derived = _derived(subject, unknowns, fine)
     with precision(subject.effort(0).digits + GUARD_DIGITS + 2 * fine):
         if subject.is_modelled:

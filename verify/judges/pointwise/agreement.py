@@ -39,6 +39,8 @@ def confirmed(survey: Survey, sample: Sample) -> Sample | str:
     ):
         return "a rounding in an endless range may first matter beyond any number of digits"
     needed = _detail(survey, sample) + _SPARE
+    if needed == math.inf:
+        return "the orbit is too close to its limit to be told from it"
     for digits in _precisions(survey, needed):
         # Digits beyond those needed are taken only where they come cheap.
         finer = survey.again(sample, digits, 2 * WORK_AT_A_POINT if sample.agreement < needed else WORK_AT_A_POINT // 4)
@@ -50,7 +52,7 @@ def confirmed(survey: Survey, sample: Sample) -> Sample | str:
         if is_stuck:
             break
     if sample.agreement < needed:
-        return f"the sides agree to {max(0, int(sample.agreement))} digits, and a near miss could agree to {needed:.0f}"
+        return f"the sides agree to {max(0, int(sample.agreement))} digits, and a near miss could agree to {math.ceil(needed):.6g}"
     return sample
 
 
@@ -76,7 +78,7 @@ def _detail(survey: Survey, sample: Sample) -> float:
             change = rule if survey.flowing else rule - x
             is_seen = isinstance(change, REALS) and sign_of(change) is not None
             if not is_seen or sign_of(change):
-                detail = max(detail, -log10_size(ball(change)) if is_seen else sample.working)
+                detail = max(detail, -log10_size(ball(change)) if is_seen else math.inf)
     return detail
 
 

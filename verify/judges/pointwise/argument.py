@@ -23,7 +23,7 @@ from derivations.proofs.infinite import infinite_value
 from derivations.proofs.orbits import Induction
 from derivations.proofs.prover import Line, Proof, prove
 from derivations.proofs.regions import Region
-from derivations.proofs.side_conditions import SideConditions
+from derivations.proofs.side_conditions import Pole, SideConditions
 from verify.judges.pointwise.problem import Problem, bounded
 
 _MOST_HYPOTHESES = 3
@@ -171,6 +171,18 @@ class Argument:
         return [
             Line(f"Each part has a value, since this {words[c.relation]} wherever it is used:", c.expr) for c in listed
         ]
+
+    def why_poles_may_be_everywhere(self) -> str:
+        """Proofs leave poles out. One point with a value shows that they are few, and without it this must."""
+        tidy = self._tidies(thorough=False)[0]
+        walk = SideConditions(lambda f: tidy(self.expression(f)), doubts_thinness=True)
+        try:
+            bounded(_TOO_LONG, walk.require, self.problem.sides, self._facts(tidy))
+        except Pole as error:
+            return str(error)
+        except Abstain:
+            pass
+        return ""
 
     def why_not_analytic(self, region: Region) -> str:
         """Nothing, if both sides are analytic on a connected set that holds the region."""

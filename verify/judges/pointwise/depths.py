@@ -40,11 +40,10 @@ def along_the_orbit(survey: Survey) -> None:
 
     def is_past(steps: int) -> bool:
         sample = survey.resolved(at(steps))
-        return (
-            sample is None
-            or sample.state in (State.FAILS, State.NO_VALUE)
-            or (survey.relation == "<" and sample.is_exact_tie)
-        )
+        if sample is None or sample.state in (State.FAILS, State.NO_VALUE):
+            return True
+        # Once an orbit has blown up, its estimate has no digits left and ties with anything.
+        return sample.state is State.TIE and (sample.agreement < 1 or (survey.relation == "<" and sample.is_exact_tie))
 
     last_good = None
     with survey.spending(SEARCH_WORK):

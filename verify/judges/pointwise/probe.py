@@ -209,7 +209,9 @@ class Probe:
 
     def _compare(self, left: Any, right: Any, rigorous: bool) -> State:
         # A pole in a term is a pole of the sum, unless no variable can move off it.
-        diverging = (Missing.DIVERGES,) if self.on_the_line else (Missing.DIVERGES, Missing.TERM)
+        # Textbooks take 1/(-1)! and 0*log(0) for 0.
+        may_mend = self.on_the_line or self.both.has("factorial", "gamma", "binomial", "log")
+        diverging = (Missing.DIVERGES,) if may_mend else (Missing.DIVERGES, Missing.TERM)
         if isinstance(left, Missing) or isinstance(right, Missing):
             is_lone = any(isinstance(a, REALS) and b in diverging for a, b in ((left, right), (right, left)))
             return State.FAILS if is_lone and self.relation == "=" else State.NO_VALUE

@@ -1,7 +1,8 @@
 """Set up the relations of a claim in one case, in the forms that the proof and the search each need."""
 
+import itertools
 import random
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
@@ -160,6 +161,14 @@ def _named(values: Mapping[str, Formula]) -> Callable[[Formula], Formula]:
     return lambda node: values.get(node.label, node)
 
 
+def _require_plain_derivatives(sides: Formula, conditions: Sequence[Link]) -> None:
+    """Given y = x^2, diff(y, x) could be the partial derivative or the total one."""
+    for link, node in itertools.product(conditions, sides.nodes("diff")):
+        tied, x = link.left.names | link.right.names, node.parts[1].label
+        if link.relation == "=" and x in tied and (tied - {x}) & node.names:
+            raise Abstain(f"{link.text} ties a name under a derivative to {x}. Give that name under define")
+
+
 def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem]:
     recursion, values = context.case.recursion, dict(context.case.typed_values)
     measured = dict(recursion.typed_measured) if recursion else {}
@@ -192,6 +201,7 @@ def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem
     for link in statement.links:
         flipped = link.relation.startswith(">")
         left, right = map(written_in, (link.right, link.left) if flipped else (link.left, link.right))
+        _require_plain_derivatives(left + right, conditions)
         relation = link.relation.replace(">", "<")
         found.append(
             Problem(

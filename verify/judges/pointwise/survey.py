@@ -189,6 +189,18 @@ class Survey(Probe):
                 near = [simplest_fraction(ball(x) * arb(1, 10.0**-digits)) for x in free]
             yield [x if simple is None else simple for x, simple in zip(free, near, strict=True)]
 
+    def singular_size(self) -> Sample | None:
+        """A point at which random matrices give no value twice over, as where a size forces a low rank."""
+        if not (self.has_matrices and self.both.has("inverse", "det", "pow")):
+            return None
+        reasons = (Missing.POLE, Missing.UNKNOWN) if self.both.has("inverse", "det") else (Missing.POLE,)
+        suspects = [s for s in self.samples if s.why in reasons and s.point is not None and self.is_moderate(s.point)]
+        for suspect in suspects[:_TYPICAL]:
+            again = [self.resolved(suspect.point or (), Draw(RANDOM, seed)) for seed in (1001, 1002)]
+            if all(sample and sample.why in reasons for sample in again):
+                return again[0]
+        return None
+
     def without_value(self, *reasons: Missing) -> Sample | None:
         return next((s for s in self.samples if s.state is State.NO_VALUE and s.why in reasons), None)
 

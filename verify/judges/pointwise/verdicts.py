@@ -146,10 +146,13 @@ class _Check:
         endings = [depths.where_it_ends(survey) for survey in self.surveys if argued.orbit_may_end]
         if self.failed:
             return self._refuted(argued)
-        if ending := next(filter(None, [*endings, *(survey.orbit_ends for survey in self.surveys)]), ""):
+        if ending := next(filter(None, endings if proof else (survey.orbit_ends for survey in self.surveys)), ""):
             return Finding(Verdict.UNDECIDED, f"{ending}. Narrow the domain under given to where the orbit exists")
         if lacking := self._without_value(proved=bool(proof)):
             return self._lacks_a_value(*lacking, argued)
+        has_values = any(s.state is not State.NO_VALUE for survey in self.surveys for s in survey.samples)
+        if proof and not has_values and (doubt := self.argument.why_poles_may_be_everywhere()):
+            return Finding(Verdict.UNDECIDED, f"no point was found at which both sides have a value, and {doubt}")
         if proof and (self.trouble or any(survey.samples or survey.trouble for survey in self.surveys)):
             return self._proved(proof, argued)
         if not self.samples(State.ABOVE, State.TIE):
@@ -185,7 +188,7 @@ class _Check:
         """A point that the claim covers, where a side is certain to have no value. Thin sets of poles are left out."""
         reasons = [Missing.NOT_REAL] if proved else [Missing.NOT_REAL, Missing.AMBIGUOUS, Missing.DIVERGES]
         for survey in self.surveys:
-            if sample := survey.without_value(*reasons):
+            if sample := survey.without_value(*reasons) or survey.singular_size():
                 return survey, sample
             if survey.typical and all(s.why in (Missing.POLE, Missing.TERM, Missing.KINK) for s in survey.typical):
                 return survey, survey.typical[0]
