@@ -146,7 +146,7 @@ def test_a_faulty_analysis_is_a_conflict_and_not_a_pass(monkeypatch):
 
 def test_a_range_that_time_cuts_short_does_not_hold():
     result = first_result(claim("0 < a < 1", "x = 1", "x = a*x", "x -> 0"), Settings(seconds=1e-9))
-    assert result.verdict == "unrefuted"
+    assert result.verdict == "undecided"
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,8 @@ def confirmed(survey: Survey, sample: Sample) -> Sample | str:
         if is_stuck:
             break
     if sample.agreement < needed:
-        return f"the sides agree to {max(0, int(sample.agreement))} digits, and a near miss could agree to {math.ceil(needed):.6g}"
+        agreed = max(0, int(sample.agreement))
+        return f"the sides agree to {agreed} digits, and a near miss could agree to {math.ceil(needed):.6g}"
     return sample
 
 
