@@ -8,7 +8,7 @@ import click
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on stdout.")
 header_option = click.option(
-    "--header/--no-header", default=None, help="Whether a table's first row is a header, if it is like 0,1,2."
+    "--header/--no-header", default=None, help="Whether a table's first row is a header, if it holds numbers."
 )
 timeout_option = click.option(
     "--timeout", type=float, help="Seconds for each claim or computation.  [default: 60, more for slow requests]"

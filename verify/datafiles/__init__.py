@@ -15,10 +15,10 @@ import numpy as np
 from derivations.decoding import decoded
 from derivations.errors import InputError
 from verify.datafiles.layout import table_of
-from verify.datafiles.numerals import is_number
-from verify.datafiles.table import Table
+from verify.datafiles.numerals import counts_rows, is_missing, is_number
+from verify.datafiles.table import Table, is_untitled
 
-__all__ = ["Table", "is_number", "read"]
+__all__ = ["Table", "counts_rows", "is_missing", "is_number", "is_untitled", "read"]
 
 MOST_TEXT_BYTES = 500_000_000
 
@@ -28,8 +28,8 @@ _NUMPY_SIGNATURES = (b"\x93NUMPY", b"PK\x03\x04", b"PK\x05\x06")
 def read(path: str | os.PathLike[str], *, header: bool | None = None) -> Table | dict[str, np.ndarray]:
     """A table of text, or the arrays of a NumPy file by name. The content decides which, not the suffix.
 
-    `header` says whether a first row that could be either, such as 0,1,2, is a header. If None, the other rows
-    must show which it is.
+    `header` says whether a first row of numbers is a header. If None, one such as 0,1,2 could be either, and the
+    other rows must show which it is.
     """
     file = Path(path)
     if not file.exists() or file.is_dir():

@@ -26,10 +26,13 @@ _SAMPLED_LINES = 200
 
 
 class Row(NamedTuple):
-    """The cells have no spaces around them, and those at the end are not empty."""
+    """The cells have no spaces around them, and those at the end are not empty. `opening` is the line's first
+    character, which shows whether it was quoted or indented.
+    """
 
     line: int
     cells: list[str]
+    opening: str
 
 
 def split(name: str, text: str) -> tuple[str, list[Row]]:
@@ -43,8 +46,9 @@ def split(name: str, text: str) -> tuple[str, list[Row]]:
         separator = _separator(name, text)
     if separator == " ":
         text = text.replace("\t", " ")
-    lines = (line.strip(" \n") + "\n" for line in io.StringIO(text))
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    lines = list(io.StringIO(text))
+    stripped = (line.strip(" \n") + "\n" for line in lines)
+    reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True, strict=True)
     rows, line = [], 1
     try:
         for record in reader:
@@ -53,7 +57,7 @@ def split(name: str, text: str) -> tuple[str, list[Row]]:
                 cells.pop()
             # A line of "" is how pandas writes a missing value in a single column.
             if cells or record == [""]:
-                rows.append(Row(line, cells))
+                rows.append(Row(line, cells, lines[line - 1][0]))
             line = reader.line_num + 1
     except csv.Error as error:
         raise InputError(f"{name}, line {line} cannot be read: {error}. Check its quotation marks") from error

@@ -11,13 +11,12 @@ from itertools import pairwise
 
 from derivations.errors import InputError
 from verify.datafiles.cells import Row, split
-from verify.datafiles.numerals import is_numeral, is_value, standardised
+from verify.datafiles.numerals import counts_rows, is_numeral, is_value, standardised
 from verify.datafiles.table import Table
 
 _SAMPLED_ROWS = 50
-# The second is what pandas makes of the first when it reads its own file and writes it again.
-_UNTITLED = re.compile(r"(Unnamed: 0(\.\d+)?)?")
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
+_MEAN = re.compile(r"(mean|average):?", re.IGNORECASE)
 _UNIT = re.compile(r"-?|\(.*\)|\[.*\]")
 
 
@@ -42,6 +41,14 @@ class _Shape:
         found = sum(i < len(cells) and is_value(cells[i]) for i in self.numeric)
         return 2 * found >= len(self.numeric) or all(is_value(cell) for cell in cells if cell)
 
+    def has_any_datum(self, cells: list[str]) -> bool:
+        """Whether some cell is a value in a column of numbers, or a label that other rows have too."""
+        return any(
+            is_value(cell) if i in self.numeric else any(row[i] == cell for row in self.sample)
+            for i, cell in enumerate(cells[: self.width])
+            if not _UNIT.fullmatch(cell)
+        )
+
     def is_spanned_by(self, cells: list[str]) -> bool:
         return len(cells) >= self.width and 2 * sum(map(bool, cells)) >= self.width
 
@@ -54,24 +61,22 @@ def table_of(name: str, text: str) -> Table:
     shape = _Shape.of([row for row in rows if row.cells])
     if shape.width > 1:
         rows = [row for row in rows if row.cells]
-    header, body = _header_and_body(rows, shape)
-    if header is None:
-        header = _commented_header([row.cells for row in comments if row.line < body[0].line], shape)
+    header, body = _header_and_body(name, rows, shape)
+    words = None
+    if header is None and (above := [row.cells for row in comments if row.line < body[0].line]):
+        header = _commented_header(above[-1], body, shape, separator)
+        words = re.findall(r"[^#,;\s]+", " ".join(above[-1]))
     if not body:
         raise InputError(f"{name} holds no data below its header")
     width = len(header) if header else shape.width
-    for line, cells in body:
+    for line, cells, _ in body:
         if len(cells) > width or (0 < len(cells) < width and not header):
             raise InputError(f"{name}, line {line} has {len(cells)} cells where the table has {width} columns")
     if shape.numeric and _ends_in_totals(body):
-        raise InputError(f"{name}, line {body[-1].line} is a row of totals, which would count as data. Remove it")
-    padded = standardised(name, [cells + [""] * (width - len(cells)) for _, cells in body], separator)
+        raise InputError(f"{name}, line {body[-1].line} is a row of totals or means, not data. Remove it")
+    padded = standardised(name, [row.cells + [""] * (width - len(row.cells)) for row in body], separator)
 
     kept = [i for i in range(width) if (header and header[i]) or any(cells[i] for cells in padded)]
-    row_names = None
-    while header and len(kept) > 1 and _UNTITLED.fullmatch(header[kept[0]]):
-        first = kept.pop(0)
-        row_names = [cells[first] for cells in padded]
     data = [[cells[i] for i in kept] for cells in padded]
     is_in_doubt = header is None and _may_be_positions(data)
     return Table(
@@ -79,10 +84,10 @@ def table_of(name: str, text: str) -> Table:
         header and [header[i] for i in kept],
         data,
         [row.line for row in body],
-        row_names,
         may_start_with_header=is_in_doubt,
         likely_header=_likely_header(data, separator) if is_in_doubt else None,
-    )
+        comment_words=words if words and len(words) == len(kept) else None,
+    ).with_row_names_apart()
 
 
 def _without_comments(name: str, rows: list[Row]) -> tuple[list[Row], list[Row]]:
@@ -115,17 +120,19 @@ def _is_prose(row: Row) -> bool:
     return row.cells[0] == "#" or row.cells[0].startswith("# ")
 
 
-def _commented_header(comments: list[list[str]], shape: _Shape) -> list[str] | None:
+def _commented_header(comment: list[str], body: list[Row], shape: _Shape, separator: str) -> list[str] | None:
     """NumPy writes its header as a comment. A spreadsheet's column of row numbers may have the title #."""
-    if not comments or shape.width == 1:
+    if shape.width == 1:
         return None
-    titles = [comments[-1][0].lstrip("# "), *comments[-1][1:]]
-    if not titles[0] and len(titles) > shape.width:
+    titles = [comment[0].lstrip("# "), *comment[1:]]
+    # Between spaces, the # of every comment is a cell of its own.
+    is_title = len(titles) == shape.width and (separator != " " or counts_rows([row.cells[0] for row in body]))
+    if not titles[0] and not is_title:
         titles = titles[1:]
     return titles if len(titles) == shape.width and not shape.has_values(titles) else None
 
 
-def _header_and_body(rows: list[Row], shape: _Shape) -> tuple[list[str] | None, list[Row]]:
+def _header_and_body(name: str, rows: list[Row], shape: _Shape) -> tuple[list[str] | None, list[Row]]:
     if not shape.numeric:
         return (rows[0].cells, rows[1:]) if shape.width > 1 and len(rows) > 1 else (None, rows)
 
@@ -134,7 +141,9 @@ def _header_and_body(rows: list[Row], shape: _Shape) -> tuple[list[str] | None, 
 
     # A short line with a number in it, such as "Rows: 60", is a title if a header follows.
     end = next((i for i, row in enumerate(rows) if len(row.cells) >= shape.width and is_data(row.cells)), len(rows))
-    spanning = [i for i in range(end) if shape.is_spanned_by(rows[i].cells)]
+    spanning = _header_rows(rows[:end], shape)
+    if 0 < end < len(rows) and _lacks_title_of_row_names(name, rows[end - 1], rows[end:], shape):
+        return ["", *rows[end - 1].cells], rows[end:]
     if shape.width == 1 and len(spanning) > 1 and re.search(r"\b\d", rows[spanning[-1]].cells[0]):
         spanning.pop()  # a first value with a word beside it, which is no second header
     if spanning:
@@ -146,20 +155,51 @@ def _header_and_body(rows: list[Row], shape: _Shape) -> tuple[list[str] | None, 
         # Files that were joined repeat their header.
         return header, [row for row in body if row.cells != header or all(map(is_numeral, header))]
     start = next((i for i, row in enumerate(rows) if is_data(row.cells)), 0)
-    if start and _lacks_title_of_row_names(rows[start - 1], rows[start:], shape):
-        return ["", *rows[start - 1].cells], rows[start:]
     return None, rows[start:]
 
 
-def _lacks_title_of_row_names(above: Row, body: list[Row], shape: _Shape) -> bool:
-    """R's write.table, and a printed DataFrame, give the header one cell fewer than the rows, which they number."""
-    numbers = [row.cells[0] for row in body]
-    is_numbered = any(numbers == [str(i + first) for i in range(len(body))] for first in (0, 1))
-    return len(above.cells) == shape.width - 1 > 1 and above.line == body[0].line - 1 and is_numbered
+def _header_rows(above: list[Row], shape: _Shape) -> list[int]:
+    """Those that span the table. Below the first, a row with any datum is data with gaps, unless a header follows."""
+    found: list[int] = []
+    may_be_in_data = False
+    for i, (_, cells, _) in enumerate(above):
+        if found and shape.has_any_datum(cells) and not _is_header_of_positions(cells, shape):
+            may_be_in_data = True
+        elif shape.is_spanned_by(cells) and (not may_be_in_data or len(set(cells)) == len(cells)):
+            found.append(i)
+            may_be_in_data = False
+    return found
+
+
+def _lacks_title_of_row_names(name: str, above: Row, body: list[Row], shape: _Shape) -> bool:
+    """R's write.table and a printed DataFrame give the header one cell fewer than the rows, which start with names.
+
+    A title may have that many cells too. But R quotes the names, and pandas indents the header.
+    """
+    names = [cell for row in body for cell in row.cells[:1]]
+    if len(above.cells) != shape.width - 1 or above.line != body[0].line - 1:
+        return False
+    if 0 in shape.numeric and not all(map(_is_whole, names)):
+        return False
+    is_distinct = len(set(names)) == len(names)
+    if above.opening == " " != body[0].opening and is_distinct:
+        return not shape.has_values(above.cells) or bool(_positions(above.cells))
+    if all(row.opening == '"' for row in [above, *body]) and is_distinct:
+        return True
+    if shape.width == 2 or any(map(is_value, above.cells)) or 0 not in shape.numeric or not is_distinct:
+        return False
+    if not counts_rows(names):
+        raise InputError(
+            f"{name}, line {above.line} is ambiguous: it may be a title, or a header above rows that start with their "
+            "names. Put an empty line below a title, or give the first column a title too"
+        )
+    return True
 
 
 def _ends_in_totals(body: list[Row]) -> bool:
-    words = [cell for cell in body[-1].cells if _TOTAL.fullmatch(cell)]
+    last = body[-1].cells
+    # Further right, "average" is more likely a class.
+    words = [*filter(_TOTAL.fullmatch, last), *filter(_MEAN.fullmatch, last[:1])]
     return len(body) > 1 and any(all(word not in row.cells for row in body[:-1]) for word in words)
 
 

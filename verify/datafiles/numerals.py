@@ -6,8 +6,10 @@ from derivations.errors import InputError
 
 _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+|/\d+)?|[-+]?(nan|inf|infinity)", re.ASCII | re.IGNORECASE)
-# Missing values, spreadsheets' errors, and numbers with signs around them, such as (12.5) or 40%.
-_FAULTY = re.compile(r"#?N/?A|null|none|#[A-Z]{3}[A-Z/0]*[!?]|\W*\d[\W\d]*", re.IGNORECASE)
+# What programs write for a missing value, and spreadsheets' errors. Letter case counts, since Na and null may be names.
+_MISSING = re.compile(r"#?N/?A|n/a|<NA>|NaN|nan|NULL|[?.]|#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)|")
+# Those in any case or language, and numbers with signs around them, such as (12.5) or 40%.
+_FAULTY = re.compile(r"#?N/?A|<NA>|null|none|[?.]|#[A-Z]{3}[A-Z/0]*[!?]|\W*\d[\W\d]*", re.IGNORECASE)
 # A mark that can only separate thousands, and one that may be either that or the decimal mark.
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -21,6 +23,16 @@ def is_number(cell: str) -> bool:
 def is_numeral(cell: str) -> bool:
     """In any spelling, finite or not."""
     return _NUMERAL.fullmatch(cell) is not None
+
+
+def is_missing(cell: str) -> bool:
+    """Whether it is empty or marks a missing value, even in a column of text."""
+    return _MISSING.fullmatch(cell) is not None
+
+
+def counts_rows(cells: list[str]) -> bool:
+    """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
+    return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
 
 
 def is_value(cell: str) -> bool:

@@ -25,7 +25,10 @@ def matching(name: object, header: Sequence[str] | None) -> list[int]:
 @dataclass(frozen=True)
 class TextColumns:
     table: Table
-    index = None
+
+    @property
+    def index(self) -> list[str] | None:
+        return self.table.row_names
 
     @property
     def name(self) -> str:
@@ -49,6 +52,11 @@ class TextColumns:
         cells = [row[columns[0]] for row in self.table.rows]
         if not all(cells) or 2 * sum(map(datafiles.is_number, cells)) > len(cells):
             return Labels(self.table.numbers(columns)[:, 0])
+        for row, cell in enumerate(cells):
+            if datafiles.is_missing(cell):
+                raise self.table.refusal(
+                    row, columns[0], "a class, but the mark of a missing value. Fill in or rename it"
+                )
         return Labels(np.array(cells))
 
 
@@ -69,8 +77,6 @@ class FrameColumns:
         column, name = self._column(i)
         if hasattr(column, "isna") and (absent := np.asarray(column.isna())).any():
             raise values.missing(name, absent)
-        if hasattr(column.dtype, "categories"):
-            raise InputError(f"{name} holds categories. Encode them as numbers, or leave it out with ignore=")
         return values.of_array(column, name).reshape(-1, 1)
 
     def inputs(self, columns: list[int]) -> Values:

@@ -72,7 +72,9 @@ def read(
         if hasattr(test, "to_frame") and any(matching(title, train.columns) for title in getattr(test, "index", ())):
             # A Series that is one row of a DataFrame has the names of the columns as its index.
             test = test.to_frame().T if train.x.floats[0].size > 1 else test
-        held = sources.load(test, test_labels, test=True, inside=inside, ignore=unread, header=header)
+        held = sources.load(
+            test, test_labels, test=True, inside=inside, ignore=unread, header=header, titles=train.columns
+        )
         inputs = values.joined([train.x, _matched(train, held)], axis=0)
     return Data(_shaped(inputs.settled(), convolves, shape), len(train.x), train.labels, held.labels if held else None)
 
@@ -122,6 +124,9 @@ def _order(ours: list[str], theirs: list[str]) -> list[int]:
 def _matched(train: Dataset, test: Dataset) -> Values:
     """The test inputs, with their columns in the order of the training inputs."""
     x, ours, theirs, one = test.x, train.columns, test.columns, train.x.floats.shape[1:]
+    possible = ours or train.possible_columns or [], theirs or test.possible_columns or []
+    if sorted(possible[0]) == sorted(possible[1]):
+        ours, theirs = possible
     if ours and theirs and ours != theirs:
         # pandas numbers columns that it has no names for. Against real names, those go by position.
         numbered = [all(name.isdigit() for name in names) for names in (ours, theirs)]

@@ -7,14 +7,20 @@ from unicodedata import normalize
 import numpy as np
 
 from derivations.errors import InputError
+from verify.datafiles import counts_rows, is_untitled
 from verify.networks import values
 
 MOST_CLASSES = 1000
+# How a missing value prints. In an array of text, NumPy has already turned it into that.
+_ABSENT = ("", "nan", "<NA>", "NaT")
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Floats or text. `categorical` labels were declared to be classes, and `index` is that of a pandas object."""
+    """Floats or text. `categorical` labels were declared to be classes.
+
+    `index` is that of a pandas object, or a list of the names of a file's rows.
+    """
 
     array: np.ndarray
     categorical: bool = False
@@ -23,6 +29,10 @@ class Labels:
     @classmethod
     def of(cls, source: Any, name: str = "the labels") -> "Labels":
         """From an array, a list, or a pandas Series, Categorical or DataFrame."""
+        while (
+            hasattr(source, "iloc") and source.ndim == 2 and source.shape[1] > 1 and is_untitled(str(source.columns[0]))
+        ):
+            source = source.iloc[:, 1:]
         if hasattr(source, "isna") and (absent := np.asarray(source.isna())).any():
             raise values.missing(name, absent)
         array = values.unmasked(source, name, object if isinstance(source, list | tuple) else None)
@@ -31,10 +41,9 @@ class Labels:
         # Categories may be any objects, such as the intervals of pandas.cut.
         named = categorical and array.dtype.kind not in "biuf"
         if named or (array.ndim and any(isinstance(label, str | bytes) for label in array.flat)):
-            # Only NaN differs from itself.
-            if (absent := np.equal(array.astype(object), None) | (array != array)).any():  # type: ignore[call-overload]
+            array = np.array([_text(label) for label in array.flat], dtype=str).reshape(array.shape)
+            if (absent := np.isin(array, _ABSENT)).any():
                 raise values.missing(name, absent)
-            array = array.astype(str)
         else:
             array = values.of_array(array, name).floats
         return cls(array, categorical, source.index if hasattr(source, "iloc") else None)
@@ -44,16 +53,26 @@ class Labels:
         return self.array.dtype.kind == "U"
 
     def lined_up(self, index: Any) -> np.ndarray:
-        """In the order of the inputs, whose pandas index that is."""
-        if index is None or self.index is None or index.equals(self.index):
+        """In the order of the inputs, whose index that is."""
+        if index is None or self.index is None:
             return self.array
-        same = index.is_unique and self.index.is_unique and index.isin(self.index).all()
-        # pandas numbers rows that it has no names for, so such an index may or may not mean anything.
-        numbered = any(list(each) == list(range(len(each))) for each in (index, self.index))
+        in_file = isinstance(index, list) or isinstance(self.index, list)
+        if not in_file and index.equals(self.index):
+            return self.array
+        wanted, own = ([str(key) if in_file else key for key in each] for each in (index, self.index))
+        places = {key: place for place, key in enumerate(own)}
+        same = len(places) == len(own) and set(wanted) == set(places)
+        # pandas and R number rows that they have no names for, so such an index may or may not mean anything.
+        numbered = any(counts_rows(each) if in_file else each == list(range(len(each))) for each in (wanted, own))
         if same and not numbered:
-            return self.array[self.index.get_indexer(index)]
-        if numbered and not same:
+            return self.array[[places[key] for key in wanted]]
+        if (numbered and not same) or (in_file and wanted == own):
             return self.array
+        if in_file:
+            raise InputError(
+                "the rows of the labels and of the inputs have different names, or another order. "
+                "Save both in the same order, and the labels without the names of their rows"
+            )
         raise InputError(
             "the labels and the inputs have different indexes. "
             "Pass labels.loc[x.index] to match them by index, or labels.to_numpy() to match them by position"
@@ -80,11 +99,21 @@ class Labels:
         return False
 
 
+def _text(label: object) -> str:
+    if isinstance(label, bytes):
+        return label.decode(errors="backslashreplace")
+    return "" if label is None else str(label)
+
+
 def one_hot(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted classes, and for each label a row with a 1 in its class's column and 0 in the others."""
     classes, which = np.unique(labels.ravel(), return_inverse=True)
     if labels.size != len(labels) or not 2 <= len(classes) <= MOST_CLASSES:
         raise InputError(f"classes need one column of labels with 2 to {MOST_CLASSES} different values")
+    if classes.dtype.kind == "f" and np.abs(classes).max() >= 2**53:
+        raise InputError(
+            "float64 cannot tell classes with such large numbers apart. Give them names or smaller numbers"
+        )
     if classes.dtype.kind == "U":
         spellings = {normalize("NFKC", name).casefold().rstrip(". ") for name in classes}
         if len(spellings) < len(classes):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +26,16 @@ _LABEL_COLUMNS = ("label", "labels", "target", "class")
 
 @dataclass(frozen=True)
 class Dataset:
-    """`columns` names the features, where they have names, and `index` is that of a DataFrame."""
+    """`columns` names the features, where they have names, and `index` names the rows.
+
+    `possible_columns` are words that name the features if the other data have the same ones, and else are prose.
+    """
 
     x: Values
     labels: Labels | None = None
     columns: list[str] | None = None
     index: Any = None
+    possible_columns: list[str] | None = None
 
 
 def _is_path(source: Source) -> bool:
@@ -42,12 +47,12 @@ def _is_name(text: str) -> bool:
     return not Path(text).exists() and not Path(text).suffix and not any(mark in text for mark in "/:\\")
 
 
-def _open(source: Source, header: bool | None) -> tuple[Table | Arrays, str | None]:
-    """The file's content, and the name after a colon, if there is one."""
+def _open(source: Source) -> tuple[Table | Arrays, str | None]:
+    """The file's content, and the name after a colon, if there is one. A table's header is not yet settled."""
     path, colon, key = os.fspath(source).rpartition(":")
     if colon and not Path(source).exists() and Path(path).is_file():
-        return datafiles.read(path, header=header), key
-    return datafiles.read(source, header=header), None
+        return datafiles.read(path, header=False), key
+    return datafiles.read(source, header=False), None
 
 
 def _pick(arrays: Arrays, source: Source, key: str | None, usual: tuple[str, ...]) -> Any:
@@ -67,19 +72,40 @@ def _pick(arrays: Arrays, source: Source, key: str | None, usual: tuple[str, ...
 def _labels_apart(source: Source, count: int, test: bool) -> Labels:
     if not _is_path(source):
         return Labels.of(source)
-    found, key = _open(source, header=False)
+    found, key = _open(source)
     if not isinstance(found, Table):
         return Labels.of(_pick(found, source, key, _LABEL_NAMES[test] + _LABEL_NAMES[False]))
     # The number of inputs tells pandas' header 0 from a first label.
-    found = found.settled(len(found.rows) == count + 1)
+    found = found.settled(found.may_start_with_header and len(found.rows) == count + 1)
     if len(found.rows) == 1 and len(found.rows[0]) == count > 1:
         found = Table(found.name, None, [[cell] for cell in found.rows[0]], found.lines * count)
     table = TextColumns(found)
+    # Very few rows may hold 0, 1, 2 by chance.
+    if not key and table.width > 1 and count > 3 and datafiles.counts_rows([row[0] for row in found.rows]):
+        raise InputError(
+            f"the first column of {found.name} numbers the rows, and would count as labels. "
+            "Remove it, or name the column of labels, as in FILE:COLUMN"
+        )
     labels = table.labels([position(table, key)] if key else list(range(table.width)))
     # Above names of classes, a header looks like one more name.
     if labels.text and len(labels.array) == count + 1 and labels.array[0] not in labels.array[1:]:
         return Labels(labels.array[1:])
-    return labels
+    return replace(labels, index=table.index)
+
+
+def _settled(table: Table, header: bool | None, titles: list[str] | None) -> Table:
+    """Beside training data with those `titles`, test data need not have a header, whatever the option says."""
+    if header and titles and not table.may_start_with_header and not set(titles) <= set(table.rows[0]):
+        return table
+    return table.settled(header)
+
+
+def _with_named_columns(source: Source) -> Source:
+    """A list of Series with the same labels, such as the rows of a DataFrame, becomes a DataFrame."""
+    is_rows = isinstance(source, list | tuple) and all(hasattr(row, "iloc") and row.ndim == 1 for row in source)
+    if is_rows and len({frozenset(row.index) for row in source}) == 1 and all(row.index.is_unique for row in source):
+        return type(source[0].to_frame())(list(source))
+    return source
 
 
 def _from_columns(
@@ -92,6 +118,8 @@ def _from_columns(
     # Test data need not have the columns that training left out.
     present = [name for name in ignore if not test or matching(name, source.header)]
     left_out = [position(source, name) for name in present]
+    # pandas reads the index of its own file as a column.
+    left_out += range(len(list(takewhile(datafiles.is_untitled, (source.header or [])[:-1]))))
     features = [i for i in range(source.width) if i not in label_columns + left_out]
     if not features:
         raise InputError(f"{source.name} has no column left to serve as an input")
@@ -128,16 +156,22 @@ def load(
     inside: str | None = None,
     ignore: Sequence[object] = (),
     header: bool | None = None,
+    titles: list[str] | None = None,
 ) -> Dataset:
     """`labels` is an array, a file, or the name of a column or array in `source`. `ignore` names columns to leave out.
 
     `inside` names a column or array that holds labels if it is there at all, as in test data.
-    `header` says whether a table's first row is a header, where that is in doubt.
+    `header` says whether a table's first row is a header. `titles` are those of the training data's columns.
     """
     name = "the test input" if test else "the input"
-    found, key = _open(source, header) if _is_path(source) else (None, None)
+    source = _with_named_columns(source)
+    found, key = _open(source) if _is_path(source) else (None, None)
     if isinstance(found, Table):
-        loaded = _from_columns(TextColumns(found), labels, inside, ignore, test)
+        if key:
+            raise InputError(f"{source}: only labels can be named as FILE:COLUMN. Leave columns out with --ignore")
+        loaded = _from_columns(TextColumns(_settled(found, header, titles)), labels, inside, ignore, test)
+        if found.header is None:
+            loaded = replace(loaded, possible_columns=found.comment_words)
     elif hasattr(source, "columns"):
         loaded = _from_columns(FrameColumns(source, f"{name} DataFrame"), labels, inside, ignore, test)
     elif ignore and not test:

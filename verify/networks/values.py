@@ -6,6 +6,7 @@ is that float, and no decimal: it has the remainder NaN.
 """
 
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -57,18 +58,26 @@ def missing(name: str, rows: np.ndarray, fault: str = "missing or not finite") -
 
 def unmasked(values: Any, name: str, dtype: type | None = None) -> np.ndarray:
     """As an array. What lies under a mask is no data."""
+    try:
+        array = np.asarray(values, dtype=dtype)
+    except ValueError as error:
+        raise InputError(f"{name} must be an array, with rows of one shape: {error}") from error
     if np.ma.isMaskedArray(values) or (isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values))):
         masked = np.ma.atleast_1d(np.ma.array(values))
         if np.ma.is_masked(masked):
             raise missing(name, np.ma.getmaskarray(masked), "masked. Fill it in, or leave the row out")
-    return np.asarray(values, dtype=dtype)
+    return array
 
 
 def of_array(values: Any, name: str) -> Values:
+    if hasattr(getattr(values, "dtype", None), "categories"):
+        raise InputError(f"{name} holds categories. Encode them as numbers, or leave it out with ignore=")
     try:
         given = unmasked(values, name)
         if given.dtype.kind not in "biufO":
             raise TypeError(f"their type is {given.dtype}")
+        if given.dtype.kind == "O" and any(isinstance(value, np.complexfloating) for value in given.flat):
+            raise TypeError("some are complex")
         floats = given.astype(float, copy=False)
     except InputError:
         raise
@@ -78,10 +87,15 @@ def of_array(values: Any, name: str) -> Values:
         raise InputError(f"{name} must have at least one row and one column, but the shape is {floats.shape}")
     if not np.isfinite(floats).all():
         raise missing(name, ~np.isfinite(floats))
-    if given.dtype.kind in "bf" or not (large := np.abs(floats) >= _WHOLE).any():
+    is_list = isinstance(values, list | tuple)
+    if (given.dtype.kind in "bf" and not is_list) or not (large := np.abs(floats) >= _WHOLE).any():
         return Values(floats)
+    if is_list:
+        # NumPy rounds the whole numbers of a list that has floats too.
+        given = np.asarray(values, dtype=object)
     remainders = np.where(floats % 1 == 0, 0, np.nan)
-    remainders[large] = [int(whole) - int(near) for whole, near in zip(given[large], floats[large], strict=True)]
+    wholes = (int(Decimal(value) if isinstance(value, str) else value) for value in given[large])
+    remainders[large] = [whole - int(near) for whole, near in zip(wholes, floats[large], strict=True)]
     return Values(floats, remainders)
 
 

@@ -14,7 +14,7 @@ import numpy as np
 from derivations import limits
 from derivations.errors import InputError, suggestion
 from verify import datafiles
-from verify.datafiles import Table, is_number
+from verify.datafiles import Table, counts_rows, is_number
 from verify.options import whole_number
 
 FEWEST_VALUES = 12
@@ -39,13 +39,14 @@ def as_table(source: Any, header: bool | None) -> Table:
         found = datafiles.read(source, header=False)
         return _settled(found, header) if isinstance(found, Table) else _of_arrays(os.fspath(source), found)
     name = "the sequence"
-    if hasattr(source, "to_frame"):
+    if hasattr(source, "to_frame") and hasattr(source, "iloc"):
         source = source.to_frame()
     if hasattr(source, "reset_index"):
         if any(source.index.names):
-            source = source.reset_index()
+            source = source.reset_index(allow_duplicates=True)
         columns = [source.iloc[:, i].to_numpy() for i in range(source.shape[1])]
-        return _of_rows(name, zip(*columns, strict=True), [*map(str, source.columns)], [*map(str, source.index)])
+        table = _of_rows(name, zip(*columns, strict=True), [*map(str, source.columns)], [*map(str, source.index)])
+        return table.with_row_names_apart()
     if hasattr(source, "__array__"):
         return _of_arrays(name, {"": np.asanyarray(source)})
     if isinstance(source, set | frozenset | bytes) or not isinstance(source, Iterable):
@@ -73,7 +74,9 @@ def _of_arrays(name: str, arrays: dict[str, np.ndarray]) -> Table:
         if array.dtype.names:
             arrays = {field: array[field] for field in array.dtype.names}
         elif array.ndim in (1, 2):
-            return _of_rows(name, np.asarray(array).T if array.ndim == 2 and len(array) <= 2 else array)
+            # The rows of a matrix are matrices again.
+            plain = np.asarray(array) if isinstance(array, np.matrix) else array
+            return _of_rows(name, plain.T if plain.ndim == 2 and len(plain) <= 2 else plain)
     if len({array.shape for array in arrays.values()}) != 1 or any(array.ndim != 1 for array in arrays.values()):
         raise InputError(f"{name} must hold one table, or one array of the same length for each column")
     return _of_rows(name, zip(*arrays.values(), strict=True), list(arrays))
@@ -85,8 +88,8 @@ def _of_rows(name: str, rows: Iterable[Any], header: list[str] | None = None, na
         return [_text(value) for value in row] if is_row else [_text(row)]
 
     table = [cells(row) for row in rows]
-    if len({len(row) for row in table}) > 1:
-        raise InputError(f"the rows of {name} differ in length")
+    if len({len(row) for row in table}) > 1 or not all(table):
+        raise InputError(f"the rows of {name} differ in length, or are empty")
     return Table(name, header, table, list(range(1, len(table) + 1)), names)
 
 
@@ -144,7 +147,7 @@ def _with_row_names(table: Table, index: str | None) -> Table:
     names, header = table.row_names, table.header or []
     if not names or index is not None or not all(map(is_number, names)):
         return table
-    if any(names == [str(i + start) for i in range(len(names))] for start in (0, 1)):
+    if counts_rows(names):
         return table
     # A table that was filtered or sorted keeps its old row numbers beside its column of depths.
     counting = [header[i] for i in range(len(header)) if len(header) > 1 and _counts(table, i)]

@@ -146,3 +146,16 @@ def test_an_array_that_is_no_sequence_is_refused(tmp_path, array):
     np.save(tmp_path / "a.npy", array)
     with pytest.raises(verify.InputError):
         verify.fit(tmp_path / "a.npy")
+
+
+def test_what_pandas_and_numpy_wrap_around_a_sequence_is_not_misread():
+    n = np.arange(1, 101)
+    values = 2 + 3 / n
+    law = verify.fit(values).expression
+    assert verify.fit(pd.Index(values)).expression == law
+    assert verify.fit(pd.Series(values, index=pd.Index(n, name="n"), name="n")).expression == law
+    assert verify.fit(pd.DataFrame({"Unnamed: 0": n - 1, "x": values})).expression == law
+    with pytest.raises(verify.InputError, match="line 50"):
+        verify.fit(np.ma.array([values], mask=[n == 50]))
+    with pytest.raises(verify.InputError, match="empty"):
+        verify.fit([[]] * 20)

@@ -1,0 +1,163 @@
+"""Files and objects that could be misread without a word: each gives the clean result, or names its fault."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import verify
+
+RANDOM = np.random.default_rng(7)
+X, TEST, Y = RANDOM.normal(size=(6, 3)).round(4), RANDOM.normal(size=(2, 3)).round(4), RANDOM.normal(size=6).round(3)
+FRAME = pd.DataFrame(X, columns=["a", "b", "c"])
+BARE = FRAME.to_csv(index=False, header=False)
+KINDS, ORDER = ["cat", "dog", "él"] * 2, [4, 0, 5, 2, 1, 3]
+RELU = {"activation": "relu", "sigma_w2": 2, "sigma_b2": 0.1, "depth": 2}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    paths = (tmp_path / f"{i}.csv" for i in itertools.count())
+
+    def save(text):
+        (path := next(paths)).write_text(text, encoding="utf-8")
+        return path
+
+    return save
+
+
+def kernel(x, **more):
+    return verify.kernel(x, **RELU | more).ntk
+
+
+def ntk(*data, **more):
+    return verify.predict(*data, **RELU | more).ntk
+
+
+def as_r_writes(frame, separator=" "):
+    rows = ([f'"{name}"', *map(str, row)] for name, row in zip(frame.index, frame.to_numpy(), strict=True))
+    return "\n".join(map(separator.join, [[f'"{title}"' for title in frame.columns], *rows]))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        as_r_writes(FRAME.set_axis(ORDER)),
+        as_r_writes(FRAME.set_axis(ORDER), ","),
+        as_r_writes(FRAME.set_axis(list("uvwxyz")), "\t"),
+        FRAME.set_axis(ORDER).to_csv(sep=" "),
+        FRAME.set_axis(ORDER).to_string(),
+        pd.DataFrame(X).to_csv(sep=" "),
+        "# name: x\n# rows: 6\n# columns: 3\n" + BARE.replace(",", " "),
+        "# two words\n" + BARE.replace(",", " "),
+        "Two words\n" + BARE.replace(",", " "),
+    ],
+)
+def test_names_of_rows_are_no_input_and_inputs_are_no_names(saved, text):
+    assert kernel(saved(text)) == pytest.approx(kernel(X))
+
+
+def test_one_column_of_labels_as_r_writes_it(saved):
+    assert ntk(X, saved(as_r_writes(pd.DataFrame({"x": Y}, index=range(1, 7)))), TEST) == pytest.approx(ntk(X, Y, TEST))
+
+
+@pytest.mark.parametrize("titles", [[400.5, 410.5, 420.5], [2021, 2020, 2019], ["0-9", "10-19", "20-29"]])
+@pytest.mark.parametrize("index", [True, False])
+def test_any_first_row_is_a_header_if_the_user_says_so(saved, titles, index):
+    frame = FRAME.set_axis(titles, axis=1)
+    train = saved(frame.to_csv(index=index))
+    for test in (frame.iloc[:, ::-1].to_csv(index=index), BARE):
+        assert verify.kernel(train, saved(test), header=True, **RELU).ntk == pytest.approx(kernel(X))
+
+
+@pytest.mark.parametrize("row", ["1.5,,,new", "?,?,?,new", "-,-,2,new", "<0.1,n.d.,n.d.,new", "-,-,-,cat"])
+def test_a_first_row_with_gaps_is_not_skipped_as_a_second_header(saved, row):
+    text = f"a,b,c,kind\n{row}\n" + FRAME.assign(kind=KINDS).to_csv(index=False, header=False)
+    with pytest.raises(verify.InputError, match="line 2, column"):
+        kernel(saved(text), labels="kind")
+
+
+@pytest.mark.parametrize(
+    ("text", "suffix", "message"),
+    [
+        (FRAME.to_csv() + "Average,1,2,3\n", "", "totals or means"),
+        (as_r_writes(FRAME.set_axis(ORDER)).replace('"', ""), "", "line 1 is ambiguous"),
+        (FRAME.to_csv(), ":a", "only labels"),
+    ],
+)
+def test_unclear_inputs_are_refused(saved, text, suffix, message):
+    with pytest.raises(verify.InputError, match=message):
+        kernel(f"{saved(text)}{suffix}")
+
+
+def test_labels_follow_the_names_of_the_rows_in_files_too(saved):
+    x, y = FRAME.set_axis(list("uvwxyz")), pd.Series(Y, index=list("uvwxyz"), name="y").iloc[ORDER]
+    for pair in itertools.product([x, saved(x.to_csv())], [y, saved(y.to_csv())]):
+        assert ntk(*pair, TEST) == pytest.approx(ntk(X, Y, TEST))
+    with pytest.raises(verify.InputError, match="another order"):
+        ntk(saved(FRAME.iloc[ORDER].to_csv()), saved(pd.Series(Y).to_csv()), TEST)
+
+
+def test_the_numbers_of_the_rows_are_no_labels(saved):
+    path = saved(pd.Series(Y, name="y").rename_axis("id").to_csv())
+    with pytest.raises(verify.InputError, match="numbers the rows"):
+        ntk(X, path, TEST)
+    assert ntk(X, f"{path}:y", TEST) == pytest.approx(ntk(X, Y, TEST))
+
+
+def test_the_index_that_pandas_read_back_is_neither_input_nor_label(saved):
+    x, y = (pd.read_csv(saved(frame.to_csv())) for frame in (FRAME, pd.DataFrame({"y": Y})))
+    assert ntk(x, y, TEST) == pytest.approx(ntk(X, Y[:, None], TEST))
+
+
+@pytest.mark.parametrize("mark", ["NA", "#N/A", "NaN", "?", "<NA>", "NULL"])
+def test_a_missing_label_in_a_file_is_no_class(saved, mark):
+    with pytest.raises(verify.InputError, match=r"line 7, column 'kind'.*missing"):
+        ntk(saved(FRAME.assign(kind=[*KINDS[:-1], mark]).to_csv()), "kind", TEST)
+
+
+@pytest.mark.parametrize(
+    ("x", "labels", "message"),
+    [
+        (X, [*KINDS[:-1], pd.NA], "row 6.*missing"),
+        (X, [*KINDS[:-1], ""], "row 6.*missing"),
+        (X, np.array([*KINDS[:-1], np.nan]), "row 6.*missing"),
+        (X, [np.zeros((2, 2)), np.zeros((2, 3))], "one shape"),
+        (X, pd.Categorical([2**60, 2**60 + 1, 2**61] * 2), "large numbers"),
+        (pd.Series(range(6), dtype="category"), Y, "categories"),
+        (np.array([[np.complex128(1j), 2, 3]], dtype=object), Y, "complex"),
+    ],
+)
+def test_faulty_objects_are_refused(x, labels, message):
+    with pytest.raises(verify.InputError, match=message):
+        ntk(x, labels, TEST)
+
+
+@pytest.mark.parametrize("labels", [np.char.encode(KINDS), np.array(KINDS, dtype="T")])
+def test_any_kind_of_text_names_classes(labels):
+    assert verify.predict(X, labels, TEST, **RELU).classes.tolist() == KINDS[:3]
+
+
+def test_a_multiindex_and_a_list_of_rows():
+    x = FRAME.set_axis(pd.MultiIndex.from_product([range(2), range(3)]))
+    rows = [pd.Series(row[::-1], index=["c", "b", "a"]) for row in TEST]
+    assert ntk(x, pd.Series(Y), rows) == pytest.approx(ntk(X, Y, TEST))
+
+
+def test_large_whole_numbers_stay_exact_beside_floats_and_as_text():
+    rows = [[17 * 10**17, 0.5], [17 * 10**17 + 1001, 0.5]]
+    exact = verify.spectrum(np.array(rows, dtype=object), **RELU).summary()
+    assert verify.spectrum(rows, **RELU).summary() == exact
+    text = np.array([["1.7e18", "0.5"], [str(rows[1][0]), "0.5"]], dtype=object)
+    assert verify.spectrum(text, **RELU).summary() == exact
+
+
+def test_notes_with_numbers_may_stand_above_the_header(saved):
+    assert kernel(saved("Author,Ann,Lab\nRun,3,final\na,b,c\n" + BARE)) == pytest.approx(kernel(X))
+
+
+def test_comments_name_the_columns_if_both_files_have_the_same_words(saved):
+    backwards = FRAME.iloc[:, ::-1].to_csv(index=False, header=False)
+    for train, test in (("# a b c\n", "# c b a\n" + backwards), ("# my training data\n", "# my test data\n" + BARE)):
+        assert verify.kernel(saved(train + BARE), saved(test), **RELU).ntk == pytest.approx(kernel(X))
