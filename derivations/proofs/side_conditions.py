@@ -9,7 +9,7 @@ With `analytic`, the same walk shows that the formula is analytic, or a quotient
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import sympy as sp
@@ -21,10 +21,10 @@ from derivations.formulas.symbolic import symbol, symbolic
 from derivations.formulas.tree import BINDERS, PI, RELATIONS, WHOLE, Formula, call, name, unused
 from derivations.proofs import calculus, closed_forms, needs
 from derivations.proofs.entries import by_entries
-from derivations.proofs.facts import Condition, Facts, ordered
+from derivations.proofs.facts import Condition, Facts
 from derivations.proofs.growth import Growth
+from derivations.proofs.places import Place
 from derivations.proofs.prover import prove
-from derivations.proofs.ranges import implied_by
 
 _JUMPS = ("sign", "floor", "ceil", "mod", "piecewise", "atan2")
 _BRANCHING = (*_JUMPS, "abs", "min", "max", "norm", "eigenvalue")
@@ -39,18 +39,6 @@ class Unmet(Abstain):
 
 class Pole(Unmet):
     """With `doubts_thinness`: a divisor is not shown to be nonzero at most points."""
-
-
-@dataclass(frozen=True)
-class _Place:
-    """Where a part stands. A pole must be avoided if it moves with one of the `running` names, or if `no_poles`."""
-
-    facts: Facts
-    running: frozenset[str] = frozenset()
-    no_poles: bool = False
-    derivative_in: tuple[str, ...] = ()
-    # Under a first derivative of a continuous function, in a statement with no jumps, a kink does no harm.
-    kinks_pass: bool = False
 
 
 class SideConditions:
@@ -69,16 +57,16 @@ class SideConditions:
         self.tidy, self.shown, self.analytic, self.moving = tidy, shown, analytic, moving
         self.may_diverge, self.doubts_thinness = may_diverge, doubts_thinness
         self.discharged: list[Condition] = []
-        self._seen: set[tuple[Formula, _Place]] = set()
+        self._seen: set[tuple[Formula, Place]] = set()
 
     def require(
         self, formula: Formula, facts: Facts, kinks_pass: bool = False, no_poles: bool = False
     ) -> list[Condition]:
         """The conditions that took an argument. Raises `Unmet` at the first that cannot be shown."""
-        self._walk(formula, _Place(facts, no_poles=no_poles, kinks_pass=kinks_pass and not formula.has(*_JUMPS)))
+        self._walk(formula, Place(facts, no_poles=no_poles, kinks_pass=kinks_pass and not formula.has(*_JUMPS)))
         return self.discharged
 
-    def _need(self, expr: Formula | sp.Expr, relation: str, place: _Place, node: Formula, purpose: str) -> None:
+    def _need(self, expr: Formula | sp.Expr, relation: str, place: Place, node: Formula, purpose: str) -> None:
         condition = Condition(self.tidy(expr) if isinstance(expr, Formula) else expr, relation)
         if condition.truth:
             return
@@ -87,13 +75,13 @@ class SideConditions:
             raise Unmet(f"{typed_text(node)[:80]} is not shown to {purpose}")
         self.discharged.append(condition)
 
-    def _is_shown(self, expr: Formula, relation: str, place: _Place) -> bool:
+    def _is_shown(self, expr: Formula, relation: str, place: Place) -> bool:
         return self.shown(Condition(self.tidy(expr), relation), place.facts)
 
-    def _is_whole(self, formula: Formula, place: _Place) -> bool:
+    def _is_whole(self, formula: Formula, place: Place) -> bool:
         return bool(self.tidy(formula).xreplace(place.facts.assumed).is_integer)
 
-    def _walk(self, node: Formula, place: _Place) -> None:
+    def _walk(self, node: Formula, place: Place) -> None:
         if (node, place) in self._seen or not node.parts:
             return
         self._seen.add((node, place))
@@ -115,7 +103,7 @@ class SideConditions:
                 self._walk(part, replace(place, no_poles=True) if strict else place)
             self._function(node, place)
 
-    def _function(self, node: Formula, place: _Place) -> None:
+    def _function(self, node: Formula, place: Place) -> None:
         u, *others = node.parts
         match node.head:
             case "reciprocal":
@@ -168,7 +156,7 @@ class SideConditions:
                     self._need(index - 1, ">=", place, node, "have an index within the matrix")
                     self._need(size - self.tidy(index), ">=", place, node, "have an index within the matrix")
 
-    def _real(self, argument: Formula, place: _Place, node: Formula) -> None:
+    def _real(self, argument: Formula, place: Place, node: Formula) -> None:
         """A root is continuous up to its branch point, but has no derivative there and is not analytic across it."""
         self._need(argument, ">=", place, node, "be real")
         if self.analytic and argument.names:
@@ -176,7 +164,7 @@ class SideConditions:
         elif self._is_differentiated(argument, place):
             self._kink(argument, replace(place, kinks_pass=place.kinks_pass and not place.running), node)
 
-    def _power(self, node: Formula, place: _Place) -> None:
+    def _power(self, node: Formula, place: Place) -> None:
         base, exponent = node.parts
         if not symbolic(base).is_commutative:
             if not self._is_whole(exponent, place):
@@ -191,44 +179,27 @@ class SideConditions:
         if self._pole_matters(base, place) and not self._is_shown(exponent, ">=", place):
             self._pole(base, place, node)
 
-    def _binomial(self, node: Formula, place: _Place) -> None:
+    def _binomial(self, node: Formula, place: Place) -> None:
         """Proofs write it by gamma functions, which have poles where the top is a negative whole number."""
         top, bottom = node.parts
         is_polynomial = self._is_whole(bottom, place) and self._is_shown(bottom, ">=", place)
-        if not (is_polynomial and not top.has(*_BRANCHING) and self._moves_freely(self.tidy(top), place)):
+        if not (is_polynomial and not top.has(*_BRANCHING) and place.moves_freely(self.tidy(top))):
             self._need(top + 1, ">", place, node, "have a top above -1")
 
-    def _is_free(self, x: sp.Symbol, place: _Place) -> bool:
-        """Whether it takes the real values of a stretch."""
-        own = [c for c in place.facts.conditions if c.expr.has(x)]
-        return x not in place.facts.integers and not any(
-            c.relation == "=" or (c.relation == ">=" and needs.holds(Condition(-c.expr, ">="), place.facts))
-            for c in own
-        )
-
-    def _moves_freely(self, expr: sp.Expr, place: _Place) -> bool:
-        """Whether it is a polynomial in a free name that is never constant, whatever the other names are."""
-        for x in ordered(expr.free_symbols):
-            if x.name not in place.running and expr.is_polynomial(x) and self._is_free(x, place):
-                slopes = sp.Poly(expr, x).all_coeffs()[:-1]
-                if any(slope != 0 and needs.holds(Condition(slope, "!="), place.facts) for slope in slopes):
-                    return True
-        return False
-
-    def _has_thin_zeros(self, test: Formula, place: _Place) -> bool:
+    def _has_thin_zeros(self, test: Formula, place: Place) -> bool:
         """For each value of the running names."""
         factors = (part.base if part.is_Pow else part for part in sp.Mul.make_args(self.tidy(test)))
-        return all(self._moves_freely(f, place) or self.shown(Condition(f, "!="), place.facts) for f in factors)
+        return all(place.moves_freely(f) or self.shown(Condition(f, "!="), place.facts) for f in factors)
 
-    def _inverse(self, u: Formula, place: _Place, node: Formula) -> None:
+    def _inverse(self, u: Formula, place: Place, node: Formula) -> None:
         if symbolic(u).is_commutative:
             self._pole(u, place, node)
-        elif self._is_integrated(u, place) or (u.names & place.running and not u.has("named")):
+        elif place.is_integrated(u) or (u.names & place.running and not u.has("named")):
             raise Unmet(f"{typed_text(node)[:80]} is not shown to keep clear of singular matrices")
         elif self.doubts_thinness and u.head != "named":
             raise Pole(f"the matrix in {typed_text(node)[:80]} may be singular throughout")
 
-    def _real_eigenvalues(self, u: Formula, place: _Place, node: Formula) -> None:
+    def _real_eigenvalues(self, u: Formula, place: Place, node: Formula) -> None:
         if symbolic(u).is_commutative or prove(Condition(self.tidy(u - call("transpose", u)), "="), place.facts):
             return
         if symbolic(u).shape != (2, 2):
@@ -236,30 +207,27 @@ class SideConditions:
         discriminant = by_entries(self.tidy(call("trace", u) ** 2 - 4 * call("det", u)))
         self._need(sp.factor(discriminant), ">=", place, node, "be real")
 
-    def _is_integrated(self, test: Formula, place: _Place) -> bool:
-        return any(symbol(name) not in place.facts.integers for name in test.names & place.running)
-
-    def _pole_matters(self, test: Formula, place: _Place) -> bool:
+    def _pole_matters(self, test: Formula, place: Place) -> bool:
         if place.no_poles or test.has(*_BRANCHING):
             return True
         is_running = bool(test.names & place.running)
-        return self._is_integrated(test, place) or (is_running and not self._has_thin_zeros(test, place))
+        return place.is_integrated(test) or (is_running and not self._has_thin_zeros(test, place))
 
-    def _pole(self, test: Formula, place: _Place, node: Formula) -> None:
+    def _pole(self, test: Formula, place: Place, node: Formula) -> None:
         if self._pole_matters(test, place):
             self._need(test, "!=", place, node, "keep clear of its pole")
         elif self.doubts_thinness and not self._has_thin_zeros(test, place):
             raise Pole(f"the divisor in {typed_text(node)[:80]} may vanish throughout")
 
-    def _is_differentiated(self, test: Formula, place: _Place) -> bool:
+    def _is_differentiated(self, test: Formula, place: Place) -> bool:
         # A kink that moves inside an integral is followed by splitting the range, or else the derivative abstains.
         return (
             bool(place.derivative_in)
-            and not self._is_integrated(test, place)
+            and not place.is_integrated(test)
             and not test.names.isdisjoint({*place.derivative_in, *self.moving})
         )
 
-    def _kink(self, test: Formula, place: _Place, node: Formula) -> None:
+    def _kink(self, test: Formula, place: Place, node: Formula) -> None:
         if self.analytic and test.names - place.running:
             inner = place if node.head in _JUMPS else replace(place, facts=place.facts.interior())
             if not any(self._is_shown(side, ">", inner) for side in (test, -test)):
@@ -267,38 +235,28 @@ class SideConditions:
         elif self._is_differentiated(test, place) and not (place.kinks_pass and len(place.derivative_in) == 1):
             self._need(test, "!=", place, node, "have no kink or jump where its derivative is taken")
 
-    def _piecewise(self, node: Formula, place: _Place) -> None:
+    def _piecewise(self, node: Formula, place: Place) -> None:
         if not len(node.parts) % 2:
             raise Unmet(f"{typed_text(node)[:80]} has no value for the case in which no condition holds")
         earlier: Any = sp.true
         for value, condition in zip(node.parts[::2], (*node.parts[1::2], None), strict=True):
-            reached = replace(place, facts=place.facts.plus(*self._known_on(earlier, place)))
+            reached = replace(place, facts=place.facts.plus(*place.known_on(earlier)))
             for link in condition.nodes(*RELATIONS) if condition else ():
                 for side in link.parts:
                     self._walk(side, replace(reached, no_poles=place.no_poles or self.analytic))
                 self._kink(link.parts[0] - link.parts[1], place, node)
             test = symbolic(condition) if condition else sp.true
-            self._walk(value, replace(place, facts=place.facts.plus(*self._known_on(sp.And(earlier, test), place))))
+            self._walk(value, replace(place, facts=place.facts.plus(*place.known_on(sp.And(earlier, test)))))
             earlier = sp.And(earlier, sp.Not(test))
 
-    def _known_on(self, branch: Any, place: _Place) -> list[Condition]:
-        """An integral comes arbitrarily close to the edge of a branch, so there the branch includes its edge."""
-        integrated = [x for x in map(symbol, place.running) if x not in place.facts.integers]
-        known = [c for c in implied_by(branch) if not c.expr.has(*calculus.OPERATORS)]
-        return [
-            Condition(c.expr, ">=") if c.relation == ">" and c.expr.has(*integrated) else c
-            for c in known
-            if not (c.relation == "!=" and c.expr.has(*integrated))
-        ]
-
-    def _derivative(self, node: Formula, place: _Place) -> None:
+    def _derivative(self, node: Formula, place: Place) -> None:
         body, x, order = node.parts
         inner = replace(place, derivative_in=(*place.derivative_in, *[x.label] * min(2, int(order.label))))
-        inner = replace(inner, kinks_pass=place.kinks_pass and self._is_free(symbol(x.label), place))
+        inner = replace(inner, kinks_pass=place.kinks_pass and place.is_free(symbol(x.label)))
         # Only an integral inside the derivative has its kinks followed, so those outside it no longer count as running.
         self._walk(body, replace(inner, running=frozenset(), no_poles=place.no_poles or bool(place.running)))
 
-    def _binder(self, node: Formula, place: _Place) -> None:
+    def _binder(self, node: Formula, place: Place) -> None:
         body, variable, *ends = node.parts
         for end in ends:
             self._walk(end, replace(place, no_poles=place.no_poles or (self.analytic and node.head != "at")))
@@ -324,7 +282,7 @@ class SideConditions:
             if node.head != "stack" and node is not self.may_diverge:
                 self._converges(node, body, z, first, last, place)
 
-    def _at(self, body: Formula, x: Formula, value: Formula, place: _Place) -> None:
+    def _at(self, body: Formula, x: Formula, value: Formula, place: Place) -> None:
         if not body.has("diff"):
             self._walk(body.substituted({x.label: value}), place)
             return
@@ -336,7 +294,7 @@ class SideConditions:
         self._walk(body, replace(place, facts=facts, running=running, kinks_pass=False))
 
     def _near_the_point(
-        self, body: Formula, z: sp.Symbol, ends: list[Formula], place: _Place, *, is_whole: bool
+        self, body: Formula, z: sp.Symbol, ends: list[Formula], place: Place, *, is_whole: bool
     ) -> None:
         """The body need only have values for z near enough, which is a question of leading terms."""
         point, side = self.tidy(ends[0]), int(self.tidy(ends[1])) if len(ends) > 1 else 0
@@ -354,7 +312,7 @@ class SideConditions:
             body, replace(place, facts=facts, kinks_pass=False)
         )
 
-    def _inside(self, node: Formula, z: sp.Symbol, first: sp.Expr, last: sp.Expr, place: _Place) -> Facts:
+    def _inside(self, node: Formula, z: sp.Symbol, first: sp.Expr, last: sp.Expr, place: Place) -> Facts:
         if node.head == "integral":
             return calculus.between(z, first, last, place.facts)
         if node.head != "stack":
@@ -365,13 +323,13 @@ class SideConditions:
         gaps = (gap for gap in (z - first, last - z) if not gap.has(sp.oo))
         return Facts(place.facts.plus(*(Condition(gap, ">=") for gap in gaps)).conditions, place.facts.integers | {z})
 
-    def _closed(self, node: Formula, place: _Place, purpose: str) -> None:
+    def _closed(self, node: Formula, place: Place, purpose: str) -> None:
         value = closed_forms.in_closed_form(self.tidy(node), place.facts)
         if value.has(*calculus.OPERATORS, sp.oo, -sp.oo):
             raise Unmet(f"{typed_text(node)[:80]} is not shown to {purpose}")
 
     def _converges(
-        self, node: Formula, body: Formula, z: sp.Symbol, first: sp.Expr, last: sp.Expr, place: _Place
+        self, node: Formula, body: Formula, z: sp.Symbol, first: sp.Expr, last: sp.Expr, place: Place
     ) -> None:
         if node.head != "integral" and not (first.is_infinite or last.is_infinite):
             return
