@@ -44,12 +44,16 @@ def seconds(network: Network, inputs: Inputs, depth: int, digits: int, question:
     return entries * (depth + 1) * each + products + question.products * train**3 * 2e-8 * (1 + digits / 50)
 
 
+class Unsettled(Exception):
+    """There was time for every precision, and no two agreed. A result that is exactly zero does that."""
+
+
 def settle(
     network: Network, inputs: Inputs, depth: int, question: Question, digits: int, budget: float
 ) -> list[list[np.ndarray]] | None:
     """The tables for the NNGP and for the NTK, or None if it would take more than `budget` seconds.
 
-    Raises `Singular` if the answer keeps changing, or a solve fails, however many digits it has.
+    Raises `Singular` if a solve fails, and `Unsettled` if the answer keeps changing, however many digits it has.
     """
     before, failure = None, None
     more = 2 * digits + 60
@@ -76,7 +80,7 @@ def settle(
             before = now
     if failure:
         raise failure
-    return None
+    raise Unsettled
 
 
 def _has_zero_column(table: np.ndarray) -> bool:

@@ -44,6 +44,10 @@ def working() -> Iterator[None]:
         yield
 
 
+_TOO_SLOW = "Big floats would not settle it in two minutes"
+_UNSETTLED = "Big floats found no digits either, as happens where a result is exactly zero"
+
+
 def _budget(digits: int) -> float:
     return next((seconds for enough, seconds in _PATIENCE if digits < enough), 0.0)
 
@@ -86,11 +90,15 @@ class Problem:
             budget = max(budget, _MOMENT)
         top = self.train if len(self.x) > self.train else 0
         entries = bigfloat.Question(lambda kernel, _: [kernel[top:]], products=0)
-        if found := bigfloat.settle(self.network, inputs, depth, entries, 40, budget):
+        try:
+            found, big_floats = bigfloat.settle(self.network, inputs, depth, entries, 40, budget), _TOO_SLOW
+        except bigfloat.Unsettled:
+            found, big_floats = None, _UNSETTLED
+        if found:
             wides = [Wide.of_balls(table) for (table,) in found]
             return [wide.array() if wide.fits else wide for wide in wides], max(digits, 13)
         if digits < LEAST_DIGITS:
-            raise self._refusal(reason or "rounding has spoilt the kernels")
+            raise self._refusal(reason or "rounding has spoilt the kernels", big_floats)
         aside = np.flatnonzero(np.isin(inputs.which, grams[0].aside if grams else []))
         rows, columns = aside[aside >= top] - top, aside[aside < self.train]
         if rows.size and columns.size:
@@ -100,11 +108,8 @@ class Problem:
             digits = min(digits, own_digits)
         return matrices, digits
 
-    def _refusal(self, reason: object) -> OutOfReach:
-        return OutOfReach(
-            f"for {self.network.nonlinearity.name} on these inputs, {reason}. "
-            "Big floats would not settle it in two minutes"
-        )
+    def _refusal(self, reason: object, big_floats: str) -> OutOfReach:
+        return OutOfReach(f"for {self.network.nonlinearity.name} on these inputs, {reason}. {big_floats}")
 
     def spectra(self, depth: int, ridge: Fraction) -> list[Extremes]:
         inputs = self.inputs(depth)
@@ -158,8 +163,11 @@ class Problem:
         except (Singular, OutOfReach) as error:
             reason = error
         digits = min((answer.least_digits for answer in answers), default=0)
+        big_floats = _TOO_SLOW
         try:
             found = bigfloat.settle(self.network, inputs, depth, question, 45 + int(lost), _budget(digits))
+        except bigfloat.Unsettled:
+            found, big_floats = None, _UNSETTLED
         except Singular as error:
             found, reason = None, reason if isinstance(reason, Singular) else error
         if found:
@@ -174,9 +182,13 @@ class Problem:
                 + ("Subtract the inputs' common offset" if offset else "Remove some, or give a ridge")
             )
         if answers and min(answer.digits for answer in answers) >= LEAST_DIGITS:
-            raise self._refusal("the predictions can be had, but not their standard deviations and likelihood")
-        advice = "" if self.network.normalize else ". Deep networks keep more digits with normalised inputs"
-        raise self._refusal(reason or f"the predictions cannot be told from zero{advice}")
+            raise self._refusal(
+                "the predictions can be had, but not their standard deviations and likelihood", big_floats
+            )
+        advice = (
+            "" if self.network.normalize or not depth else ". Deep networks keep more digits with normalised inputs"
+        )
+        raise self._refusal(reason or f"the predictions cannot be told from zero{advice}", big_floats)
 
 
 def _unless_singular(solver: Solver, answer: Answer) -> Answer:
