@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-import mpmath
 import numpy as np
 
 from derivations import limits
@@ -16,10 +15,11 @@ from derivations.errors import InputError, suggestion
 from verify import datafiles
 from verify.datafiles import Table, counts_rows, is_number
 from verify.options import whole_number
+from verify.recursions.spelling import number_text
 
 FEWEST_VALUES = 12
 
-_INDEX_TITLES = ("n", "l", "t", "k", "i", "depth", "layer", "index", "step", "iteration")
+_INDEX_TITLES = ("n", "l", "t", "k", "i", "depth", "layer", "index", "step", "iteration", "iter", "epoch")
 _FRACTION = re.compile(r"[-+]?\d+/0*[1-9]\d*", re.ASCII)
 
 
@@ -51,13 +51,23 @@ def as_table(source: Any, header: bool | None) -> Table:
         return _of_arrays(name, {"": np.asanyarray(source)})
     if isinstance(source, set | frozenset | bytes) or not isinstance(source, Iterable):
         raise InputError(f"a file, an array or a list of numbers is needed, not {type(source).__name__}")
-    return _of_rows(name, source.items() if isinstance(source, Mapping) else source)
+    if isinstance(source, Mapping) and source and all(map(_is_row, source.values())):
+        return _of_arrays(name, {str(title): np.array([*map(number_text, column)]) for title, column in source.items()})
+    return _upright(_of_rows(name, source.items() if isinstance(source, Mapping) else source))
+
+
+def _upright(table: Table) -> Table:
+    """One line of values, or a line of depths and one of values, as columns."""
+    depths = table.rows[0] if len(table.rows) == 2 else []
+    if table.header is not None or not 0 < len(table.rows) <= 2 or not all(map(_is_whole, depths)):
+        return table
+    rows = [list(row) for row in zip(*table.rows, strict=True)]
+    return Table(table.name, None, rows, table.lines[-1:] * len(rows))
 
 
 def _settled(table: Table, header: bool | None) -> Table:
-    if len(table.rows) == 1 and table.header is None:
-        values = table.rows[0]
-        return Table(table.name, None, [[cell] for cell in values], table.lines * len(values))
+    if len(table.rows) <= 2 and table.header is None:
+        return _upright(table)
     if header is None and table.may_start_with_header and table.likely_header is None:
         first = [row[0] for row in table.rows]
         if len(table.rows[0]) > 1:
@@ -84,8 +94,7 @@ def _of_arrays(name: str, arrays: dict[str, np.ndarray]) -> Table:
 
 def _of_rows(name: str, rows: Iterable[Any], header: list[str] | None = None, names: list[str] | None = None) -> Table:
     def cells(row: Any) -> list[str]:
-        is_row = isinstance(row, list | tuple) or (isinstance(row, np.ndarray) and row.ndim > 0)
-        return [_text(value) for value in row] if is_row else [_text(row)]
+        return [number_text(value) for value in row] if _is_row(row) else [number_text(row)]
 
     table = [cells(row) for row in rows]
     if len({len(row) for row in table}) > 1 or not all(table):
@@ -93,12 +102,8 @@ def _of_rows(name: str, rows: Iterable[Any], header: list[str] | None = None, na
     return Table(name, header, table, list(range(1, len(table) + 1)), names)
 
 
-def _text(value: Any) -> str:
-    if isinstance(value, mpmath.mpf):
-        # It would print to the caller's current precision, which may be less than it holds.
-        return mpmath.nstr(value, max(17, int(value.bc * 0.301)))
-    # Python refuses to print a long int, and Decimal does not.
-    return str(Decimal(value)) if type(value) is int else str(value)
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
 def columns_of(table: Table, column: str | None, index: str | None, first: int) -> Columns:
@@ -113,7 +118,7 @@ def columns_of(table: Table, column: str | None, index: str | None, first: int) 
     numeric = [i for i in range(len(titles)) if any(_is_value(row[i]) for row in table.rows)]
     if index is not None:
         where: int | None = _position(table, titles, index)
-    elif len(titles) == 1:
+    elif len(titles) == 1 or _has_only_text_beside(table, numeric):
         where = None
     else:
         where = _depth_column(table, titles, [i for i in numeric if i != chosen])
@@ -151,7 +156,7 @@ def _with_row_names(table: Table, index: str | None) -> Table:
         return table
     # A table that was filtered or sorted keeps its old row numbers beside its column of depths.
     counting = [header[i] for i in range(len(header)) if len(header) > 1 and _counts(table, i)]
-    if any(title.lower() in _INDEX_TITLES for title in counting):
+    if any(map(_is_index_title, counting)):
         return table
     if counting:
         raise InputError(
@@ -168,11 +173,28 @@ def _depth_column(table: Table, titles: list[str], candidates: list[int]) -> int
     def is_even(i: int) -> bool:
         return len({Decimal(b[i]) - Decimal(a[i]) for a, b in itertools.pairwise(table.rows)}) == 1
 
-    titled = [i for i in candidates if titles[i].lower() in _INDEX_TITLES]
+    titled = [i for i in candidates if _is_index_title(titles[i])]
     counting = [i for i in candidates if _counts(table, i)]
     whole = [i for i in candidates if all(_is_whole(row[i]) for row in table.rows)]
+    if not titled and table.header and len(titles) > 2 and len(even := [*filter(is_even, counting)]) > 1:
+        raise InputError(
+            f"{table.name} is ambiguous: the depths may be '{titles[even[0]]}' or '{titles[even[1]]}'. "
+            "Name their column with --index"
+        )
     ranked = [*(i for i in titled if i in counting), *titled, *filter(is_even, counting), *counting, *whole]
     return ranked[0] if ranked else None
+
+
+def _has_only_text_beside(table: Table, numeric: list[int]) -> bool:
+    """Whether the one column of numbers holds the values, and the others a constant text, such as the name of a run."""
+    if len(numeric) != 1 or not table.header or _is_index_title(table.header[numeric[0]]):
+        return False
+    others = [column for i, column in enumerate(zip(*table.rows, strict=True)) if i not in numeric]
+    return all(len(set(column)) == 1 and not datafiles.is_missing(column[0]) for column in others)
+
+
+def _is_index_title(title: str) -> bool:
+    return title.lower() in _INDEX_TITLES
 
 
 def _counts(table: Table, column: int) -> bool:

@@ -88,7 +88,7 @@ def iterate(
             f"the recursion sweeps {len(found.cases)} cases. Choose with --parameter NAME=VALUE, or list one network"
         )
     exprs = {x: tree.name(x) for x in found.recursion.state_names} | {
-        text: _formula(text, found) for text in ([print] if isinstance(print, str) else print)
+        text: _formula(text, found) for text in map(str, [print] if isinstance(print, str) else print)
     }
     target = _depth(depth, found.recursion, direct)
     context = Context(found.cases[0], engine_named(engine), digits + _ROUNDING_DIGITS)

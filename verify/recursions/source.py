@@ -13,6 +13,7 @@ from derivations.formulas.functions import CONSTANTS
 from derivations.formulas.parser import Scope, names_in
 from verify.options import PathLike
 from verify.quantities import quantity_scope
+from verify.recursions.spelling import number_text
 
 _INDEX_NAMES = ("n", "l", "t", "k")
 
@@ -42,11 +43,12 @@ def read_source(
     """`source` is a formula if `start` is given. `parameters` sets a formula's parameters, or replaces a file's."""
     if not isinstance(parameters, Mapping | None):
         raise InputError(f"parameters must map names to values, as in {{'a': 2}}, not {parameters!r}")
-    values = {name: str(value) for name, value in (parameters or {}).items()}
+    values = {name: number_text(value) for name, value in (parameters or {}).items()}
     is_file = isinstance(source, Path) or str(source).lower().endswith(".toml")
     if start is not None and not is_file:
         top = Table(
-            {"recursion": {"formula": _one_line(str(source), str(start), str(first), flow, values)}}, "the formula"
+            {"recursion": {"formula": _one_line(str(source), number_text(start), str(first), flow, values)}},
+            "the formula",
         )
     elif start is not None:
         raise InputError("a claim file has its own start. Change it there, and leave out --start")
@@ -92,6 +94,13 @@ def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict
         raise InputError(f"in the formula {formula[:120]!r}, {error}") from error
     named, _, value = (part.strip() for part in start.rpartition("="))
     variable = named or _variable(names, value, flow)
+    if not named and not names and "e" in names_in(formula) and "e" not in parameters:
+        raise InputError(
+            f"the formula is ambiguous: e may be the variable or Euler's number. Write --start e={value} "
+            f"if it is the variable, or --start x={value} if it is the number"
+        )
+    if variable not in names and (meant := [name for name in names if variable in (f"{name}0", f"{name}_0")]):
+        raise InputError(f"the formula has no {variable}. Write --start {meant[0]}={value}")
     others = [name for name in names if name != variable]
     if len(others) > 1 or any(name not in _INDEX_NAMES for name in others):
         extra = next((name for name in reversed(others) if name not in _INDEX_NAMES), others[-1])

@@ -159,3 +159,18 @@ def test_what_pandas_and_numpy_wrap_around_a_sequence_is_not_misread():
         verify.fit(np.ma.array([values], mask=[n == 50]))
     with pytest.raises(verify.InputError, match="empty"):
         verify.fit([[]] * 20)
+
+
+def test_columns_in_a_dict_or_on_two_lines(tmp_path):
+    n = np.arange(5, 200)
+    (path := tmp_path / "lines.csv").write_text("\n".join(",".join(map(str, row)) for row in (n, 3 * n + 2)))
+    for table in ({"n": n, "x": 3 * n + 2}, (n, 3 * n + 2), path):
+        assert verify.fit(table).statement.startswith("x = 3*n + 2")
+
+
+def test_the_depths_are_not_a_time_or_an_id():
+    n = np.arange(1, 200)
+    assert verify.fit({"id": n + 1000, "epoch": n, "x": 3 * n}, column="x").statement.startswith("x = 3*epoch + o")
+    assert verify.fit({"run": ["a"] * len(n), "x": 3 * n + 2}).statement.startswith("x = 3*n + 2")
+    with pytest.raises(verify.InputError, match="may be 'id' or 'size'"):
+        verify.fit({"id": n + 1000, "size": n, "x": 3 * n}, column="x")

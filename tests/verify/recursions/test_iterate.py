@@ -76,3 +76,14 @@ def test_a_lone_name_that_could_be_the_index_is_named_in_the_start():
     assert verify.iterate(formula, start="x = 1", depth=100, digits=4).text == {"x": "99.50"}
     assert verify.iterate("n + k", start="n=0", depth=5, digits=2).text == {"n": "10"}
     assert verify.iterate("2*t", flow=True, start=1, depth=3, digits=3).text == {"x": "10.0"}
+
+
+@pytest.mark.parametrize(("formula", "start", "remedy"), [("e/2", 1, "--start e=1"), ("2*k", "k0=1", "--start k=1")])
+def test_a_start_that_the_formula_would_not_use(formula, start, remedy):
+    with pytest.raises(verify.InputError, match=remedy):
+        verify.iterate(formula, start=start, depth=3)
+
+
+def test_an_mpmath_start_keeps_its_digits():
+    third = verify.iterate("x/3", start=1, depth=1, digits=40)["x"]
+    assert verify.iterate("2*x", start=third, depth=1).text["x"] == "0." + "6" * 29 + "7"
