@@ -73,15 +73,18 @@ def _separator(name: str, text: str) -> str:
     def splits(separator: str) -> bool:
         return 2 * sum(separator in line.strip() for line in sample) > len(sample)
 
+    # A mark that the header lacks stands inside cells, as in Action|Comedy, if commas split every line alike.
+    commas = {line.count(",") for line in filled}
+    is_split_by_commas = len(commas) == 1 and commas != {0}
     for separator in "\t;|":
-        if splits(separator):
+        if splits(separator) and (separator in filled[0] or not is_split_by_commas):
             return separator
     if _is_one_column_with_decimal_commas(name, lines, filled):
         return ";"
     words = [word for line in sample for word in line.split()]
-    has_numerals = any(map(is_numeral, words))
+    has_values = any(is_numeral(word) or word == '""' for word in words)
     commas_are_decimal = all(map(_COMMA_DECIMAL.fullmatch, words))
-    if splits(" ") and (commas_are_decimal if splits(",") else has_numerals):
+    if splits(" ") and (commas_are_decimal if splits(",") else has_values):
         return " "
     # A spreadsheet may end each line of a single column with a separator.
     return next((mark for mark in ",;|" if any(line.endswith(mark) for line in sample)), ",")
@@ -93,6 +96,8 @@ def _is_one_column_with_decimal_commas(name: str, lines: list[str], filled: list
     values, title = filled[start:], filled[start - 1] if start else ""
     if not any("," in line for line in values) or not all(map(_COMMA_DECIMAL.fullmatch, values)) or "," in title:
         return False
+    if any(re.match(r"[-+]?0\d", line) for line in values):
+        return False  # no decimal is written 05,7
     if any(re.search(r"-0,|,0\d", line) for line in values):
         return True  # no whole number is written -0 or 05
     if not title or not lines[lines.index(values[0]) - 1]:

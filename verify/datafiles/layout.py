@@ -16,7 +16,8 @@ from verify.datafiles.table import Table
 
 _SAMPLED_ROWS = 50
 _TOTAL = re.compile(r"(grand )?totals?:?|sum:?", re.IGNORECASE)
-_MEAN = re.compile(r"(mean|average):?", re.IGNORECASE)
+# pandas calls the margins of a table All.
+_SUMMARY = re.compile(r"(?i:(mean|average|(grand )?total)( ?\(.*\))?:?)|All")
 _UNIT = re.compile(r"-?|\(.*\)|\[.*\]")
 
 
@@ -74,6 +75,11 @@ def table_of(name: str, text: str) -> Table:
             raise InputError(f"{name}, line {line} has {len(cells)} cells where the table has {width} columns")
     if shape.numeric and _ends_in_totals(body):
         raise InputError(f"{name}, line {body[-1].line} is a row of totals or means, not data. Remove it")
+    if header and _starts_with_numbered_titles(header, body, shape):
+        raise InputError(
+            f"{name}, line {body[0].line} is ambiguous: it may be data, or a second header that numbers the columns "
+            "of each group. Keep one header, with a different title for each column"
+        )
     padded = standardised(name, [row.cells + [""] * (width - len(row.cells)) for row in body], separator)
 
     kept = [i for i in range(width) if (header and header[i]) or any(cells[i] for cells in padded)]
@@ -196,10 +202,20 @@ def _lacks_title_of_row_names(name: str, above: Row, body: list[Row], shape: _Sh
     return True
 
 
+def _starts_with_numbered_titles(header: list[str], body: list[Row], shape: _Shape) -> bool:
+    """Whether titles repeat, and a row of whole numbers above decimals tells them apart, as in pandas' pivot tables."""
+    titles = [header[i] for i in shape.numeric if i < len(header) and header[i]]
+    if len(set(titles)) == len(titles) or len(body) < 2:
+        return False
+    first, *rest = ([cell for title, cell in zip(header, row.cells, strict=False) if title in titles] for row in body)
+    are_distinct = len(set(zip(titles, first, strict=False))) == len(titles)
+    return are_distinct and all(map(_is_whole, first)) and not any(_is_whole(cell) for row in rest for cell in row)
+
+
 def _ends_in_totals(body: list[Row]) -> bool:
     last = body[-1].cells
     # Further right, "average" is more likely a class.
-    words = [*filter(_TOTAL.fullmatch, last), *filter(_MEAN.fullmatch, last[:1])]
+    words = [*filter(_TOTAL.fullmatch, last), *filter(_SUMMARY.fullmatch, last[:1])]
     return len(body) > 1 and any(all(word not in row.cells for row in body[:-1]) for word in words)
 
 

@@ -8,8 +8,10 @@ _NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?", re.ASCII)
 _NUMERAL = re.compile(r"[-+]?[.,]?\d[\d.,' ]*([eE][-+]?\d+|/\d+)?|[-+]?(nan|inf|infinity)", re.ASCII | re.IGNORECASE)
 # What programs write for a missing value, and spreadsheets' errors. Letter case counts, since Na and null may be names.
 _MISSING = re.compile(r"#?N/?A|n/a|<NA>|NaN|nan|NULL|[?.]|#(DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!)|")
-# Those in any case or language, and numbers with signs around them, such as (12.5) or 40%.
-_FAULTY = re.compile(r"#?N/?A|<NA>|null|none|[?.]|#[A-Z]{3}[A-Z/0]*[!?]|\W*\d[\W\d]*", re.IGNORECASE)
+# Those in any case or language, numbers with signs around them, such as (12.5) or 40%, and decimals with a unit.
+_FAULTY = re.compile(
+    r"#?N/?A|<NA>|null|none|[?.]|#[A-Z]{3}[A-Z/0]*[!?]|\W*\d[\W\d]*|[-+]?\d+[.,]\d+ ?[A-Z]{1,3}", re.IGNORECASE
+)
 # A mark that can only separate thousands, and one that may be either that or the decimal mark.
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")

@@ -42,13 +42,17 @@ class TextColumns:
     def width(self) -> int:
         return len(self.table.rows[0])
 
+    def cells(self, columns: list[int]) -> dict[str, list[str]]:
+        """By title."""
+        return {self.header[i]: [row[i] for row in self.table.rows] for i in columns} if self.header else {}
+
     def inputs(self, columns: list[int]) -> Values:
         floats = values.of_array(self.table.numbers(columns), self.name).floats
         return values.of_text(floats, self.table.rows, columns)
 
     def labels(self, columns: list[int]) -> Labels:
         if len(columns) > 1:
-            return Labels(self.table.numbers(columns))
+            return Labels(self.table.numbers(columns), titles=self.header and [self.header[i] for i in columns])
         cells = [row[columns[0]] for row in self.table.rows]
         if not all(cells) or 2 * sum(map(datafiles.is_number, cells)) > len(cells):
             return Labels(self.table.numbers(columns)[:, 0])
@@ -78,6 +82,10 @@ class FrameColumns:
         if hasattr(column, "isna") and (absent := np.asarray(column.isna())).any():
             raise values.missing(name, absent)
         return values.of_array(column, name).reshape(-1, 1)
+
+    def cells(self, columns: list[int]) -> dict[str, list[str]]:
+        """By title."""
+        return {str(self.frame.columns[i]).strip(): [str(cell) for cell in self._column(i)[0]] for i in columns}
 
     def inputs(self, columns: list[int]) -> Values:
         return values.joined([self._numbers(i) for i in columns], axis=1)

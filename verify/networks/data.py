@@ -1,5 +1,6 @@
 """The training and test data of one command, matched to each other and shaped for the network."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -13,9 +14,11 @@ from verify.networks.labels import Labels
 from verify.networks.sources import Dataset, Source
 from verify.networks.values import Values
 
-Shape = str | tuple[int, ...] | None
+Shape = str | int | tuple[int, ...] | None
 # Names of columns. In text, commas separate them.
 Names = str | Iterable[object] | None
+
+_SIZES = re.compile("[,xX]")
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ def _shaped(x: Values, convolves: bool, shape: Shape) -> Values:
     """(batch, channel) for a fully connected network, and (batch, position..., channel) for a convolution."""
     if shape is not None:
         try:
-            sizes = shape.lower().replace("x", ",").split(",") if isinstance(shape, str) else shape
+            sizes = shape if isinstance(shape, Iterable) and not isinstance(shape, str) else _SIZES.split(str(shape))
             x = x.reshape(len(x), *map(int, sizes))
         except (ValueError, TypeError) as error:
             raise InputError(

@@ -1,38 +1,48 @@
 """Labels, and the one rule by which they are classes or regression targets."""
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
 from derivations.errors import InputError
-from verify.datafiles import counts_rows, is_untitled
+from verify.datafiles import counts_rows, is_missing, is_untitled
 from verify.networks import values
 
 MOST_CLASSES = 1000
 # How a missing value prints. In an array of text, NumPy has already turned it into that.
 _ABSENT = ("", "nan", "<NA>", "NaT")
+# Text that starts as a number does, such as $1,200 or 3.5 kg.
+_QUANTITY = re.compile(r"[-+$€£¥(. ]*\d")
+# More such texts than this are unlikely to be classes, however often each repeats.
+_MOST_NUMBERED_CLASSES = 20
 
 
 @dataclass(frozen=True)
 class Labels:
     """Floats or text. `categorical` labels were declared to be classes.
 
-    `index` is that of a pandas object, or a list of the names of a file's rows.
+    `index` is that of a pandas object, or a list of the names of a file's rows. `titles` are those of several
+    columns of labels. `beside` has, by title, the other columns of the table that they came from.
     """
 
     array: np.ndarray
     categorical: bool = False
     index: Any = None
+    titles: list[str] | None = None
+    beside: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: Any, name: str = "the labels") -> "Labels":
         """From an array, a list, or a pandas Series, Categorical or DataFrame."""
-        while (
-            hasattr(source, "iloc") and source.ndim == 2 and source.shape[1] > 1 and is_untitled(str(source.columns[0]))
-        ):
+        is_frame, beside = hasattr(source, "iloc") and source.ndim == 2, {}
+        while is_frame and source.shape[1] > 1 and is_untitled(str(source.columns[0])):
+            beside[str(source.columns[0])] = [str(cell) for cell in source.iloc[:, 0]]
             source = source.iloc[:, 1:]
+        if is_frame and source.shape[1] > 1 and str(source.columns[0]) == "index":
+            raise InputError(f"{name} have a column 'index', which would count as labels. Pass the labels alone")
         if hasattr(source, "isna") and (absent := np.asarray(source.isna())).any():
             raise values.missing(name, absent)
         array = values.unmasked(source, name, object if isinstance(source, list | tuple) else None)
@@ -42,15 +52,26 @@ class Labels:
         named = categorical and array.dtype.kind not in "biuf"
         if named or (array.ndim and any(isinstance(label, str | bytes) for label in array.flat)):
             array = np.array([_text(label) for label in array.flat], dtype=str).reshape(array.shape)
-            if (absent := np.isin(array, _ABSENT)).any():
-                raise values.missing(name, absent)
+            # A category such as NA was declared to be a class.
+            marks = [text for text in np.unique(array) if text in _ABSENT or (is_missing(text) and not categorical)]
+            if marks:
+                raise values.missing(name, array == marks[0], f"missing ('{marks[0]}'). Fill in or rename it")
         else:
             array = values.of_array(array, name).floats
-        return cls(array, categorical, source.index if hasattr(source, "iloc") else None)
+        titles = [str(title).strip() for title in source.columns] if hasattr(source, "columns") else None
+        return cls(array, categorical, source.index if hasattr(source, "iloc") else None, titles, beside)
 
     @property
     def text(self) -> bool:
         return self.array.dtype.kind == "U"
+
+    def check_order(self, left_out: dict[str, list[str]]) -> None:
+        """A column such as an id, which stands beside both the labels and the inputs, must be in the same order."""
+        for title, cells in self.beside.items():
+            if title in left_out and cells != left_out[title] and sorted(cells) == sorted(left_out[title]):
+                raise InputError(
+                    f"the column '{title}' shows that the labels are in another order than the inputs. Sort both by it"
+                )
 
     def lined_up(self, index: Any) -> np.ndarray:
         """In the order of the inputs, whose index that is."""
@@ -88,6 +109,8 @@ class Labels:
             raise InputError(f"regression needs numbers, but the labels are text, such as '{self.array.flat[0]}'")
         if classes or regression:
             return classes
+        if self.text and not self.categorical:
+            _refuse_quantities(self.array)
         if self.text or self.categorical:
             return True
         count = len(np.unique(self.array))
@@ -99,10 +122,33 @@ class Labels:
         return False
 
 
+def _refuse_quantities(labels: np.ndarray) -> None:
+    """Prices or percentages that came as text would each become a class. Plain digits often name classes."""
+    distinct = np.unique(labels)
+    quantities = [text for text in distinct if _QUANTITY.match(text) and not text.isdigit()]
+    are_many = len(distinct) > max(2, min(_MOST_NUMBERED_CLASSES, labels.size / 2))
+    if are_many and 2 * len(quantities) > len(distinct):
+        raise InputError(
+            f"the labels are text, such as '{quantities[0]}', but look like quantities. "
+            "Give them as plain numbers, or pass --classes (in Python, classes=True) if they are classes"
+        )
+
+
 def _text(label: object) -> str:
     if isinstance(label, bytes):
-        return label.decode(errors="backslashreplace")
-    return "" if label is None else str(label)
+        label = label.decode(errors="backslashreplace")
+    return "" if label is None else str(label).strip()
+
+
+def check_spelling(classes: np.ndarray) -> None:
+    """Refuses two of the distinct names that look like one class."""
+    seen: dict[str, str] = {}
+    for name in classes:
+        other = seen.setdefault(normalize("NFKC", name).casefold().rstrip(". "), name)
+        if other != name:
+            raise InputError(
+                f"some classes differ only in letter case or spelling: '{other}' and '{name}'. Spell each one way"
+            )
 
 
 def one_hot(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -115,9 +161,5 @@ def one_hot(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             "float64 cannot tell classes with such large numbers apart. Give them names or smaller numbers"
         )
     if classes.dtype.kind == "U":
-        spellings = {normalize("NFKC", name).casefold().rstrip(". ") for name in classes}
-        if len(spellings) < len(classes):
-            raise InputError(
-                f"some classes differ only in letter case or spelling: {', '.join(classes[:12])}. Spell each one way"
-            )
+        check_spelling(classes)
     return classes, np.eye(len(classes))[which]

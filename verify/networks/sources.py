@@ -1,8 +1,9 @@
 """Turn one source of inputs and its labels, whether arrays, DataFrames or files, into checked arrays."""
 
 import os
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,7 @@ class Dataset:
     """`columns` names the features, where they have names, and `index` names the rows.
 
     `possible_columns` are words that name the features if the other data have the same ones, and else are prose.
+    `left_out` has, by title, the columns that are neither inputs nor labels.
     """
 
     x: Values
@@ -36,6 +38,7 @@ class Dataset:
     columns: list[str] | None = None
     index: Any = None
     possible_columns: list[str] | None = None
+    left_out: dict[str, list[str]] = field(default_factory=dict)
 
 
 def _is_path(source: Source) -> bool:
@@ -69,14 +72,29 @@ def _pick(arrays: Arrays, source: Source, key: str | None, usual: tuple[str, ...
     )
 
 
-def _labels_apart(source: Source, count: int, test: bool) -> Labels:
+def _label_names(inputs: str | None, test: bool) -> tuple[str, ...]:
+    """The usual names of the labels that go with the array named `inputs`, such as y_val for x_val."""
+    key = (inputs or "").casefold()
+    partner = re.sub(r"^x|(?<=_)x$", "y", key)
+    names: tuple[str, ...] = (partner,) if partner != key else ()
+    if not key or key in _INPUT_NAMES[test]:
+        names += _LABEL_NAMES[test]
+    return names
+
+
+def _labels_apart(source: Source, count: int, test: bool, inputs: str | None) -> Labels:
+    """`inputs` is the name that the user gave for the array of inputs, if any."""
     if not _is_path(source):
         return Labels.of(source)
     found, key = _open(source)
     if not isinstance(found, Table):
-        return Labels.of(_pick(found, source, key, _LABEL_NAMES[test] + _LABEL_NAMES[False]))
+        # Beside the inputs and others, labels with a plain name such as y may belong to those others.
+        is_shared = inputs is not None and inputs in found
+        usual = _label_names(inputs, test) + (() if is_shared else _LABEL_NAMES[test] + _LABEL_NAMES[False])
+        return Labels.of(_pick(found, source, key, usual))
     # The number of inputs tells pandas' header 0 from a first label.
-    found = found.settled(found.may_start_with_header and len(found.rows) == count + 1)
+    is_titled = bool(key and matching(key, found.rows[0]))
+    found = found.settled((found.may_start_with_header or is_titled) and len(found.rows) == count + 1)
     if len(found.rows) == 1 and len(found.rows[0]) == count > 1:
         found = Table(found.name, None, [[cell] for cell in found.rows[0]], found.lines * count)
     table = TextColumns(found)
@@ -86,11 +104,12 @@ def _labels_apart(source: Source, count: int, test: bool) -> Labels:
             f"the first column of {found.name} numbers the rows, and would count as labels. "
             "Remove it, or name the column of labels, as in FILE:COLUMN"
         )
-    labels = table.labels([position(table, key)] if key else list(range(table.width)))
+    chosen = [position(table, key)] if key else list(range(table.width))
+    labels = table.labels(chosen)
     # Above names of classes, a header looks like one more name.
     if labels.text and len(labels.array) == count + 1 and labels.array[0] not in labels.array[1:]:
         return Labels(labels.array[1:])
-    return replace(labels, index=table.index)
+    return replace(labels, index=table.index, beside=table.cells([i for i in range(table.width) if i not in chosen]))
 
 
 def _settled(table: Table, header: bool | None, titles: list[str] | None) -> Table:
@@ -129,22 +148,32 @@ def _from_columns(
             f"{source.name} has a column '{taken[0]}', which would count as an input. "
             f"Pass --labels {taken[0]}, or --ignore {taken[0]}"
         )
-    return Dataset(source.inputs(features), source.labels(label_columns) if named else None, names, source.index)
+    x, y = source.inputs(features), source.labels(label_columns) if named else None
+    return Dataset(x, y, names, source.index, left_out=source.cells(left_out))
 
 
 def _from_arrays(
     arrays: Arrays, source: Source, key: str | None, labels: Source | None, inside: str | None, test: bool
 ) -> Dataset:
     names = [name.casefold() for name in arrays]
-    if labels is None and inside and inside.strip().casefold() in names and not {*names} & {*_INPUT_NAMES[True]}:
+    # Where the file has several sets of inputs, the training labels are not those of the test inputs.
+    has_one_set = not {*names} & {*_INPUT_NAMES[True]} and (key is None or len(arrays) == 2)
+    if labels is None and inside and inside.strip().casefold() in names and has_one_set:
         labels = inside
     own = labels.strip().casefold() if isinstance(labels, str) and labels.strip().casefold() in names else None
     if test and key is None and len(arrays) > 1 and "x_train" in names and "x_test" not in names:
         key = "x_test"
     rest = {name: array for name, array in arrays.items() if name.casefold() != own}
     x = values.of_array(_pick(rest, source, key, _INPUT_NAMES[test] + _INPUT_NAMES[False]), str(source))
+    if test and key is None and not {*names} & {*_INPUT_NAMES[True]}:
+        alike = [name for name, array in rest.items() if array.shape[1:] == x.floats.shape[1:] and array.ndim > 0]
+        alike = [name for name in alike if name.casefold() not in _LABEL_NAMES[False] + _LABEL_NAMES[True]]
+        if len(alike) > 1:
+            raise InputError(
+                f"{source}: the test inputs may be any of {', '.join(alike)}. Name one, as in FILE.npz:{alike[-1]}"
+            )
     if labels is None and test:
-        own = next((name for name in _LABEL_NAMES[True] if name in names), None)
+        own = next((name for name in _label_names(key, test) if name in names), None)
     return Dataset(x, Labels.of(_pick(arrays, source, own, ())) if own else None)
 
 
@@ -182,9 +211,10 @@ def load(
         loaded = Dataset(values.of_array(source, f"{name}s"), index=source.index if hasattr(source, "iloc") else None)
     y, count = loaded.labels, len(loaded.x)
     if y is None and labels is not None:
-        y = _labels_apart(labels, count, test)
+        y = _labels_apart(labels, count, test, key)
     if y is None:
         return loaded
     if len(y.array) != count or y.array.ndim > 2:
         raise InputError(f"there are {count} {name[4:]}s, but the labels have the shape {y.array.shape}")
-    return replace(loaded, labels=Labels(y.lined_up(loaded.index), y.categorical))
+    y.check_order(loaded.left_out)
+    return replace(loaded, labels=Labels(y.lined_up(loaded.index), y.categorical, titles=y.titles))

@@ -161,3 +161,40 @@ def test_comments_name_the_columns_if_both_files_have_the_same_words(saved):
     backwards = FRAME.iloc[:, ::-1].to_csv(index=False, header=False)
     for train, test in (("# a b c\n", "# c b a\n" + backwards), ("# my training data\n", "# my test data\n" + BARE)):
         assert verify.kernel(saved(train + BARE), saved(test), **RELU).ntk == pytest.approx(kernel(X))
+
+
+@pytest.mark.parametrize("tags", ["Action|Comedy", "red;green"])
+def test_other_separators_inside_cells(saved, tags):
+    path = saved(FRAME.assign(tags=tags).to_csv(index=False))
+    assert verify.kernel(path, ignore="tags", **RELU).ntk == pytest.approx(verify.kernel(X, shape=3, **RELU).ntk)
+
+
+def test_pairs_padded_with_zeros_are_no_decimals(saved):
+    pairs = verify.kernel([[5, 7], [11, 2], [3, 12]], **RELU)
+    assert verify.kernel(saved("05,07\n11,02\n03,12\n"), **RELU).ntk == pytest.approx(pairs.ntk)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("u,u,u\n1,2,3\n" + BARE, "second header"),
+        (FRAME.to_csv() + "All,1,2,3\n", "totals"),
+        (FRAME.to_csv() + "Total (6),1,2,3\n", "totals"),
+    ],
+)
+def test_what_a_pivot_table_adds_is_no_data(saved, text, cause):
+    with pytest.raises(verify.InputError, match=cause):
+        verify.kernel(saved(text), **RELU)
+
+
+def test_a_tiny_problem_is_not_refused_for_lack_of_time():
+    # At depth 0 these two inputs span the plane, so every standard deviation is zero.
+    with pytest.raises(verify.OutOfReach, match="exactly zero"):
+        verify.predict([[2, 2], [-2, -3]], [1, -1], [[3, 3]], std=True, activation="erf", sigma_w2=1, depth=0)
+
+
+def test_a_first_value_with_a_unit_is_not_dropped_as_a_header(saved):
+    path = saved("1.5kg\n2.5\n3.5\n")
+    with pytest.raises(verify.InputError, match=r"line 1.*'1\.5kg' is not a finite number"):
+        verify.kernel(path, **RELU)
+    assert verify.kernel(path, header=True, **RELU).ntk.shape == (2, 2)

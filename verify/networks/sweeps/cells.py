@@ -99,6 +99,8 @@ def _scores(study: Study, predicted: Predicted) -> dict[str, Any]:
         mse, error = np.square(misses).mean(), ((2 * np.abs(misses) + errors) * errors).mean()
     if math.isfinite(mse) and error < mse / 10**LEAST_DIGITS:
         scores["mse"] = float(rounded(mse, int(min(_SHOWN_DIGITS, math.log10(mse / max(error, 1e-300))))))
+    else:
+        scores["note"] = "the mse is lost in rounding" if math.isfinite(mse) else "the mse is beyond float64"
     if study.truth is not None:
         picked, sure = _picked(study, predicted)
         ties = int((~sure).sum())

@@ -1,7 +1,6 @@
 """Read the values along one axis of a sweep."""
 
 import re
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,7 @@ def values(name: str, given: Any) -> list[str]:
             item for part in re.split(r",(?![^()]*\))", given) if part.strip() for item in _expanded(name, part.strip())
         ]
     else:
-        items = [str(item) for item in given] if isinstance(given, Iterable) else [str(given)]
+        items = [str(item) for item in given] if np.iterable(given) else [str(given)]
     if not 0 < len(items) <= MOST_VALUES:
         raise InputError(f"{name} needs from 1 to {MOST_VALUES} values")
     return list(dict.fromkeys(items))

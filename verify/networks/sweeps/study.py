@@ -9,7 +9,7 @@ from derivations.errors import InputError
 from numerics.kernels.compute import Problem
 from numerics.network import Network
 from verify.networks.data import Data
-from verify.networks.labels import Labels, one_hot
+from verify.networks.labels import Labels, check_spelling, one_hot
 
 _HELD_OUT = 0.25
 
@@ -46,8 +46,23 @@ def _held_out(data: Data, labels: Labels) -> tuple[np.ndarray, np.ndarray, int]:
         raise InputError("the test inputs have no labels. Pass --test-labels")
     if held.text != labels.text or held.array[0].size != labels.array[0].size:
         raise InputError("the test labels are not of the same kind and width as the training labels")
-    y = np.concatenate([part.array.reshape(len(part.array), -1) for part in (labels, held)])
+    y = np.concatenate([labels.array.reshape(data.train, -1), _in_training_order(held, labels.titles)])
     return np.arange(len(y)), y, data.train
+
+
+def _in_training_order(held: Labels, titles: list[str] | None) -> np.ndarray:
+    """The columns of the test labels, matched by name where both have the same names."""
+    y = held.array.reshape(len(held.array), -1)
+    if not titles or not held.titles or titles == held.titles or len(titles) == 1:
+        return y
+    if len(set(titles)) == len(titles) and set(titles) == set(held.titles):
+        return y[:, [held.titles.index(title) for title in titles]]
+    if set(titles) & set(held.titles):
+        raise InputError(
+            f"the training labels have the columns {', '.join(titles[:12])}, "
+            f"but the test labels have {', '.join(held.titles[:12])}. Give both the same columns"
+        )
+    return y
 
 
 def _among(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
@@ -66,6 +81,12 @@ def study_of(data: Data, network: dict[str, Any], classes: bool, regression: boo
     elif are_classes:
         names, targets = one_hot(targets)
         truth, test_targets = _among(test_targets, names), (test_targets == names).astype(float)
+        if data.labels.text:
+            check_spelling(np.unique(y))
+        if (truth < 0).all() and data.test_labels is not None:
+            raise InputError(
+                f"no test label is a class of the training labels: these have '{names[0]}', and those '{y[-1, 0]}'"
+            )
     elif not regression and len(two := np.unique(y)) == 2:
         truth, threshold = _among(test_targets, two), float(two.mean())
     x = data.x[order]

@@ -1,0 +1,97 @@
+"""Labels go with the right inputs and mean what the user meant, or are refused with the cause."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import verify
+
+RANDOM = np.random.default_rng(3)
+X, OTHER, Y = RANDOM.normal(size=(6, 3)).round(3), RANDOM.normal(size=(6, 3)), RANDOM.normal(size=6).round(2)
+NEAR, KINDS = X + 0.01, ["cat", "dog", "eel"] * 2
+ERF = {"activation": "erf", "sigma_w2": 1, "sigma_b2": 0.1, "depth": 2}
+
+
+def predict(x, labels, test=NEAR, **more):
+    return verify.predict(x, labels, test, **ERF, **more)
+
+
+def accuracies(*data):
+    return [row.accuracy for row in verify.sweep(*data, jobs=1, **ERF).rows]
+
+
+@pytest.mark.parametrize("form", ["{}%", "${}", "{} kg", "{}"])
+def test_quantities_as_text_are_classes_only_on_request(form):
+    labels = [form.format(y) for y in Y]
+    with pytest.raises(verify.InputError, match="look like quantities"):
+        predict(X, labels)
+    assert len(predict(X, labels, classes=True).classes) == 6
+
+
+@pytest.mark.parametrize("labels", [["1st", "2nd", "3rd"] * 2, list("012345"), pd.Categorical(["NA", "EU"] * 3)])
+def test_classes_may_look_like_numbers_or_gaps(labels):
+    assert predict(X, labels).predicted["ntk"] == list(labels)
+
+
+def test_text_from_python_is_read_as_in_a_file():
+    assert predict(X, [" cat", "dog\n", *KINDS[2:]]).predicted["ntk"] == KINDS
+    with pytest.raises(verify.InputError, match=r"row 2 .*missing \('\?'\)"):
+        predict(X, ["cat", "?", *KINDS[2:]])
+
+
+def test_files_with_one_column_of_classes(tmp_path):
+    (titled := tmp_path / "titled.csv").write_text("\n".join(["species", *KINDS]))
+    (from_r := tmp_path / "r.txt").write_text('"x"\n' + "".join(f'"{i}" "{k}"\n' for i, k in enumerate(KINDS, 1)))
+    assert predict(X, f"{titled}:species").predicted["ntk"] == predict(X, from_r).predicted["ntk"] == KINDS
+
+
+def test_ids_show_labels_in_another_order(tmp_path):
+    inputs, labels = pd.DataFrame(X).assign(id=list("abcdef")), pd.DataFrame({"id": list("abcdef"), "y": Y})
+    labels.to_csv(path := tmp_path / "y.csv", index=False)
+    assert predict(inputs, f"{path}:y", ignore="id").ntk == pytest.approx(predict(X, Y).ntk)
+    with pytest.raises(verify.InputError, match="'id' shows that the labels are in another order"):
+        predict(inputs[::-1], f"{path}:y", ignore="id")
+
+
+def test_a_reset_index_is_no_label():
+    with pytest.raises(verify.InputError, match="column 'index'"):
+        predict(X, pd.Series(Y).reset_index())
+
+
+def test_named_arrays_take_their_own_labels(tmp_path):
+    path = tmp_path / "sets.npz"
+    np.savez(path, x_train=X, y_train=KINDS, x_val=NEAR, y_val=KINDS, x_test=OTHER, y_test=KINDS[::-1])
+    assert accuracies(path, "y_train", f"{path}:x_val") == accuracies(path, path, f"{path}:x_val", path) == [1, 1]
+    assert predict(f"{path}:x_test", path, OTHER).predicted["ntk"] == KINDS[::-1]
+
+
+def test_training_arrays_do_not_stand_in_for_test_arrays(tmp_path):
+    np.savez(path := tmp_path / "sets.npz", x=X, y=Y, new=NEAR[:2])
+    with pytest.raises(verify.InputError, match="may be any of x, new"):
+        predict(path, "y", path)
+    assert predict(path, "y", f"{path}:new").ntk == pytest.approx(predict(X, Y).ntk[:2])
+
+
+def test_columns_of_test_labels_are_matched_by_name():
+    columns = pd.get_dummies(KINDS)
+    assert accuracies(X, columns, NEAR, columns.iloc[:, ::-1]) == [1, 1]
+    with pytest.raises(verify.InputError, match="the same columns"):
+        accuracies(X, columns, NEAR, columns.rename(columns={"cat": "fox"}))
+
+
+@pytest.mark.parametrize(
+    ("held", "cause"),
+    [
+        ([f"{k}." for k in KINDS], "spelling"),
+        ([k.upper() for k in KINDS], "spelling"),
+        (list("abcabc"), "no test label"),
+    ],
+)
+def test_test_classes_that_training_spells_otherwise(held, cause):
+    with pytest.raises(verify.InputError, match=cause):
+        accuracies(X, KINDS, NEAR, held)
+
+
+def test_an_empty_mse_has_a_note():
+    rows = verify.sweep(X, Y, X, Y, jobs=1, ridge=np.array(0), **ERF).rows
+    assert [(row.mse, row.note) for row in rows] == [(None, "the mse is lost in rounding")] * 2
