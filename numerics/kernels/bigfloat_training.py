@@ -67,7 +67,7 @@ def _estimates(table: np.ndarray, fresh: np.ndarray, floor: float) -> Estimates:
 
 @dataclass(frozen=True)
 class Training:
-    """`time` is per target, and None for the end of training."""
+    """`time` is per target, and None for the end of training. If the labels fix the network, it `is_determined`."""
 
     inputs: Inputs
     labels: np.ndarray
@@ -75,6 +75,7 @@ class Training:
     time: Fraction | None
     std: bool
     dropout: bool
+    is_determined: bool = False
 
     def question(self) -> Question:
         tests = len(self.inputs.given) / self.inputs.train - 1
@@ -99,6 +100,8 @@ class Training:
         return tables
 
     def _variances(self, kernels: plain.Kernels, weights: np.ndarray, decay: np.ndarray, noise: arb) -> np.ndarray:
+        if self.is_determined:
+            return np.full(weights.shape[1], arb(0), dtype=object)
         train, which = self.inputs.train, self.inputs.which
         prior, between = kernels.nngp[:train], kernels.nngp[train:].T
         variances = kernels.variances[train:] + (

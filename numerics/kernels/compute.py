@@ -14,7 +14,7 @@ from numerics import threads
 from numerics.errors import DataError, OutOfReach
 from numerics.estimate import log10_size, precision
 from numerics.kernels import bigfloat, bigfloat_training, propagate
-from numerics.kernels.answers import Extremes, Predicted, Singular, digits_of
+from numerics.kernels.answers import Estimates, Extremes, Predicted, Singular, digits_of
 from numerics.kernels.flow import Flow
 from numerics.kernels.gram import Gram
 from numerics.kernels.inputs import Inputs, rows_named
@@ -127,6 +127,9 @@ class Problem:
         # Under pooling, a test input's variance needs the entries between its own positions.
         inputs = self.inputs(depth, square=std and self.network.pools)
         per_target = None if time is None else time / labels.size
+        # At depth 0 the network is linear. As many inputs as it has parameters fix it, or else the kernel is singular.
+        parameters = self.x[0].size + (0 if self.network.sigma_b2().is_zero() else 1)
+        is_determined = depth == 0 and not ridge and time is None and self.train == parameters
 
         def quickly(gram: Gram, nngp: Gram) -> Predicted:
             added = exactly(ridge)
@@ -134,7 +137,10 @@ class Problem:
                 Solver(gram, inputs, added) if per_target is None else Flow(gram, inputs, added, exactly(per_target))
             )
             found = trained.predict(labels)
-            if std:
+            if std and is_determined:
+                zeros = Wide.of(np.zeros(len(found.fresh)))
+                found = replace(found, std=Estimates(zeros, zeros, found.fresh))
+            elif std:
                 found = replace(found, std=deviations(trained, nngp, added if gram is nngp else arb(0)))
             if isinstance(trained, Flow):
                 return found
@@ -142,7 +148,9 @@ class Problem:
                 found = replace(found, log_likelihood=log_likelihood(trained, labels))
             return _unless_singular(trained, found)
 
-        slowly = bigfloat_training.Training(inputs, labels, ridge, per_target, std, self.network.dropout != 1)
+        slowly = bigfloat_training.Training(
+            inputs, labels, ridge, per_target, std, self.network.dropout != 1, is_determined
+        )
         return self._answers(depth, inputs, quickly, slowly.question(), slowly.predicted)
 
     def _answers(
