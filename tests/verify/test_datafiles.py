@@ -44,6 +44,7 @@ def saved(tmp_path):
         b'# A "quote, left open\nn,value\n1,0.50\n#5,9\n# 6,9\n2,-1234.5\n',
         b"n,value\n-,[m]\n1,0.50\nn,value\n2,-1234.5\n",
         b"```\n| n | value |\n|---|--:|\n| 1 | 0.50 |\n| 2 | -1234.5 |\n```\n",
+        b'"n" , "value"\n1 , 0.50\n2 , -1234.5\n',
         b"n value\n1 0,50\n2 -1234,5\n",
     ],
 )
@@ -180,3 +181,38 @@ def test_predictions_from_what_pandas_writes_are_those_from_the_arrays(cli, tmp_
         assert json.loads(cli(*command, *options).stdout) == expected
     refused = cli(*command)
     assert (refused.exit_code, "--header or --no-header" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("title", ["My points", "x y", '"Points, 2021"'])
+def test_pairs_right_below_a_title_may_be_decimals(saved, title):
+    text = f"{title}\n1,5\n1,7\n2,5\n"
+    with pytest.raises(InputError, match="one decimal number, or two whole ones"):
+        read(saved(text))
+    assert read(saved("sep=;\n" + text)).rows == [["1.5"], ["1.7"], ["2.5"]]
+    assert read(saved("sep=,\n" + text)).rows == [["1", "5"], ["1", "7"], ["2", "5"]]
+
+
+@pytest.mark.parametrize("text", ["price\n1,200\n950\n2,300\n", "1,200\n1,050\n"])
+def test_a_single_column_may_have_marks_between_thousands(saved, text):
+    with pytest.raises(InputError, match="decimal or thousands"):
+        read(saved(text))
+
+
+@pytest.mark.parametrize("other", ["31.12.2020", "10.0.0.1", "3,7,12"])
+def test_a_date_or_list_shows_no_decimal_mark(saved, other):
+    for number in ("1,5", "1.5"):
+        assert read(saved(f"a;b\n{other};{number}\n")).rows == [[other, "1.5"]]
+
+
+@pytest.mark.parametrize("titles", [["0-14", "65+"], ["2021-01", "2021-02"], ["Na", "K"]])
+def test_titles_that_resemble_values(saved, titles):
+    assert read_table(saved(",".join(titles) + "\n1.5,2\n3,4\n")) == (titles, [["1.5", "2"], ["3", "4"]])
+
+
+def test_pairs_below_a_comment_are_pairs(saved):
+    assert read(saved("#points\n1,5\n1,7\n")).rows == [["1", "5"], ["1", "7"]]
+
+
+def test_a_first_row_without_its_id_is_no_second_header(saved):
+    header, rows = read_table(saved("id,a,b\n,0,1\n2,0.5,0.7\n3,0.1,0.2\n"))
+    assert (header, len(rows)) == (["id", "a", "b"], 3)

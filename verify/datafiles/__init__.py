@@ -14,11 +14,22 @@ import numpy as np
 
 from derivations.decoding import decoded
 from derivations.errors import InputError
+from verify.datafiles.cells import plainly_spelled
 from verify.datafiles.layout import table_of
-from verify.datafiles.numerals import counts_rows, is_missing, is_number
+from verify.datafiles.numerals import counts_rows, is_missing, is_number, is_truth_value, is_whole
 from verify.datafiles.table import Table, is_untitled
 
-__all__ = ["Table", "counts_rows", "is_missing", "is_number", "is_untitled", "read"]
+__all__ = [
+    "Table",
+    "counts_rows",
+    "is_missing",
+    "is_number",
+    "is_truth_value",
+    "is_untitled",
+    "is_whole",
+    "plainly_spelled",
+    "read",
+]
 
 MOST_TEXT_BYTES = 500_000_000
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from derivations.errors import InputError
-from verify.datafiles.numerals import is_numeral
+from verify.datafiles.numerals import is_numeral, may_be_thousands
 
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "’": "'", "\u200b": None, "\ufeff": None, "\x1a": None}
@@ -35,9 +35,14 @@ class Row(NamedTuple):
     opening: str
 
 
+def plainly_spelled(text: str) -> str:
+    """Without the typographic dashes, spaces and apostrophes that editors put in."""
+    return normalize("NFC", text).translate(_TYPOGRAPHY)
+
+
 def split(name: str, text: str) -> tuple[str, list[Row]]:
     """The separator, and the rows that hold anything."""
-    text = re.sub(r"\r\n?", "\n", normalize("NFC", text).translate(_TYPOGRAPHY))
+    text = re.sub(r"\r\n?", "\n", plainly_spelled(text))
     # A quotation mark in a comment opens no cell.
     text = _PROSE.sub(lambda comment: comment[0].replace('"', ""), _MARKUP.sub("", text))
     if declared := _DECLARATION.match(text):
@@ -46,6 +51,8 @@ def split(name: str, text: str) -> tuple[str, list[Row]]:
         separator = _separator(name, text)
     if separator == " ":
         text = text.replace("\t", " ")
+    # Strict reading allows no spaces between a closing quotation mark and the separator.
+    text = re.sub(f'" +(?={re.escape(separator)})', '"', text)
     lines = list(io.StringIO(text))
     stripped = (line.strip(" \n") + "\n" for line in lines)
     reader = csv.reader(stripped, delimiter=separator, skipinitialspace=True, strict=True)
@@ -98,13 +105,19 @@ def _is_one_column_with_decimal_commas(name: str, lines: list[str], filled: list
         return False
     if any(re.match(r"[-+]?0\d", line) for line in values):
         return False  # no decimal is written 05,7
-    if any(re.search(r"-0,|,0\d", line) for line in values):
-        return True  # no whole number is written -0 or 05
-    if not title or not lines[lines.index(values[0]) - 1]:
+    has_title = bool(title and not title.startswith("#") and lines[lines.index(values[0]) - 1])
+    # No whole number is written -0 or 05.
+    cannot_be_pairs = any(re.search(r"-0,|,0\d", line) for line in values)
+    if not has_title and not cannot_be_pairs:
         return False
-    # One title stands right above them. It names their one column, unless the first parts could be a column of keys.
-    wholes = [line.partition(",")[0] for line in values]
-    if len(set(wholes)) == len(wholes) and all("," in line for line in values):
+    marked = [line for line in values if "," in line]
+    if all(map(may_be_thousands, marked)):
+        raise InputError(
+            f"{name} has {marked[0]}, which may be a decimal or thousands. Remove the marks between thousands, "
+            "or add a first line 'sep=;' for decimals, or 'sep=,' for two columns"
+        )
+    # The title may be that of one column, or of the whole table.
+    if not cannot_be_pairs and marked == values:
         raise InputError(
             f"{name} is ambiguous: {values[0]} may be one decimal number, or two whole ones. "
             "Add a first line 'sep=;' for decimals, or 'sep=,' for two columns"

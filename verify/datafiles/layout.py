@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from derivations.errors import InputError
 from verify.datafiles.cells import Row, split
-from verify.datafiles.numerals import counts_rows, is_numeral, is_value, standardised
+from verify.datafiles.numerals import counts_rows, is_numeral, is_truth_value, is_value, standardised
 from verify.datafiles.table import Table
 
 _SAMPLED_ROWS = 50
@@ -93,6 +93,7 @@ def table_of(name: str, text: str) -> Table:
         may_start_with_header=is_in_doubt,
         likely_header=_likely_header(data, separator) if is_in_doubt else None,
         comment_words=words if words and len(words) == len(kept) else None,
+        separator=separator,
     ).with_row_names_apart()
 
 
@@ -140,7 +141,8 @@ def _commented_header(comment: list[str], body: list[Row], shape: _Shape, separa
 
 def _header_and_body(name: str, rows: list[Row], shape: _Shape) -> tuple[list[str] | None, list[Row]]:
     if not shape.numeric:
-        return (rows[0].cells, rows[1:]) if shape.width > 1 and len(rows) > 1 else (None, rows)
+        has_header = shape.width > 1 and len(rows) > 1 and not any(map(is_truth_value, rows[0].cells))
+        return (rows[0].cells, rows[1:]) if has_header else (None, rows)
 
     def is_data(cells: list[str]) -> bool:
         return shape.has_values(cells) and not _is_header_of_positions(cells, shape)
@@ -169,7 +171,9 @@ def _header_rows(above: list[Row], shape: _Shape) -> list[int]:
     found: list[int] = []
     may_be_in_data = False
     for i, (_, cells, _) in enumerate(above):
-        if found and shape.has_any_datum(cells) and not _is_header_of_positions(cells, shape):
+        # Below a title for every column, a row such as ,0,1 is data without its id.
+        is_titled = bool(found) and len(set(filter(None, above[found[-1]].cells))) == shape.width
+        if found and shape.has_any_datum(cells) and (is_titled or not _is_header_of_positions(cells, shape)):
             may_be_in_data = True
         elif shape.is_spanned_by(cells) and (not may_be_in_data or len(set(cells)) == len(cells)):
             found.append(i)

@@ -12,6 +12,8 @@ _MISSING = re.compile(r"#?N/?A|n/a|<NA>|NaN|nan|NULL|[?.]|#(DIV/0!|NAME\?|NULL!|
 _FAULTY = re.compile(
     r"#?N/?A|<NA>|null|none|[?.]|#[A-Z]{3}[A-Z/0]*[!?]|\W*\d[\W\d]*|[-+]?\d+[.,]\d+ ?[A-Z]{1,3}", re.IGNORECASE
 )
+# Titles that would pass for those: ranges such as 15-64 and 65+, dates, and sodium.
+_TITLE = re.compile(r"\d+(-\d+){1,2}|\d+\+|Na")
 # A mark that can only separate thousands, and one that may be either that or the decimal mark.
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}(?P<mark>[,.' ])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?")
 _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -20,6 +22,11 @@ _EITHER = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 def is_number(cell: str) -> bool:
     """In the standard spelling."""
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_whole(cell: str) -> bool:
+    """In the standard spelling, as 3, 3.0 or 3e2."""
+    return is_number(cell) and float(cell).is_integer()
 
 
 def is_numeral(cell: str) -> bool:
@@ -32,6 +39,20 @@ def is_missing(cell: str) -> bool:
     return _MISSING.fullmatch(cell) is not None
 
 
+def is_truth_value(cell: str) -> bool:
+    return cell.lower() in ("true", "false")
+
+
+def may_be_thousands(cell: str) -> bool:
+    """Whether its one mark could separate thousands as well as decimals."""
+    return _EITHER.fullmatch(cell) is not None
+
+
+def _is_one_number(cell: str) -> bool:
+    """A date such as 31.12.2020, a version or a list has the same characters, but shows no decimal mark."""
+    return is_number(cell.replace(",", ".")) or _GROUPED.fullmatch(cell) is not None
+
+
 def counts_rows(cells: list[str]) -> bool:
     """Whether they are 0, 1, 2, ... or 1, 2, 3, ..."""
     return any(cells == [str(i + first) for i in range(len(cells))] for first in (0, 1))
@@ -39,7 +60,7 @@ def counts_rows(cells: list[str]) -> bool:
 
 def is_value(cell: str) -> bool:
     """Whether it stands where a number should, even as a faulty one. Such a cell is never a title."""
-    return is_numeral(cell) or _FAULTY.fullmatch(cell) is not None
+    return is_numeral(cell) or (_FAULTY.fullmatch(cell) is not None and _TITLE.fullmatch(cell) is None)
 
 
 def standardised(name: str, rows: list[list[str]], separator: str) -> list[list[str]]:
@@ -48,7 +69,7 @@ def standardised(name: str, rows: list[list[str]], separator: str) -> list[list[
         _refuse_points_that_may_group(name, rows)
     if not any(mark in cell for row in rows for cell in row for mark in ", '"):
         return rows
-    numerals = {cell for row in rows for cell in row if is_numeral(cell)}
+    numerals = {cell for row in rows for cell in row if _is_one_number(cell)}
     decimal = _decimal_mark(name, sorted(numerals), separator)
 
     def standard(cell: str) -> str:
@@ -62,7 +83,7 @@ def standardised(name: str, rows: list[list[str]], separator: str) -> list[list[
 
 def _refuse_points_that_may_group(name: str, rows: list[list[str]]) -> None:
     """Where semicolons separate, a column such as 950, 1.200, 1.450 may hold whole numbers."""
-    marked = [cell for row in rows for cell in row if is_numeral(cell) and not cell.lstrip("+-").isdigit()]
+    marked = [cell for row in rows for cell in row if _is_one_number(cell) and not cell.lstrip("+-").isdigit()]
     if not all("." in cell and _EITHER.fullmatch(cell) for cell in marked):
         return
     for column in zip(*rows, strict=True):

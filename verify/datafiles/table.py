@@ -35,6 +35,7 @@ class Table:
     may_start_with_header: bool = False
     likely_header: bool | None = None
     comment_words: list[str] | None = None
+    separator: str | None = None
 
     def settled(self, header: bool | None) -> "Table":
         """With the first row taken as the header if none was found, or left as data. None asks the other rows."""

@@ -54,7 +54,9 @@ def kernel(
     built, layers, _ = _checked(depth, 0, network)
     if output is not None:
         saving.format_of(output, force)
-    given = data.read(x, labels, test, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header)
+    given = data.read(
+        x, labels, test, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header, labelled=False
+    )
     with working():
         matrices, digits = given.problem(built, progress).kernels(layers)
     result = Kernels(dict(zip(KERNELS, matrices, strict=True)), digits, given.layout)
@@ -77,7 +79,9 @@ def spectrum(
 ) -> Spectra:
     """The extreme eigenvalues and the condition number of each kernel, with `ridge` added to its diagonal."""
     built, layers, added = _checked(depth, ridge, network)
-    given = data.read(x, labels, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header)
+    given = data.read(
+        x, labels, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header, labelled=False
+    )
     with working():
         nngp, ntk = map(Spectrum.of, given.problem(built, progress).spectra(layers, added))
     return Spectra(nngp, ntk, given.layout)

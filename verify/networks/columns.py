@@ -1,7 +1,7 @@
 """Sources whose columns have names: the table of a text file, and a DataFrame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,14 @@ from verify.networks.values import Values
 
 
 def matching(name: object, header: Sequence[str] | None) -> list[int]:
-    """The columns of that name, or, if there are none, of that name in another letter case."""
+    """The columns of that name, or, if there are none, of that name in another letter case or typography."""
+
+    def loosely(title: str) -> str:
+        return datafiles.plainly_spelled(title).casefold()
+
     wanted, titles = str(name).strip(), list(enumerate(header or []))
     return [i for i, title in titles if title == wanted] or [
-        i for i, title in titles if title.casefold() == wanted.casefold()
+        i for i, title in titles if loosely(title) == loosely(wanted)
     ]
 
 
@@ -46,13 +50,29 @@ class TextColumns:
         """By title."""
         return {self.header[i]: [row[i] for row in self.table.rows] for i in columns} if self.header else {}
 
+    def _with_truth_as_numbers(self, columns: list[int]) -> Table:
+        """Those of the columns that hold only True and False hold 1 and 0, as they do in a DataFrame."""
+        rows = self.table.rows
+        truths = {i for i in columns if all(datafiles.is_truth_value(row[i]) for row in rows)}
+        if not truths:
+            return self.table
+        digits = {"true": "1", "false": "0"}
+        rows = [[digits[cell.lower()] if i in truths else cell for i, cell in enumerate(row)] for row in rows]
+        return replace(self.table, rows=rows)
+
     def inputs(self, columns: list[int]) -> Values:
-        floats = values.of_array(self.table.numbers(columns), self.name).floats
-        return values.of_text(floats, self.table.rows, columns)
+        table = self._with_truth_as_numbers(columns)
+        are_numbers = [all(datafiles.is_number(row[i]) for i in columns) for row in table.rows[:2]]
+        if self.header is None and are_numbers == [False, True]:
+            wrong = next(i for i in columns if not datafiles.is_number(table.rows[0][i]))
+            raise InputError(f"{table.refusal(0, wrong)}. If that line is the header, pass --header")
+        floats = values.of_array(table.numbers(columns), self.name).floats
+        return values.of_text(floats, table.rows, columns)
 
     def labels(self, columns: list[int]) -> Labels:
         if len(columns) > 1:
-            return Labels(self.table.numbers(columns), titles=self.header and [self.header[i] for i in columns])
+            numbers = self._with_truth_as_numbers(columns).numbers(columns)
+            return Labels(numbers, titles=self.header and [self.header[i] for i in columns])
         cells = [row[columns[0]] for row in self.table.rows]
         if not all(cells) or 2 * sum(map(datafiles.is_number, cells)) > len(cells):
             return Labels(self.table.numbers(columns)[:, 0])

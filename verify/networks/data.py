@@ -61,13 +61,15 @@ def read(
     shape: Shape,
     ignore: Names,
     header: bool | None,
+    labelled: bool = True,
     scored: bool = False,
 ) -> Data:
-    """Only if the test inputs are to be `scored` is a column of labels among them read."""
+    """A column of labels is just left out, unless the inputs are to be `labelled`, or the test inputs `scored`."""
     names = _names(ignore)
     if isinstance(labels, int):  # a DataFrame made from an array has numbers as the names of its columns
         labels = str(labels)
-    train = sources.load(x, labels, ignore=names, header=header)
+    labels = sources.as_column_name(x, labels)
+    train = sources.load(x, labels, ignore=names, header=header, labelled=labelled)
     inputs, held = train.x, None
     if test is not None:
         inside = labels if isinstance(labels, str) else None

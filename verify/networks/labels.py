@@ -1,6 +1,7 @@
 """Labels, and the one rule by which they are classes or regression targets."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 from unicodedata import normalize
@@ -18,6 +19,7 @@ _ABSENT = ("", "nan", "<NA>", "NaT")
 _QUANTITY = re.compile(r"[-+$€£¥(. ]*\d")
 # More such texts than this are unlikely to be classes, however often each repeats.
 _MOST_NUMBERED_CLASSES = 20
+_ID = re.compile(r"(?i:(.*[_ .])?id)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,38 @@ class Labels:
     def text(self) -> bool:
         return self.array.dtype.kind == "U"
 
-    def check_order(self, left_out: dict[str, list[str]]) -> None:
-        """A column such as an id, which stands beside both the labels and the inputs, must be in the same order."""
-        for title, cells in self.beside.items():
-            if title in left_out and cells != left_out[title] and sorted(cells) == sorted(left_out[title]):
+    def check_order(self, left_out: dict[str, list[str]], index: Any) -> None:
+        """A column such as an id, which stands beside both the labels and the inputs, must be in the same order.
+
+        On one side it may be a named index. Where it is the index of both, `lined_up` sorts by it.
+        """
+        ours, theirs = _as_column(self.index), _as_column(index)
+        if ours.keys() == theirs.keys():
+            ours, theirs = {}, {}
+        others = {title.casefold(): cells for title, cells in (left_out | theirs).items()}
+        for title, cells in (self.beside | ours).items():
+            other = others.get(title.casefold(), cells)
+            if cells != other and sorted(cells) == sorted(other):
                 raise InputError(
                     f"the column '{title}' shows that the labels are in another order than the inputs. Sort both by it"
+                )
+            if _ID.fullmatch(title) and all(map(str.isdecimal, cells + other)):
+                for label_id, input_id in zip(cells, other, strict=True):
+                    if label_id.lstrip("0") != input_id.lstrip("0"):
+                        raise InputError(
+                            f"the column '{title}' shows that the labels belong to other inputs: "
+                            f"they have {label_id} where the inputs have {input_id}"
+                        )
+
+    def refuse_ids(self) -> None:
+        """Beside other columns, an id would silently be one more target."""
+        if self.titles is None or len(self.titles) < 2 or self.text:
+            return
+        for title, column in zip(self.titles, self.array.T, strict=True):
+            if _ID.fullmatch(title) and (column % 1 == 0).all() and len(set(column)) == len(column):
+                raise InputError(
+                    f"the labels have a column '{title}', which would count as labels. "
+                    "Pass the labels alone, or name their column, as in FILE:COLUMN"
                 )
 
     def lined_up(self, index: Any) -> np.ndarray:
@@ -111,6 +139,8 @@ class Labels:
             return classes
         if self.text and not self.categorical:
             _refuse_quantities(self.array)
+        if self.text:
+            check_spelling(np.unique(self.array), remedy="Spell each one way, or pass --classes if they do differ")
         if self.text or self.categorical:
             return True
         count = len(np.unique(self.array))
@@ -120,6 +150,12 @@ class Labels:
                 "Say which with --classes or --regression (in Python, classes=True or regression=True)"
             )
         return False
+
+
+def _as_column(index: Any) -> dict[str, list[str]]:
+    """A pandas index by its name, if it has one."""
+    name = getattr(index, "name", None)
+    return {} if name is None else {str(name).strip(): [str(key) for key in index]}
 
 
 def _refuse_quantities(labels: np.ndarray) -> None:
@@ -140,15 +176,17 @@ def _text(label: object) -> str:
     return "" if label is None else str(label).strip()
 
 
-def check_spelling(classes: np.ndarray) -> None:
-    """Refuses two of the distinct names that look like one class."""
-    seen: dict[str, str] = {}
+def check_spelling(classes: np.ndarray, known: Iterable[str] = (), remedy: str = "Spell each one way") -> None:
+    """Refuses one of the distinct names that looks like another of them, or like a `known` class."""
+
+    def loosely(name: str) -> str:
+        return normalize("NFKC", name).casefold().rstrip(". ")
+
+    seen = {loosely(name): name for name in known}
     for name in classes:
-        other = seen.setdefault(normalize("NFKC", name).casefold().rstrip(". "), name)
+        other = seen.setdefault(loosely(name), name)
         if other != name:
-            raise InputError(
-                f"some classes differ only in letter case or spelling: '{other}' and '{name}'. Spell each one way"
-            )
+            raise InputError(f"some classes differ only in letter case or spelling: '{other}' and '{name}'. {remedy}")
 
 
 def one_hot(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -160,6 +198,4 @@ def one_hot(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         raise InputError(
             "float64 cannot tell classes with such large numbers apart. Give them names or smaller numbers"
         )
-    if classes.dtype.kind == "U":
-        check_spelling(classes)
     return classes, np.eye(len(classes))[which]

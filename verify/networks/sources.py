@@ -13,6 +13,7 @@ from verify import datafiles
 from verify.datafiles import Table
 from verify.networks import values
 from verify.networks.columns import Columns, FrameColumns, TextColumns, matching, position
+from verify.networks.label_tables import labels_in
 from verify.networks.labels import Labels
 from verify.networks.values import Values
 
@@ -58,6 +59,15 @@ def _open(source: Source) -> tuple[Table | Arrays, str | None]:
     return datafiles.read(source, header=False), None
 
 
+def as_column_name(source: Source, labels: Source | None) -> Source | None:
+    """FILE:COLUMN becomes COLUMN where FILE is the source itself, so that the labels are no input."""
+    if not _is_path(source) or not _is_path(labels):
+        return labels
+    path, _, key = str(labels).rpartition(":")
+    is_same = Path(path).is_file() and Path(source).is_file() and Path(path).samefile(source)
+    return key if is_same else labels
+
+
 def _pick(arrays: Arrays, source: Source, key: str | None, usual: tuple[str, ...]) -> Any:
     by_name = {name.casefold(): array for name, array in arrays.items()}
     if key is None and len(arrays) == 1:
@@ -82,7 +92,7 @@ def _label_names(inputs: str | None, test: bool) -> tuple[str, ...]:
     return names
 
 
-def _labels_apart(source: Source, count: int, test: bool, inputs: str | None) -> Labels:
+def _labels_apart(source: Source, count: int, test: bool, inputs: str | None, header: bool | None) -> Labels:
     """`inputs` is the name that the user gave for the array of inputs, if any."""
     if not _is_path(source):
         return Labels.of(source)
@@ -92,24 +102,7 @@ def _labels_apart(source: Source, count: int, test: bool, inputs: str | None) ->
         is_shared = inputs is not None and inputs in found
         usual = _label_names(inputs, test) + (() if is_shared else _LABEL_NAMES[test] + _LABEL_NAMES[False])
         return Labels.of(_pick(found, source, key, usual))
-    # The number of inputs tells pandas' header 0 from a first label.
-    is_titled = bool(key and matching(key, found.rows[0]))
-    found = found.settled((found.may_start_with_header or is_titled) and len(found.rows) == count + 1)
-    if len(found.rows) == 1 and len(found.rows[0]) == count > 1:
-        found = Table(found.name, None, [[cell] for cell in found.rows[0]], found.lines * count)
-    table = TextColumns(found)
-    # Very few rows may hold 0, 1, 2 by chance.
-    if not key and table.width > 1 and count > 3 and datafiles.counts_rows([row[0] for row in found.rows]):
-        raise InputError(
-            f"the first column of {found.name} numbers the rows, and would count as labels. "
-            "Remove it, or name the column of labels, as in FILE:COLUMN"
-        )
-    chosen = [position(table, key)] if key else list(range(table.width))
-    labels = table.labels(chosen)
-    # Above names of classes, a header looks like one more name.
-    if labels.text and len(labels.array) == count + 1 and labels.array[0] not in labels.array[1:]:
-        return Labels(labels.array[1:])
-    return replace(labels, index=table.index, beside=table.cells([i for i in range(table.width) if i not in chosen]))
+    return labels_in(found, key, count, header)
 
 
 def _settled(table: Table, header: bool | None, titles: list[str] | None) -> Table:
@@ -186,35 +179,43 @@ def load(
     ignore: Sequence[object] = (),
     header: bool | None = None,
     titles: list[str] | None = None,
+    labelled: bool = True,
 ) -> Dataset:
     """`labels` is an array, a file, or the name of a column or array in `source`. `ignore` names columns to leave out.
 
     `inside` names a column or array that holds labels if it is there at all, as in test data.
     `header` says whether a table's first row is a header. `titles` are those of the training data's columns.
+    Unless the data are to be `labelled`, a column of labels is only left out, and may have gaps.
     """
     name = "the test input" if test else "the input"
     source = _with_named_columns(source)
     found, key = _open(source) if _is_path(source) else (None, None)
+    columns: Columns | None = None
     if isinstance(found, Table):
         if key:
             raise InputError(f"{source}: only labels can be named as FILE:COLUMN. Leave columns out with --ignore")
-        loaded = _from_columns(TextColumns(_settled(found, header, titles)), labels, inside, ignore, test)
-        if found.header is None:
-            loaded = replace(loaded, possible_columns=found.comment_words)
+        columns = TextColumns(_settled(found, header, titles))
     elif hasattr(source, "columns"):
-        loaded = _from_columns(FrameColumns(source, f"{name} DataFrame"), labels, inside, ignore, test)
+        columns = FrameColumns(source, f"{name} DataFrame")
+    if columns is not None:
+        if not labelled and isinstance(labels, str) and matching(labels, columns.header):
+            ignore, labels = [*ignore, labels], None
+        loaded = _from_columns(columns, labels, inside, ignore, test)
+        if isinstance(found, Table) and found.header is None:
+            loaded = replace(loaded, possible_columns=found.comment_words)
     elif ignore and not test:
         raise InputError(f"the inputs have no named columns, so '{ignore[0]}' cannot be left out")
-    elif found is not None:
+    elif isinstance(found, dict):
         loaded = _from_arrays(found, source, key, labels, inside, test)
     else:
         loaded = Dataset(values.of_array(source, f"{name}s"), index=source.index if hasattr(source, "iloc") else None)
     y, count = loaded.labels, len(loaded.x)
     if y is None and labels is not None:
-        y = _labels_apart(labels, count, test, key)
+        y = _labels_apart(labels, count, test, key, header)
     if y is None:
         return loaded
     if len(y.array) != count or y.array.ndim > 2:
         raise InputError(f"there are {count} {name[4:]}s, but the labels have the shape {y.array.shape}")
-    y.check_order(loaded.left_out)
+    y.check_order(loaded.left_out, loaded.index)
+    y.refuse_ids()
     return replace(loaded, labels=Labels(y.lined_up(loaded.index), y.categorical, titles=y.titles))

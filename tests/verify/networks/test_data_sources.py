@@ -188,9 +188,9 @@ def test_what_a_pivot_table_adds_is_no_data(saved, text, cause):
 
 
 def test_a_tiny_problem_is_not_refused_for_lack_of_time():
-    # At depth 0 these two inputs span the plane, so every standard deviation is zero.
+    # At depth 0 the test input lies in the plane of these two, so its standard deviation is zero.
     with pytest.raises(verify.OutOfReach, match="exactly zero"):
-        verify.predict([[2, 2], [-2, -3]], [1, -1], [[3, 3]], std=True, activation="erf", sigma_w2=1, depth=0)
+        verify.predict([[2, 2, 0], [-2, -3, 0]], [1, -1], [[3, 3, 0]], std=True, activation="erf", sigma_w2=1, depth=0)
 
 
 def test_a_first_value_with_a_unit_is_not_dropped_as_a_header(saved):
@@ -198,3 +198,44 @@ def test_a_first_value_with_a_unit_is_not_dropped_as_a_header(saved):
     with pytest.raises(verify.InputError, match=r"line 1.*'1\.5kg' is not a finite number"):
         verify.kernel(path, **RELU)
     assert verify.kernel(path, header=True, **RELU).ntk.shape == (2, 2)
+
+
+@pytest.mark.parametrize("header", [True, False])
+@pytest.mark.parametrize("frame", [FRAME > 0, pd.get_dummies(FRAME.assign(kind=KINDS))])
+def test_true_and_false_in_a_file_are_as_in_a_dataframe(saved, frame, header):
+    assert kernel(saved(frame.to_csv(index=False, header=header))) == pytest.approx(kernel(frame))
+
+
+def test_a_header_that_looks_like_faulty_values_names_the_option(saved):
+    path = saved("25%,50%,75%\n" + BARE)
+    with pytest.raises(verify.InputError, match="pass --header"):
+        kernel(path)
+    assert kernel(path, header=True) == pytest.approx(kernel(X))
+
+
+def test_a_title_with_a_typographic_dash_can_be_named(saved):
+    path = saved(FRAME.assign(**{"y–z": Y}).to_csv(index=False))
+    assert kernel(path, ignore="y–z") == pytest.approx(kernel(X))
+
+
+def test_labels_that_are_only_left_out_may_have_gaps():
+    assert kernel(FRAME.assign(y=[1, None] * 3), labels="y") == pytest.approx(kernel(X))
+
+
+def test_a_column_of_labels_named_with_its_own_file_is_no_input(saved):
+    path = saved(FRAME.assign(y=Y).to_csv(index=False))
+    assert ntk(path, f"{path}:y", path) == pytest.approx(Y)
+    assert ntk(path, f"{path}:y", TEST) == pytest.approx(ntk(X, Y, TEST))
+
+
+@pytest.mark.parametrize(("count", "bias"), [(3, 0), (4, 0.1)])
+def test_a_linear_network_that_the_labels_fix_has_no_spread(count, bias):
+    linear = RELU | {"depth": 0, "sigma_b2": bias, "std": True}
+    found = verify.predict(X[:count], Y[:count], TEST, **linear)
+    assert [*found.text("nngp_std"), *found.text("ntk_std")] == ["0"] * 4
+    assert verify.predict(X[: count - 1], Y[: count - 1], TEST, **linear).nngp_std.min() > 0
+
+
+def test_inputs_in_a_plane_do_not_fix_a_linear_network():
+    with pytest.raises((verify.DataError, verify.OutOfReach)):
+        ntk([[1, 2, 0], [3, 1, 0], [4, 3, 0]], [0.5, 1, 1.5], [[1, 1, 1]], depth=0, sigma_b2=0, std=True)

@@ -95,3 +95,47 @@ def test_test_classes_that_training_spells_otherwise(held, cause):
 def test_an_empty_mse_has_a_note():
     rows = verify.sweep(X, Y, X, Y, jobs=1, ridge=np.array(0), **ERF).rows
     assert [(row.mse, row.note) for row in rows] == [(None, "the mse is lost in rounding")] * 2
+
+
+def test_a_header_above_too_few_classes_is_no_class(tmp_path):
+    (path := tmp_path / "y.csv").write_text("\n".join(["fox", *KINDS[1:]]))
+    with pytest.raises(verify.InputError, match="header above 5 labels for 6 inputs"):
+        predict(X, path)
+    with pytest.raises(verify.InputError, match=r"6 inputs, but .*\(5,\)"):
+        predict(X, f"{path}:fox")
+    assert predict(X, path, header=False).predicted["ntk"] == ["fox", *KINDS[1:]]
+
+
+@pytest.mark.parametrize("title", ["", "kind\n", "my kind\n"])
+@pytest.mark.parametrize("labels", [["type 1", "type 2"] * 3, ["1 star", "2 stars"] * 3])
+def test_classes_with_a_word_and_a_number(tmp_path, title, labels):
+    (path := tmp_path / "y.txt").write_text(title + "\n".join(labels))
+    assert predict(X, path).predicted["ntk"] == labels
+
+
+def test_letter_case_tells_classes_apart_on_request():
+    genotypes = ["AA", "Aa", "aa"] * 2
+    with pytest.raises(verify.InputError, match=r"letter case.*--classes"):
+        predict(X, genotypes)
+    assert predict(X, genotypes, classes=True).predicted["ntk"] == genotypes
+    assert verify.sweep(X, genotypes, NEAR, genotypes, classes=True, jobs=1, **ERF).rows[0].accuracy == 1
+
+
+@pytest.mark.parametrize("title", ["id", "PassengerId", "user_id"])
+def test_an_id_is_no_target(title):
+    with pytest.raises(verify.InputError, match=f"column '{title}'"):
+        predict(X, pd.DataFrame({title: range(892, 898), "y": Y}))
+
+
+def test_an_id_shows_the_order_as_an_index_too():
+    ids = pd.Index(list("abcdef"), name="id")
+    labels = pd.Series(Y, ids)[::-1]
+    with pytest.raises(verify.InputError, match="another order"):
+        predict(pd.DataFrame(X).assign(ID=ids), labels, ignore="ID")
+    assert predict(pd.DataFrame(X, ids), labels).ntk == pytest.approx(predict(X, Y).ntk)
+
+
+def test_ids_show_the_labels_of_other_inputs(tmp_path):
+    pd.DataFrame({"id": range(20, 26), "y": Y}).to_csv(path := tmp_path / "y.csv", index=False)
+    with pytest.raises(verify.InputError, match="they have 20 where the inputs have 10"):
+        predict(pd.DataFrame(X).assign(id=range(10, 16)), f"{path}:y", ignore="id")

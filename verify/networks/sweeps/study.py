@@ -82,7 +82,7 @@ def study_of(data: Data, network: dict[str, Any], classes: bool, regression: boo
         names, targets = one_hot(targets)
         truth, test_targets = _among(test_targets, names), (test_targets == names).astype(float)
         if data.labels.text:
-            check_spelling(np.unique(y))
+            check_spelling(np.setdiff1d(y, names), names)
         if (truth < 0).all() and data.test_labels is not None:
             raise InputError(
                 f"no test label is a class of the training labels: these have '{names[0]}', and those '{y[-1, 0]}'"

@@ -1,0 +1,58 @@
+"""The labels in a text file of their own, whose header the number of inputs helps to find."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from derivations.errors import InputError
+from verify import datafiles
+from verify.datafiles import Table
+from verify.networks.columns import TextColumns, matching, position
+from verify.networks.labels import Labels
+
+
+def labels_in(table: Table, column: str | None, count: int, header: bool | None) -> Labels:
+    """For `count` inputs. Without a `column`, every column holds labels. `header` is the user's word."""
+    is_titled = bool(column and matching(column, table.rows[0]))
+    # The number of inputs tells pandas' header 0 from a first label.
+    table = table.settled(is_titled or (table.may_start_with_header and len(table.rows) == count + 1))
+    if len(table.rows) == 1 and len(table.rows[0]) == count > 1:
+        table = Table(table.name, None, [[cell] for cell in table.rows[0]], table.lines * count)
+    if not column and _holds_names_with_spaces(table):
+        return Labels(np.array([" ".join(row) for row in table.rows]))
+    source = TextColumns(table)
+    # Very few rows may hold 0, 1, 2 by chance.
+    if not column and source.width > 1 and count > 3 and datafiles.counts_rows([row[0] for row in table.rows]):
+        raise InputError(
+            f"the first column of {table.name} numbers the rows, and would count as labels. "
+            "Remove it, or name the column of labels, as in FILE:COLUMN"
+        )
+    chosen = [position(source, column)] if column else list(range(source.width))
+    labels = source.labels(chosen)
+    # Above names of classes, a header looks like one more name.
+    if labels.text and table.header is None and labels.array[0] not in labels.array[1:]:
+        if len(labels.array) == count + 1:
+            return Labels(labels.array[1:])
+        if len(labels.array) == count and header is not False and _mostly_repeat(labels.array[1:]):
+            raise InputError(
+                f"{table.name}, line {table.lines[0]} is ambiguous: '{labels.array[0]}' may be a class with one input, "
+                f"or a header above {count - 1} labels for {count} inputs. If it is a class, pass --no-header"
+            )
+    return replace(labels, index=source.index, beside=source.cells([i for i in range(source.width) if i not in chosen]))
+
+
+def _mostly_repeat(names: np.ndarray) -> bool:
+    """Whether there are several classes, and most have several members."""
+    sizes = np.unique(names, return_counts=True)[1]
+    return len(sizes) > 1 and 2 * int((sizes > 1).sum()) > len(sizes)
+
+
+def _holds_names_with_spaces(table: Table) -> bool:
+    """A class such as "type 1" or "2 stars" looks like two cells. Unlike an id beside a label, it repeats."""
+    if table.separator != " " or not all(map(all, table.rows)):
+        return False
+    has_words = any(
+        all(cell.isalpha() and not datafiles.is_missing(cell) for cell in column)
+        for column in zip(*table.rows, strict=True)
+    )
+    return has_words and _mostly_repeat(np.array([" ".join(row) for row in table.rows]))
