@@ -1,25 +1,23 @@
-"""The depths and values of a sequence, from a file or from what a Python user holds."""
+"""Which columns of a table hold the depths and the values of a sequence."""
 
 import itertools
-import os
 import re
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any
-
-import numpy as np
 
 from derivations import limits
 from derivations.errors import InputError, suggestion
 from verify import datafiles
-from verify.datafiles import Table, counts_rows, is_number
+from verify.datafiles import Table, counts_rows, is_number, is_whole
 from verify.options import whole_number
-from verify.recursions.spelling import number_text
 
 FEWEST_VALUES = 12
 
-_INDEX_TITLES = ("n", "l", "t", "k", "i", "depth", "layer", "index", "step", "iteration", "iter", "epoch")
+_DEPTH_TITLES = ("n", "depth", "layer", "step", "iteration", "iter", "epoch")
+# These often name the depth, but also a loss, a time, a parameter, or the numbers of the rows.
+_LOOSE_TITLES = ("l", "t", "k", "i", "index")
+_NUMBERED_NAME = re.compile(r"[a-z_ =#]*(\d+)[a-z:]*", re.ASCII | re.IGNORECASE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*")
 _FRACTION = re.compile(r"[-+]?\d+/0*[1-9]\d*", re.ASCII)
 
 
@@ -31,79 +29,6 @@ class Columns:
     cells: list[str]
     index: str
     name: str
-
-
-def as_table(source: Any, header: bool | None) -> Table:
-    """A file, an array, a Series or DataFrame, a mapping from depths to values, or a list of values or of rows."""
-    if isinstance(source, str | os.PathLike):
-        found = datafiles.read(source, header=False)
-        return _settled(found, header) if isinstance(found, Table) else _of_arrays(os.fspath(source), found)
-    name = "the sequence"
-    if hasattr(source, "to_frame") and hasattr(source, "iloc"):
-        source = source.to_frame()
-    if hasattr(source, "reset_index"):
-        if any(source.index.names):
-            source = source.reset_index(allow_duplicates=True)
-        columns = [source.iloc[:, i].to_numpy() for i in range(source.shape[1])]
-        table = _of_rows(name, zip(*columns, strict=True), [*map(str, source.columns)], [*map(str, source.index)])
-        return table.with_row_names_apart()
-    if hasattr(source, "__array__"):
-        return _of_arrays(name, {"": np.asanyarray(source)})
-    if isinstance(source, set | frozenset | bytes) or not isinstance(source, Iterable):
-        raise InputError(f"a file, an array or a list of numbers is needed, not {type(source).__name__}")
-    if isinstance(source, Mapping) and source and all(map(_is_row, source.values())):
-        return _of_arrays(name, {str(title): np.array([*map(number_text, column)]) for title, column in source.items()})
-    return _upright(_of_rows(name, source.items() if isinstance(source, Mapping) else source))
-
-
-def _upright(table: Table) -> Table:
-    """One line of values, or a line of depths and one of values, as columns."""
-    depths = table.rows[0] if len(table.rows) == 2 else []
-    if table.header is not None or not 0 < len(table.rows) <= 2 or not all(map(_is_whole, depths)):
-        return table
-    rows = [list(row) for row in zip(*table.rows, strict=True)]
-    return Table(table.name, None, rows, table.lines[-1:] * len(rows))
-
-
-def _settled(table: Table, header: bool | None) -> Table:
-    if len(table.rows) <= 2 and table.header is None:
-        return _upright(table)
-    if header is None and table.may_start_with_header and table.likely_header is None:
-        first = [row[0] for row in table.rows]
-        if len(table.rows[0]) > 1:
-            # As data, the row would be at depth 0, which does not bear on the law. There is at most one such row.
-            header = "0" in first[1:]
-        elif all(cell.lstrip("-").isdigit() for cell in first):
-            header = False  # sequences of whole numbers often start with 0
-    return table.settled(header)
-
-
-def _of_arrays(name: str, arrays: dict[str, np.ndarray]) -> Table:
-    if len(arrays) == 1:
-        (array,) = arrays.values()
-        if array.dtype.names:
-            arrays = {field: array[field] for field in array.dtype.names}
-        elif array.ndim in (1, 2):
-            # The rows of a matrix are matrices again.
-            plain = np.asarray(array) if isinstance(array, np.matrix) else array
-            return _of_rows(name, plain.T if plain.ndim == 2 and len(plain) <= 2 else plain)
-    if len({array.shape for array in arrays.values()}) != 1 or any(array.ndim != 1 for array in arrays.values()):
-        raise InputError(f"{name} must hold one table, or one array of the same length for each column")
-    return _of_rows(name, zip(*arrays.values(), strict=True), list(arrays))
-
-
-def _of_rows(name: str, rows: Iterable[Any], header: list[str] | None = None, names: list[str] | None = None) -> Table:
-    def cells(row: Any) -> list[str]:
-        return [number_text(value) for value in row] if _is_row(row) else [number_text(row)]
-
-    table = [cells(row) for row in rows]
-    if len({len(row) for row in table}) > 1 or not all(table):
-        raise InputError(f"the rows of {name} differ in length, or are empty")
-    return Table(name, header, table, list(range(1, len(table) + 1)), names)
-
-
-def _is_row(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
 
 
 def columns_of(table: Table, column: str | None, index: str | None, first: int) -> Columns:
@@ -137,6 +62,8 @@ def columns_of(table: Table, column: str | None, index: str | None, first: int) 
             raise table.refusal(position, chosen)
         if len(row[chosen]) > limits.NUMBER_DIGITS or len(row[chosen].lower().partition("e")[2]) > 7:
             raise table.refusal(position, chosen, f"within the limit of {limits.NUMBER_DIGITS} digits")
+    if where is None:
+        _refuse_depths_in_names(table, first)
     depths = list(range(first, first + len(table.rows))) if where is None else _depths(table, where)
     cells = dict(zip(depths, (row[chosen] for row in table.rows), strict=True))
     if len(cells) < len(depths):
@@ -173,39 +100,67 @@ def _depth_column(table: Table, titles: list[str], candidates: list[int]) -> int
     def is_even(i: int) -> bool:
         return len({Decimal(b[i]) - Decimal(a[i]) for a, b in itertools.pairwise(table.rows)}) == 1
 
-    titled = [i for i in candidates if _is_index_title(titles[i])]
+    # A column that never changes is a setting, such as a seed.
+    candidates = [
+        i for i in candidates if titles[i].lower() in _DEPTH_TITLES or len({row[i] for row in table.rows}) > 1
+    ]
+    titled = [i for i in candidates if titles[i].lower() in _DEPTH_TITLES]
+    titled += [i for i in candidates if titles[i].lower() in _LOOSE_TITLES]
     counting = [i for i in candidates if _counts(table, i)]
-    whole = [i for i in candidates if all(_is_whole(row[i]) for row in table.rows)]
-    if not titled and table.header and len(titles) > 2 and len(even := [*filter(is_even, counting)]) > 1:
+    whole = [i for i in candidates if all(is_whole(row[i]) for row in table.rows)]
+    even = [*filter(is_even, counting)]
+    ranked = [*(i for i in titled if i in counting), *titled, *even, *counting, *whole]
+    if not ranked:
+        return None
+    best, title = ranked[0], titles[ranked[0]].lower()
+    if title in _LOOSE_TITLES:
+        is_in_doubt = best not in even or (title == "index" and len(titles) > 2)
+    else:
+        is_in_doubt = not titled and bool(table.header) and len(titles) > 2
+    if is_in_doubt and (rivals := [i for i in even if i != best]):
         raise InputError(
-            f"{table.name} is ambiguous: the depths may be '{titles[even[0]]}' or '{titles[even[1]]}'. "
+            f"{table.name} is ambiguous: the depths may be '{titles[best]}' or '{titles[rivals[0]]}'. "
             "Name their column with --index"
         )
-    ranked = [*(i for i in titled if i in counting), *titled, *filter(is_even, counting), *counting, *whole]
-    return ranked[0] if ranked else None
+    return best
+
+
+def _refuse_depths_in_names(table: Table, first: int) -> None:
+    """Names such as layer2, layer4 or 10k, 20k may give the depths, unless they agree with counting the rows."""
+    for names in (table.row_names or (), *zip(*table.rows, strict=True)):
+        numbers = [found[1] for name in names if not is_number(name) and (found := _NUMBERED_NAME.fullmatch(name))]
+        if len(set(numbers)) < len(table.rows):
+            continue
+        is_abbreviated = names[0].lower().endswith(("k", "m"))
+        if is_abbreviated or any(Decimal(number) != n for n, number in enumerate(numbers, first)):
+            raise InputError(
+                f"{table.name} has no column of depths, but '{names[0]}' and '{names[1]}' may name them. "
+                "Write the depths as plain numbers, or remove those names"
+            )
 
 
 def _has_only_text_beside(table: Table, numeric: list[int]) -> bool:
-    """Whether the one column of numbers holds the values, and the others a constant text, such as the name of a run."""
+    """Whether the one column of numbers holds the values, and the others dates or a constant, such as a name."""
     if len(numeric) != 1 or not table.header or _is_index_title(table.header[numeric[0]]):
         return False
     others = [column for i, column in enumerate(zip(*table.rows, strict=True)) if i not in numeric]
+    others = [column for column in others if not all(map(_DATE.fullmatch, column))]
     return all(len(set(column)) == 1 and not datafiles.is_missing(column[0]) for column in others)
 
 
 def _is_index_title(title: str) -> bool:
-    return title.lower() in _INDEX_TITLES
+    return title.lower() in _DEPTH_TITLES + _LOOSE_TITLES
 
 
 def _counts(table: Table, column: int) -> bool:
     """Whether it holds whole numbers, each once."""
     cells = [row[column] for row in table.rows]
-    return all(map(_is_whole, cells)) and len(set(cells)) == len(cells)
+    return all(map(is_whole, cells)) and len(set(cells)) == len(cells)
 
 
 def _depths(table: Table, column: int) -> list[int]:
     for position, row in enumerate(table.rows):
-        if not _is_whole(row[column]):
+        if not is_whole(row[column]):
             raise table.refusal(position, column, "a whole number, as a depth must be")
     return [whole_number(f"{table.name}: each depth", row[column], -(10**6), 10**18) for row in table.rows]
 
@@ -224,7 +179,3 @@ def _position(table: Table, titles: list[str], wanted: str) -> int:
 
 def _is_value(cell: str) -> bool:
     return is_number(cell) or _FRACTION.fullmatch(cell) is not None
-
-
-def _is_whole(cell: str) -> bool:
-    return is_number(cell) and float(cell).is_integer()

@@ -28,8 +28,9 @@ from verify.judges.asymptotic.measured import as_series
 from verify.options import PathLike, seconds_for, whole_number
 from verify.processes import bounded
 from verify.recursions.accuracy import accuracy_of
-from verify.recursions.columns import FEWEST_VALUES, as_table, columns_of
+from verify.recursions.columns import FEWEST_VALUES, columns_of
 from verify.recursions.later_rows import final_constant, first_misfit
+from verify.recursions.sequences import as_table
 
 _MOST_TERMS = 191
 # Depths in each octave of a table that is thinned out.

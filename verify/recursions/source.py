@@ -1,5 +1,6 @@
 """The recursion that a command is about: one from a claim file, or a one-line formula."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -99,8 +100,11 @@ def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict
             f"the formula is ambiguous: e may be the variable or Euler's number. Write --start e={value} "
             f"if it is the variable, or --start x={value} if it is the number"
         )
-    if variable not in names and (meant := [name for name in names if variable in (f"{name}0", f"{name}_0")]):
-        raise InputError(f"the formula has no {variable}. Write --start {meant[0]}={value}")
+    if variable not in names and (meant := [name for name in names if _may_mean(variable, name)]):
+        raise InputError(f"the formula has no {variable}. Write --start {meant[0]}={value}, and its index as --first")
+    for parameter in (name for name in parameters if name not in names_in(formula)):
+        if meant := [name for name in names if name != variable and name.lower() == parameter.lower()]:
+            raise InputError(f"the formula has no {parameter}. Write --parameter {meant[0]}={parameters[parameter]}")
     others = [name for name in names if name != variable]
     if len(others) > 1 or any(name not in _INDEX_NAMES for name in others):
         extra = next((name for name in reversed(others) if name not in _INDEX_NAMES), others[-1])
@@ -116,6 +120,11 @@ def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict
         "flow" if flow else "step": {variable: formula},
         "parameters": parameters,
     }
+
+
+def _may_mean(typed: str, name: str) -> bool:
+    """Whether it is that name in another letter case, or with an index, as in x0, x_1 or x(0)."""
+    return re.fullmatch(rf"{re.escape(name)}([_(\[]?\d+[)\]]?)?", typed, re.IGNORECASE) is not None
 
 
 def _variable(names: list[str], start: str, flow: bool) -> str:

@@ -174,3 +174,30 @@ def test_the_depths_are_not_a_time_or_an_id():
     assert verify.fit({"run": ["a"] * len(n), "x": 3 * n + 2}).statement.startswith("x = 3*n + 2")
     with pytest.raises(verify.InputError, match="may be 'id' or 'size'"):
         verify.fit({"id": n + 1000, "size": n, "x": 3 * n}, column="x")
+
+
+def test_row_numbers_and_settings_are_not_the_depths():
+    n = np.arange(1, 100)
+    numbered = pd.DataFrame({"n": 2 * n, "x": 6 * n + 2}).reset_index()
+    for table in (numbered, {"T": 3 * n + 2, "n": n}, {"seed": [7] * len(n), "x": 3 * n + 2}):
+        assert "= 3*n + 2" in verify.fit(table, column="T" if "T" in table else "x").statement
+    with pytest.raises(verify.InputError, match="may be 'k' or 'size'"):
+        verify.fit({"size": n, "k": n * n})
+
+
+def test_depths_in_an_index_or_on_a_titled_line(tmp_path):
+    n = np.arange(2, 200, 2)
+    (path := tmp_path / "lines.csv").write_text(f"n,{','.join(map(str, n))}\nx,{','.join(map(str, 3 * n + 2))}")
+    for table in (path, {"x": pd.Series(3 * n + 2, n)}):
+        assert verify.fit(table).statement.startswith("x = 3*n + 2")
+
+
+def test_counts_beside_dates_are_the_values():
+    days = pd.date_range("2021", periods=60).strftime("%Y-%m-%d")
+    assert verify.fit({"day": list(days), "x": range(5, 185, 3)}).statement.startswith("x = 3*n + 2")
+
+
+@pytest.mark.parametrize("form", ["layer{}", "n={}", "{}k"])
+def test_depths_inside_names_are_not_ignored(form):
+    with pytest.raises(verify.InputError, match="depths as plain numbers"):
+        verify.fit([(form.format(n), 1 / n) for n in range(2, 60, 2)])

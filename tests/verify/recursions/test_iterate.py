@@ -87,3 +87,10 @@ def test_a_start_that_the_formula_would_not_use(formula, start, remedy):
 def test_an_mpmath_start_keeps_its_digits():
     third = verify.iterate("x/3", start=1, depth=1, digits=40)["x"]
     assert verify.iterate("2*x", start=third, depth=1).text["x"] == "0." + "6" * 29 + "7"
+
+
+def test_a_name_in_another_letter_case_does_not_leave_the_index_in_its_place():
+    with pytest.raises(verify.InputError, match="--parameter k=2"):
+        verify.iterate("k*x", start=1, parameters={"K": 2}, depth=3)
+    with pytest.raises(verify.InputError, match="--start n=1"):
+        verify.iterate("n/2", start="N=1", depth=3)

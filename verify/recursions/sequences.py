@@ -1,0 +1,97 @@
+"""A sequence as a table, from a file or from what a Python user holds."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from derivations.errors import InputError
+from verify import datafiles
+from verify.datafiles import Table, is_whole
+from verify.recursions.spelling import number_text
+
+
+def as_table(source: Any, header: bool | None) -> Table:
+    """A file, an array, a Series or DataFrame, a mapping from depths to values, or a list of values or of rows."""
+    if isinstance(source, str | os.PathLike):
+        found = datafiles.read(source, header=False)
+        return _settled(found, header) if isinstance(found, Table) else _of_arrays(os.fspath(source), found)
+    name = "the sequence"
+    if hasattr(source, "to_frame") and hasattr(source, "iloc"):
+        source = source.to_frame()
+    if isinstance(source, Mapping) and _share_an_index(list(source.values())):
+        source = type(next(iter(source.values())).to_frame())(source)
+    if hasattr(source, "reset_index"):
+        if any(source.index.names):
+            source = source.reset_index(allow_duplicates=True)
+        columns = [source.iloc[:, i].to_numpy() for i in range(source.shape[1])]
+        table = _of_rows(name, zip(*columns, strict=True), [*map(str, source.columns)], [*map(str, source.index)])
+        return table.with_row_names_apart()
+    if hasattr(source, "__array__"):
+        return _of_arrays(name, {"": np.asanyarray(source)})
+    if isinstance(source, set | frozenset | bytes) or not isinstance(source, Iterable):
+        raise InputError(f"a file, an array or a list of numbers is needed, not {type(source).__name__}")
+    if isinstance(source, Mapping) and source and all(map(_is_row, source.values())):
+        return _of_arrays(name, {str(title): np.array([*map(number_text, column)]) for title, column in source.items()})
+    return _upright(_of_rows(name, source.items() if isinstance(source, Mapping) else source))
+
+
+def _share_an_index(columns: list[Any]) -> bool:
+    """Whether they are Series of pandas that make up a DataFrame."""
+    are_series = bool(columns) and all(hasattr(column, "iloc") and column.ndim == 1 for column in columns)
+    return are_series and all(column.index.equals(columns[0].index) for column in columns)
+
+
+def _upright(table: Table) -> Table:
+    """One line of values, or a line of depths and one of values, as columns. Two lines may start with their titles."""
+    if table.header is not None or not 0 < len(table.rows) <= 2:
+        return table
+    rows, header = [list(row) for row in zip(*table.rows, strict=True)], None
+    if len(table.rows) == 2:
+        if all(cell.isidentifier() and not datafiles.is_missing(cell) for cell in rows[0]):
+            header, *rows = rows
+        if not any(all(map(is_whole, line)) for line in zip(*rows, strict=True)):
+            return table
+    return Table(table.name, header, rows, table.lines[-1:] * len(rows))
+
+
+def _settled(table: Table, header: bool | None) -> Table:
+    if len(table.rows) <= 2 and table.header is None:
+        return _upright(table)
+    if header is None and table.may_start_with_header and table.likely_header is None:
+        first = [row[0] for row in table.rows]
+        if len(table.rows[0]) > 1:
+            # As data, the row would be at depth 0, which does not bear on the law. There is at most one such row.
+            header = "0" in first[1:]
+        elif all(cell.lstrip("-").isdigit() for cell in first):
+            header = False  # sequences of whole numbers often start with 0
+    return table.settled(header)
+
+
+def _of_arrays(name: str, arrays: dict[str, np.ndarray]) -> Table:
+    if len(arrays) == 1:
+        (array,) = arrays.values()
+        if array.dtype.names:
+            arrays = {field: array[field] for field in array.dtype.names}
+        elif array.ndim in (1, 2):
+            # The rows of a matrix are matrices again.
+            plain = np.asarray(array) if isinstance(array, np.matrix) else array
+            return _of_rows(name, plain.T if plain.ndim == 2 and len(plain) <= 2 else plain)
+    if len({array.shape for array in arrays.values()}) != 1 or any(array.ndim != 1 for array in arrays.values()):
+        raise InputError(f"{name} must hold one table, or one array of the same length for each column")
+    return _of_rows(name, zip(*arrays.values(), strict=True), list(arrays))
+
+
+def _of_rows(name: str, rows: Iterable[Any], header: list[str] | None = None, names: list[str] | None = None) -> Table:
+    def cells(row: Any) -> list[str]:
+        return [number_text(value) for value in row] if _is_row(row) else [number_text(row)]
+
+    table = [cells(row) for row in rows]
+    if len({len(row) for row in table}) > 1 or not all(table):
+        raise InputError(f"the rows of {name} differ in length, or are empty")
+    return Table(name, header, table, list(range(1, len(table) + 1)), names)
+
+
+def _is_row(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or getattr(value, "ndim", 0) > 0
