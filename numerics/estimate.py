@@ -86,7 +86,9 @@ def decimal(ball: arb, most: int) -> str:
     digits = min(most, earned_digits(ball))
     if ball.contains(0):
         return "0"
-    return str(mpmath.nstr(to_mpf(ball), max(digits, 1), strip_zeros=False, min_fixed=-6, max_fixed=digits)).rstrip(".")
+    with mpmath.workdps(digits + 20):  # Python will not print a mantissa of more than 4300 digits
+        value = +to_mpf(ball)
+    return str(mpmath.nstr(value, max(digits, 1), strip_zeros=False, min_fixed=-6, max_fixed=digits)).rstrip(".")
 
 
 @dataclass(frozen=True)

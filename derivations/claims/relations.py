@@ -114,12 +114,16 @@ def read_relation(kind: str, text: str, scope: Scope) -> Chain:
 def _with_operators(scope: Scope, recursion: Recursion | None, integers: Collection[str]) -> Scope:
     """With calculus and matrices. A function that the scope already has keeps its name."""
     moving = {*recursion.state_names, *dict(recursion.typed_measured)} if recursion else set()
+    dynamics = (*recursion.typed_start, *recursion.typed_rules) if recursion else ()
+    parameters = {name for formula in dynamics for name in formula.names} - moving
 
     def binder(head: str, body: Formula, variable: Formula, first: Formula, *others: Formula) -> Formula:
         if recursion and variable.label == recursion.index.name and body.names & moving:
             raise InputError(
                 f"it runs over {recursion.index} along the orbit. Add a variable that accumulates it to the recursion"
             )
+        if variable.label in parameters and body.names & moving:
+            raise InputError(f"the orbit depends on {variable.label}, which cannot run here. State it for one value")
         label = _kind_of_limit(body, variable, integers) if head == "limit" and first.has("oo") else None
         return tree.call(head, body, variable, first, *others, label=label)
 

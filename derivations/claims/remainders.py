@@ -56,7 +56,8 @@ def multiplied_out(node: Formula) -> Sum:
         return _product(Sum(number(-1)), parts[0])
     if node.head == "mul":
         return reduce(_product, parts)
-    if _is_expanded_power(node):
+    # Multiplied out, the square of a sum with a large remainder could be negative.
+    if _is_expanded_power(node) and (parts[0].main is ZERO or (rational_value(node.parts[1]) or 0) % 2):
         return reduce(_product, [parts[0]] * int(rational_value(node.parts[1]) or 0))
     return _to_first_order(node, parts)
 
@@ -151,7 +152,7 @@ def undone(left: Formula, right: Formula) -> Undone | None:
         inner = [part for part in right.parts if part.has("remainder")]
         if len(inner) > 1 or not (solved := _solved(left, right, inner[0])):
             return None
-        if right.head == "pow" and right.parts[1].names and _may_be_negative(right.parts[0]):
+        if right.head == "pow" and _has_negative_bases(right.parts[1]) and _may_be_negative(right.parts[0]):
             exponents.append(right.parts[1])
         left, right = solved[0], inner[0]
         positive += solved[1:]
@@ -159,6 +160,12 @@ def undone(left: Formula, right: Formula) -> Undone | None:
     for symbol in LOWER_BOUNDS:
         right = right.rewritten(symbol, lambda size: call(size.head, call("abs", *size.parts)))
     return Undone(left, right, tuple(positive), tuple(exponents))
+
+
+def _has_negative_bases(exponent: Formula) -> bool:
+    """One that may be whole, or an odd root."""
+    value = rational_value(exponent)
+    return bool(exponent.names) or (value is not None and value.denominator > 1 and value.denominator % 2 == 1)
 
 
 def _may_be_negative(base: Formula) -> bool:

@@ -92,19 +92,12 @@ def _bounds_both_ways(node: Formula) -> bool:
     return bool(one_sided and others) and (node.head == "min" or node.has("O"))
 
 
-def says_more_than_its_order(left: Formula, right: Formula) -> bool:
-    """Whether a condition loses more than a constant when read by its order: n + m <= n + 1, log(n) <= log(m)."""
-    sides = (left, right)
-    is_exact = not any(side.has(*LANDAU) for side in sides)
-    may_cancel = bool(left.names & right.names) and any(side.has("add") for side in sides)
-    return is_exact and (may_cancel or any(all(side.has(head) for side in sides) for head in ("add", "log")))
-
-
 def require_large_logarithms(left: Formula, relation: str, right: Formula, stated: Formula) -> None:
     """Raises `Abstain` if a condition such as kappa = 1 + epsilon lets a logarithm in `stated` tend to 0."""
-    if relation == "=" and (left.has("add") or right.has("add")):
-        tied = {side.label for side in (left, right) if side.head == "name"}
-        if any(node.names & tied for node in stated.nodes("log")):
+    pairs = {"=": [(left, right), (right, left)], "<": [(left, right)], ">": [(right, left)]}.get(relation[0], [])
+    for name, bound in pairs:
+        is_near = bound.has("add") and (relation == "=" or any(not term.names for term in signed_terms(bound)))
+        if name.head == "name" and is_near and any(name.label in node.names for node in stated.nodes("log")):
             raise Abstain("a condition may bring the argument of a logarithm close to 1. Write it as log(1 + x)")
 
 

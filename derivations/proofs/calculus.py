@@ -235,6 +235,7 @@ def gathered(expr: sp.Expr, facts: Facts) -> tuple[sp.Expr, list[Any]]:
     expr = _without_kinks(expr, facts)
     names = {node: sp.Dummy(real=True) for node in ordered(expr.atoms(sp.Sum, sp.Integral))}
     hidden = expr.xreplace(names)
+    names = {node: name for node, name in names.items() if hidden.has(name)}  # the outermost ones
     bodies: dict[tuple[Any, ...], sp.Expr] = defaultdict(lambda: sp.S.Zero)
     variables: dict[tuple[Any, ...], sp.Symbol] = {}
     for node, name in names.items():
@@ -243,7 +244,7 @@ def gathered(expr: sp.Expr, facts: Facts) -> tuple[sp.Expr, list[Any]]:
             return expr, []
         body, (z, a, b) = innermost_first(node)
         key = (node.func, sp.expand(a), sp.expand(b))
-        bodies[key] += weight * body.xreplace({z: variables.setdefault(key, z)})
+        bodies[key] += weight * body.xreplace({z: variables.setdefault(key, sp.Dummy(z.name, **z.assumptions0))})
     outside, left = sp.S(hidden.xreplace(dict.fromkeys(names.values(), sp.S.Zero))), []
     for (kind, a, b), body in bodies.items():
         z = variables[kind, a, b]

@@ -17,6 +17,7 @@ from typing import Any
 from flint import arb, fmpq
 
 from numerics.enclosures.evaluation import Evaluator
+from numerics.enclosures.matrices import Matrix
 from numerics.enclosures.values import ONE, REALS, ZERO, Infinite, Real, ball, sign_of
 from numerics.estimate import log10_size
 from numerics.program import Instruction, Program
@@ -35,7 +36,8 @@ _WAVES = ("sin", "cos", "tan")
 # Gaussian, and 2 pi^2 W/log(10) if it falls exponentially. These are those constants, rounded up.
 _GAUSSIAN, _EXPONENTIAL = 5, 10
 _FARTHEST = 2**40
-_BRANCHING = ("min", "max", "abs", "sign", "select", "select_zero")
+_INNER_SHARES = (fmpq(3, 11), fmpq(5, 7))
+_BRANCHING = ("min", "max", "abs", "sign", "select", "select_zero", "atan2")
 # It ends past the largest number that can be typed.
 _LADDER = (0, *sorted({int(1.3**k) for k in range(80)}), 10**30, 10**2100)
 
@@ -63,9 +65,11 @@ def finest_detail(evaluator: Evaluator, program: Program, values: Sequence[Any],
         operands = [registers[i] for i in instruction.operands]
         if instruction.operation in _PLATEAUS and isinstance(operands[0], REALS):
             found.append(_PLATEAUS[instruction.operation](_float(operands[0])))
+        if instruction.operation == "pow" and isinstance(operands[0], Matrix) and isinstance(operands[1], REALS):
+            found.append(_EXPONENTIAL * _float(operands[1]))  # the lesser eigenvalues die out
         if instruction.body and instruction.operation in ("sum", "product", "integral"):
             first, last, *invariants = operands
-            for place in _telling_places(first, last):
+            for place in _telling_places(first, last, instruction.operation == "integral"):
                 found.append(finest_detail(evaluator, instruction.body, [*invariants, place], order=1))
             bump = _Bump(evaluator, instruction.body, invariants, instruction.operation)
             found += [bump.detail(first, last), *map(_decades, bump.at_its_switches(first, last))]
@@ -75,11 +79,14 @@ def finest_detail(evaluator: Evaluator, program: Program, values: Sequence[Any],
 def detail_of_a_series(evaluator: Evaluator, term: Program, first: Real) -> float:
     """For a term that takes its index alone. Only a term that falls off makes a bump."""
     bump = _Bump(evaluator, term, (), "sum")
-    return bump.detail(first, Infinite.ABOVE) if bump.log_size(first + _FARTHEST, ONE) < -20 else 0
+    return bump.detail(first, Infinite.ABOVE) if bump.log_size(term.outputs[0], first + _FARTHEST, ONE) < -20 else 0
 
 
-def _telling_places(first: Any, last: Any) -> Iterator[Any]:
+def _telling_places(first: Any, last: Any, is_continuous: bool) -> Iterator[Any]:
     yield from (end for end in (first, last) if isinstance(end, REALS))
+    if isinstance(first, REALS) and isinstance(last, REALS):
+        inner = [first + (last - first) * share for share in _INNER_SHARES]
+        yield from inner if is_continuous else (fmpq(ball(x).mid().floor().fmpz()) for x in inner)
     if all(isinstance(gap, Infinite) or (isinstance(gap, REALS) and sign_of(gap) == 1) for gap in (-first, last)):
         yield ZERO
 
@@ -99,6 +106,24 @@ class _Bump:
             _with_every_output(body), [*invariants, x]
         )
 
+    @property
+    def constants(self) -> list[int]:
+        numbers = (i for i, step in enumerate(self.body.instructions) if step.operation == "rational")
+        return [*range(self.body.arguments - 1), *(self.body.arguments + i for i in numbers)]
+
+    @property
+    def parts(self) -> list[int]:
+        """The registers of the body and of its terms."""
+        found, first = [self.body.outputs[0]], self.body.arguments
+        for register in found:
+            if (
+                self.kind != "product"
+                and register >= first
+                and self.body.instructions[register - first].operation in ("add", "sub")
+            ):
+                found += self.body.instructions[register - first].operands
+        return found
+
     def detail(self, first: Any, last: Any) -> float:
         if isinstance(first, REALS) and isinstance(last, REALS):
             waves = self.waves_in_a_unit(first)
@@ -108,8 +133,9 @@ class _Bump:
         found = [0.0]
         for end in (end for end in (first, last) if isinstance(end, Infinite)):
             waves = self.waves_in_a_unit(start + end.value) + (self.kind != "integral")
-            if waves:
-                width, is_gaussian = self.width(start, end.value)
+            # A narrow peak of the whole body may hide a wide bump in one of its terms.
+            for register in self.parts if waves else ():
+                width, is_gaussian = self.width(register, start, end.value)
                 found.append(_GAUSSIAN * (waves * width) ** 2 if is_gaussian else _EXPONENTIAL * waves * width)
         return max(found)
 
@@ -117,6 +143,13 @@ class _Bump:
         """Its values on both sides of each change of branch, on the way to an infinite end."""
         tests = [i for i in self.body.instructions if i.operation in _BRANCHING]
         start = next((end for end in (first, last) if isinstance(end, REALS)), ZERO)
+        # The root of a square has a kink too, most likely at one of the numbers in it.
+        if Infinite in (type(first), type(last)) and "sqrt" in self.body.operations:
+            known = self.registers(start)
+            numbers = [known[i] for i in self.constants if isinstance(known[i], fmpq) and known[i].q == 1]
+            for place in (sign * number for number in numbers for sign in (1, -1)):
+                if all(isinstance(gap, Infinite) or sign_of(gap) == 1 for gap in (place - first, last - place)):
+                    yield self.registers(place + ONE)[self.body.outputs[0]]
         for end in (end for end in (first, last) if tests and isinstance(end, Infinite)):
             rungs = [self.registers(start + end.value * fmpq(offset)) for offset in _LADDER]
             for here, there in itertools.pairwise(rungs):
@@ -133,22 +166,26 @@ class _Bump:
         # On the whole numbers, no wave is quicker than they are.
         return sum(turns) if self.kind == "integral" else min(1.0, sum(turns))
 
-    def log_size(self, x: Real, spread: fmpq) -> float:
+    def log_size(self, register: int, x: Real, spread: fmpq) -> float:
         """The largest at a few points, since a wave has zeros."""
         places = [x + (i if self.kind != "integral" else spread * fmpq(i, 7)) for i in range(3)]
-        values = (self.registers(place)[self.body.outputs[0]] for place in places)
-        offset = self.kind == "product"
+        values = (self.registers(place)[register] for place in places)
+        offset = self.kind == "product" and register == self.body.outputs[0]
         return max((log10_size(ball(v) - offset) for v in values if isinstance(v, REALS)), default=-math.inf)
 
-    def width(self, start: Real, direction: int) -> tuple[float, bool]:
+    def width(self, register: int, start: Real, direction: int) -> tuple[float, bool]:
         """How far from its peak it has fallen to a third, and whether it then falls like a Gaussian."""
         unit = ONE if self.kind != "integral" else fmpq(1, 64)
         offsets = sorted({fmpq(int(1.3**k)) * unit for k in range(int(math.log(_FARTHEST, 1.3)))})
         sizes: list[float] = []
         for offset in offsets:
-            sizes.append(self.log_size(start + direction * offset, offset / 4))
+            sizes.append(self.log_size(register, start + direction * offset, offset / 4))
             if sizes[-1] < max(sizes) - 40:
                 break
+        else:
+            # A term that never falls off is no bump.
+            if register != self.body.outputs[0] and not sizes[-1] < max(sizes) - 9:
+                return 0, False
         peak = max(range(len(sizes)), key=sizes.__getitem__)
 
         def reach(drop: float) -> float:

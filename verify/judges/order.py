@@ -21,7 +21,6 @@ from derivations.orders.bounds import (
     repairs,
     require_large_logarithms,
     require_plain_reading,
-    says_more_than_its_order,
 )
 from derivations.orders.bounds import Link as OrderLink
 from derivations.orders.cone import Path, growth, is_about_a_tiny_power
@@ -51,30 +50,35 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
     for statement in statements:
         conditions = (*domain.conditions, *statement.conditions)
         given = {bound: ratio for link in conditions for bound, ratio in read(link).items()}
-        blurred = next((c.text for c in conditions if says_more_than_its_order(c.left, c.right)), "")
+        exact = [link for link in conditions if not (link.left + link.right).has("O", "Omega", "Theta")]
         for link in statement.links:
             for condition in conditions:
                 require_large_logarithms(*condition[:3], link.left + link.right)
             for bound, ratio in read(link).items():
-                finding = _judged(bound, ratio, given, link.text, statement)
-                if blurred and finding.verdict == Verdict.REFUTED:
-                    reason = f"it does not follow if constants are ignored, but they matter in {blurred}"
-                    finding = Finding(Verdict.UNDECIDED, reason)
-                findings.append(finding)
+                findings.append(finding := _judged(bound, ratio, given, exact, link.text, statement))
                 if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
                     return finding
     return joined(findings) if findings else Finding(Verdict.UNDECIDED, "it bounds nothing")
 
 
-def _judged(bound: Bound, ratio: Ratio, given: dict[Bound, Ratio], text: str, statement: Chain) -> Finding:
+def _judged(
+    bound: Bound, ratio: Ratio, given: dict[Bound, Ratio], exact: list[Link], text: str, statement: Chain
+) -> Finding:
     found = list(outcomes(bound, list(given)))
     broken = [outcome for outcome in found if outcome.path]
+    is_blurred = False
     for outcome in broken:
         assert outcome.path
         # A sum may still gain a constant factor between the two ends.
         keeps_to_given = all((rise := own.rise(outcome.path)) is not None and rise < 1 for own in given.values())
         if keeps_to_given and (ratio.rise(outcome.path) or 0) > may_cancel(bound):
-            return _refuted(outcome, ratio, broken, list(given), text, statement)
+            # Sums and logarithms let the constants of exact conditions matter, as in x <= a + y with y <= x/2.
+            constants_matter = may_cancel(bound) or any((link.left + link.right).has("add", "log") for link in exact)
+            if not constants_matter or ratio.rises_within(exact, outcome.path):
+                return _refuted(outcome, ratio, broken, list(given), text, statement)
+            is_blurred = True
+    if is_blurred:
+        return Finding(Verdict.UNDECIDED, "it fails if constants are ignored, but those of its conditions may matter")
     if unsettled := next((outcome for outcome in found if outcome.certificate is None), None):
         why = (
             "evaluation does not confirm that it grows"

@@ -1,15 +1,17 @@
 """The numeric witness to an order claim: the ratio of its sides as they were typed, in balls, far along a path."""
 
+import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 
 from flint import arb, fmpq
 
 from derivations.claims.relations import Link
 from derivations.formulas.functions import written_in_primitives
 from derivations.formulas.symbolic import symbolic
-from derivations.formulas.tree import ONE, Formula, call, signed_terms
+from derivations.formulas.tree import ONE, Formula, call, name, signed_terms
 from derivations.orders.cone import Path
 from numerics.estimate import log10_size, precision
 from verify.context import Context
@@ -20,6 +22,7 @@ _LANDAU = ("O", "Omega", "Theta")
 _STRETCHES = ((3, 5, 200), (1.17, 2, 8000))
 # A ratio that cancels to less than this does not grow.
 _VANISHING = 1e-20
+_FACTORS, _MOST_FACTORS = (Fraction(10), Fraction(1, 10), Fraction(1000), Fraction(1, 1000)), 130
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Ratio:
 
     def along(self, path: Path) -> Callable[[arb], arb]:
         """As a function of log(log(log(t))). A name that the path leaves out stays at 1."""
-        names = [name.name for name in path]
+        names = [x.name for x in path]
         fixed = dict.fromkeys(self.formula.names.difference(names), ONE)
         function = self.context.function(names, [self.formula.substituted(fixed)])
 
@@ -72,6 +75,35 @@ class Ratio:
                 if abs(last) < _VANISHING:
                     return -math.inf
         return None
+
+    def rises_within(self, exact: Sequence[Link], path: Path) -> bool:
+        """Whether some constant factors of the names keep the ratio rising, and meet these conditions as written."""
+        if any(link.relation not in ("<", "<=", ">", ">=") for link in exact):
+            return False
+        gaps = [link.right - link.left if link.relation.startswith("<") else link.left - link.right for link in exact]
+        gaps = [written_in_primitives(self.context.written_in(gap)) for gap in gaps]
+        names = sorted(self.formula.names.union(*(gap.names for gap in gaps)))
+        for factors in itertools.islice(_factors(names), _MOST_FACTORS):
+            own = [Ratio(formula.substituted(factors), self.context) for formula in (self.formula, *gaps)]
+            if all(gap.is_not_negative(path) for gap in own[1:]) and (own[0].rise(path) or 0) > 1:
+                return True
+        return False
+
+    def is_not_negative(self, path: Path) -> bool:
+        for *depths, digits in _STRETCHES:
+            with precision(digits):
+                values = [self.along(path)(arb(depth)) for depth in depths]
+            if all(value >= 0 for value in values) or any(value < 0 for value in values):
+                return all(value >= 0 for value in values)
+        return False
+
+
+def _factors(names: Sequence[str]) -> Iterator[dict[str, Formula]]:
+    """Multiples of some of the names, the fewest first."""
+    for count in range(len(names) + 1):
+        for chosen in itertools.combinations(names, count):
+            for factors in itertools.product(_FACTORS, repeat=count):
+                yield {x: factor * name(x) for x, factor in zip(chosen, factors, strict=True)}
 
 
 def _size(side: Formula) -> Formula:

@@ -66,10 +66,17 @@ class Question:
         if len(swept) == 1:
             return deciding, tried if len(tried) > 1 else []
         if deciding.verdict == Verdict.HOLDS:
-            return _sides_differ(swept, findings) or _in_all(findings), tried
+            return _sides_differ(swept, findings, self._is_linear_in_one_unknown()) or _in_all(findings), tried
         where = ", ".join(f"{name} = {v}" for name, v in swept[findings.index(deciding)].swept_parameters.items())
         is_said = not where or where in deciding.reason
         return deciding if is_said else replace(deciding, reason=f"At {where}: {deciding.reason}"), tried
+
+    def _is_linear_in_one_unknown(self) -> bool:
+        """Only then is the value that a case finds the only one."""
+        if self.kind != "asymptotic" or len(self.unknowns) != 1:
+            return False
+        (unknown,) = self.unknowns
+        return not any((s.left - s.right).diff(unknown).has(unknown) for s in self.statements)
 
     def _in_swept_case(self, case: Case, brief: bool, spent: Callable[[], float]) -> tuple[Finding, list[Finding]]:
         if self.kind == "asymptotic" and case.ranges and (family := Family(self.statements, self.unknowns, case)).used:
@@ -121,7 +128,7 @@ def crash(error: Exception) -> Finding:
     return Finding(Verdict.CONFLICT, reason, traceback="".join(traceback.format_exception(error)))
 
 
-def _sides_differ(cases: Sequence[Case], findings: Sequence[Finding]) -> Finding | None:
+def _sides_differ(cases: Sequence[Case], findings: Sequence[Finding], is_unique: bool) -> Finding | None:
     """Two cases with the same values are the two sides of a point, and an unknown is one number for both."""
     for (case, one), (twin, other) in itertools.combinations(zip(cases, findings, strict=True), 2):
         if case.recursion == twin.recursion or (case.typed_values, case.network) != (twin.typed_values, twin.network):
@@ -130,7 +137,10 @@ def _sides_differ(cases: Sequence[Case], findings: Sequence[Finding]) -> Finding
             a, b = Decimal(one.unknowns[name]), Decimal(other.unknowns[name])
             # Each is off by at most a unit in its last place. A bare 0 is exact.
             if abs(a - b) > sum(Decimal(1).scaleb(int(x.as_tuple().exponent)) for x in (a, b) if x):
-                reason = f"No one value of {name} fits: it is {a:.6g} on one side, and {b:.6g} on the other."
+                found = f"{name} is {a:.6g} on one side, and {b:.6g} on the other"
+                if not is_unique:
+                    return Finding(Verdict.UNDECIDED, f"The values found differ: {found}. Others may fit both.")
+                reason = f"No one value fits: {found}."
                 sides = dict.fromkeys(one.sides, Verdict.REFUTED)
                 return Finding(
                     Verdict.REFUTED, reason, one.strength, one.digits, sides, Step(reason), parameters=one.parameters

@@ -26,6 +26,19 @@ def test_an_unknown_is_one_number_on_both_sides(statement, expected):
     assert verdict(f'as = "x -> 0"\nunknowns = ["C"]\nasymptotic = "{statement}"') == expected
 
 
+def test_two_unknowns_may_fit_both_sides_together():
+    statement = "max(x, 0) = C*x + D*abs(x) + O(x^2)"
+    assert verdict(f'as = "x -> 0"\nunknowns = ["C", "D"]\nasymptotic = "{statement}"') != "refuted"
+
+
+def test_a_square_is_not_negative():
+    assert verdict('as = "n -> oo"\nasymptotic = "-1 = (1 + O(1))^2"') != "holds"
+
+
+def test_an_order_claim_is_still_refuted_under_an_exact_sum():
+    assert verdict('order = "m = O(n)"\ngiven = ["n, k >= 1", "m >= n + k"]') == "refuted"
+
+
 def test_a_counting_name_is_whole_on_its_way_down_too():
     assert verdict('as = "n -> -oo"\nasymptotic = "sin(pi*n) -> 0"') != "refuted"
 
@@ -47,6 +60,8 @@ def test_a_limit_that_the_start_fixes_is_told_from_a_near_miss():
         ("T = Theta(n*log(n)) + O(n)", ["n >= 2", "T = Theta(n)"], "holds"),
         ("1 = max(n, O(1))", ["n >= 1"], "holds"),
         ("Omega(n) = Theta(n)", ["n >= 1"], "holds"),
+        ("x = O(a)", ["x <= a + y", "y <= x/2"], "refuted"),
+        ("m - n/2 = O(1)", ["m = n/2", "n >= 1"], "refuted"),
         ("n >= n - m", ["n, m >= 1"], "refuted"),
         ("m = O(1)", ["n, m >= 1", "n + m <= n + 1"], "refuted"),
         ("log(kappa) = O(epsilon)", ["epsilon <= 1", "kappa = 1 + epsilon"], "refuted"),

@@ -178,3 +178,18 @@ def test_a_near_miss_or_a_side_with_no_value_is_not_passed(judged, statement, do
 
 def test_a_bound_is_refuted_just_before_the_orbit_overflows(judged):
     assert "t = 314158" in judged("inequality", "x <= 2", "", _orbit("-1/2", "x + x^2 + 1e-10")).reason
+
+
+@pytest.mark.parametrize(
+    ("statement", "domain", "keys"),
+    [
+        ("integral(integral(abs(x - y), x, 0, 1), y, 0, 1) = 0", "", ""),
+        ("sum(sum((i - j)^2, i, 1, n), j, 1, n) = 0", "integer n;n >= 1", ""),
+        ("entry(matrix([[0.9, 0.1], [0.5, 0.5]])^3000, 1, 1) = 5/6", "", ""),
+        ("integral(1/(1 + (z*(1 - z))^800), z, 0, 1) = 1", "", ""),
+        ("sum(sqrt((k - 2000)^2)/2^k, k, 1, oo) = 1998", "", ""),
+        ("diff(x, t, 2) = 0", "t = 1", _orbit("0", "abs(t - 1)", "flow")),
+    ],
+)
+def test_nested_and_hidden_parts_count(judged, statement, domain, keys):
+    assert judged("identity", statement, domain, keys).verdict in ("refuted", "undecided")

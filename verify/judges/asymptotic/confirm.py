@@ -156,7 +156,7 @@ def lasting(subject: Subject, fitted: Testimony, confirmation: Confirmation) -> 
     level, laws = fitted.level, [law for own in (fitted.laws or {}).values() for law in own]
     fine = fine_digits(subject.context.dynamics)
     # The detail may act only through its square.
-    if fine and any(law.terms and law.digits < 2 * fine + 5 for law in laws):
+    if fine and any(law.swing is not None or (law.terms and law.digits < 2 * fine + 5) for law in laws):
         raise Abstain(f"the recursion has detail at {fine} digits, so what the fit sees may be a transient")
     if subject.is_closed:
         depth = max(law.depth for law in laws)

@@ -164,13 +164,24 @@ class Argument:
         walk = SideConditions(
             lambda f: tidy(self.expression(f)), shown, moving=frozenset(problem.state_names), may_diverge=may_diverge
         )
-        whole = tree.call("list", *sides)
+        whole = tree.call("list", *sides, *self._derivatives_of_the_rules(sides))
         discharged = bounded(_TOO_LONG, walk.require, whole, facts, problem.relation != "<", no_poles)
         listed = [c for c in dict.fromkeys(discharged) if c not in facts.conditions][:_SHOWN_CONDITIONS]
         words = {">": "is positive", ">=": "is not negative", "!=": "is not zero"}
         return [
             Line(f"Each part has a value, since this {words[c.relation]} wherever it is used:", c.expr) for c in listed
         ]
+
+    def _derivatives_of_the_rules(self, sides: list[Formula]) -> Iterator[Formula]:
+        """The second derivative of a flow's variable is the first of its rule."""
+
+        def order(node: Formula) -> int:
+            own = int(node.parts[2].label) if node.head == "diff" and node.names & set(self.problem.state_names) else 0
+            return own + max((order(part) for part in node.parts if part.has("diff")), default=0)
+
+        highest = max(map(order, sides), default=0)
+        for time, rules in self.problem.rates.items() if highest > 1 else ():
+            yield from (tree.call("diff", rule, tree.name(time), highest - 1) for rule in rules.values())
 
     def why_poles_may_be_everywhere(self) -> str:
         """Proofs leave poles out. One point with a value shows that they are few, and without it this must."""

@@ -161,12 +161,12 @@ def _named(values: Mapping[str, Formula]) -> Callable[[Formula], Formula]:
     return lambda node: values.get(node.label, node)
 
 
-def _require_plain_derivatives(sides: Formula, conditions: Sequence[Link]) -> None:
-    """Given y = x^2, diff(y, x) could be the partial derivative or the total one."""
-    for link, node in itertools.product(conditions, sides.nodes("diff")):
+def _require_untied(sides: Formula, conditions: Sequence[Link]) -> None:
+    """Given y = x^2, y may or may not be meant to move with x in diff(y, x) or integral(y, x, 0, 1)."""
+    for link, node in itertools.product(conditions, sides.nodes("diff", *tree.BINDERS)):
         tied, x = link.left.names | link.right.names, node.parts[1].label
-        if link.relation == "=" and x in tied and (tied - {x}) & node.names:
-            raise Abstain(f"{link.text} ties a name under a derivative to {x}. Give that name under define")
+        if link.relation == "=" and x in tied and (tied - {x}) & node.parts[0].names:
+            raise Abstain(f"the condition {link.text} ties a name to {x}, which runs. Give that name under define")
 
 
 def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem]:
@@ -201,7 +201,7 @@ def problems(statement: Chain, domain: Domain, context: Context) -> list[Problem
     for link in statement.links:
         flipped = link.relation.startswith(">")
         left, right = map(written_in, (link.right, link.left) if flipped else (link.left, link.right))
-        _require_plain_derivatives(left + right, conditions)
+        _require_untied(left + right, conditions)
         relation = link.relation.replace(">", "<")
         found.append(
             Problem(

@@ -194,11 +194,15 @@ class Survey(Probe):
         if not (self.has_matrices and self.both.has("inverse", "det", "pow")):
             return None
         reasons = (Missing.POLE, Missing.UNKNOWN) if self.both.has("inverse", "det") else (Missing.POLE,)
+        is_split = any(node.label[1] == "orthogonal" for node in self.both.nodes("named"))
         suspects = [s for s in self.samples if s.why in reasons and s.point is not None and self.is_moderate(s.point)]
         for suspect in suspects[:_TYPICAL]:
             again = [self.resolved(suspect.point or (), Draw(RANDOM, seed)) for seed in (1001, 1002)]
             if all(sample and sample.why in reasons for sample in again):
                 return again[0]
+            # Half of all orthogonal matrices share one determinant.
+            if is_split and suspect.draw.family == RANDOM and suspect.why is Missing.POLE and self.both.has("det"):
+                return suspect
         return None
 
     def without_value(self, *reasons: Missing) -> Sample | None:
