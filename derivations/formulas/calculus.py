@@ -6,7 +6,6 @@ from typing import Any
 import sympy as sp
 
 from derivations.errors import InputError
-from derivations.formulas.bounds import substituted
 from derivations.formulas.matrices import Matrix, stacked, summed
 from derivations.formulas.printing import to_text
 
@@ -119,7 +118,7 @@ def _limit(body: sp.Expr, x: sp.Symbol, point: sp.Expr, side: sp.Expr = sp.S.Zer
 
 
 def _at(body: sp.Expr, x: sp.Symbol, value: sp.Expr) -> sp.Expr:
-    return At(*_own(body, x, real=True), value) if body.has(Diff) else substituted(body, {x: value})
+    return At(*_own(body, x, real=True), value)
 
 
 def derivative(body: sp.Expr, variable: sp.Symbol, order: sp.Expr = sp.S.One) -> sp.Expr:

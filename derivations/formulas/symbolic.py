@@ -142,6 +142,9 @@ def _built(formula: Formula, parts: list[Any]) -> Any:
             inspect.signature(builder).bind(*parts)
         except TypeError:
             raise _unsuited(formula) from None
+    if head == "at" and not formula.parts[0].has("diff"):
+        # On the tree, since SymPy would not keep apart the variables of a sum that is written into itself.
+        return symbolic(formula.parts[0].substituted({formula.parts[1].label: formula.parts[2]}))
     if head == "limit":
         return builder(*parts, whole=label == WHOLE)
     # SymPy's Mod rewrites mod(2*mod(k, 3), 5) wrongly, so mod too goes by its definition.

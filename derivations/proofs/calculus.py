@@ -36,6 +36,8 @@ def differentiated(expr: sp.Expr, facts: Facts, rates: dict[sp.Symbol, dict[sp.S
         return expr
     if isinstance(expr, At):
         body, x, value = expr.args
+        if (body.atoms(sp.Dummy) - body.free_symbols) & value.atoms(sp.Dummy):
+            raise Abstain("a sum or an integral is written into itself under a derivative")
         value = differentiated(value, facts, rates)
         return differentiated(body, facts.plus(Condition(x - value, "=")), rates).xreplace({x: value})
     return expr.func(*(differentiated(part, facts, rates) for part in expr.args))
