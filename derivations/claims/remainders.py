@@ -24,6 +24,7 @@ LOWER_BOUNDS = ("Omega", "Theta")
 _CORNERS = ("abs", "sign", "min", "max", "floor", "ceil", "mod", "piecewise", "atan2")
 _RING = ("add", "neg", "mul")
 _LARGEST_EXPANDED_POWER = 6
+_PART_STEP = Fraction(5, 17)
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,9 @@ def _to_first_order(node: Formula, parts: list[Sum]) -> Sum:
         g = term.bound
         bound = moved(g) - main
         second_differences = (moved(-g) + moved(g) - 2 * main, moved(2 * g) + main - 2 * moved(g))
-        terms.append(Term(term.symbol, bound, (*term.curvatures, *((gap, bound) for gap in second_differences))))
+        # Whole steps can all land on one phase of a wave.
+        gaps = (*second_differences, moved(_PART_STEP * g) - main - _PART_STEP * bound)
+        terms.append(Term(term.symbol, bound, (*term.curvatures, *((gap, bound) for gap in gaps))))
     return Sum(main, tuple(terms))
 
 
@@ -192,7 +195,7 @@ def _solved(y: Formula, node: Formula, inner: Formula) -> tuple[Formula, ...]:
     if node.head == "mul":
         return (reduce(Formula.__truediv__, others, y),)
     if node.head == "pow" and inner is node.parts[1]:
-        return call("log", y) / call("log", others[0]), y
+        return () if others[0].head == "neg" else (call("log", y) / call("log", others[0]), y)
     if node.head == "pow":
         exponent = rational_value(others[0])
         if exponent is not None and exponent.denominator == 1:

@@ -9,7 +9,7 @@ import sympy as sp
 
 from derivations.errors import Abstain
 from derivations.formulas.symbolic import LANDAU
-from derivations.formulas.tree import Formula, signed_terms
+from derivations.formulas.tree import ONE, Formula, signed_terms
 from derivations.orders.cone import Certificate, Cone, Path
 from derivations.orders.monomials import Log, Piece, combined, conditions, pieces, powers, raised, without_landau
 
@@ -92,12 +92,13 @@ def _bounds_both_ways(node: Formula) -> bool:
     return bool(one_sided and others) and (node.head == "min" or node.has("O"))
 
 
-def require_large_logarithms(left: Formula, relation: str, right: Formula, stated: Formula) -> None:
-    """Raises `Abstain` if a condition such as kappa = 1 + epsilon lets a logarithm in `stated` tend to 0."""
-    pairs = {"=": [(left, right), (right, left)], "<": [(left, right)], ">": [(right, left)]}.get(relation[0], [])
-    for name, bound in pairs:
-        is_near = bound.has("add") and (relation == "=" or any(not term.names for term in signed_terms(bound)))
-        if name.head == "name" and is_near and any(name.label in node.names for node in stated.nodes("log")):
+def require_large_logarithms(conditions: Sequence[tuple[Formula, Formula]], stated: Formula) -> None:
+    """Raises `Abstain` if exact conditions, such as a <= b and b <= 1 + epsilon, may let a logarithm tend to 0."""
+    tied = {name for sides in conditions if any(side.has("add") for side in sides) for s in sides for name in s.names}
+    for _ in conditions:
+        tied = tied.union(*(a.names | b.names for a, b in conditions if tied & (a.names | b.names)))
+    for x in (node.parts[0] for node in stated.nodes("log")):
+        if x.names & tied and ONE not in signed_terms(x):
             raise Abstain("a condition may bring the argument of a logarithm close to 1. Write it as log(1 + x)")
 
 

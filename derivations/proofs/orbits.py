@@ -24,7 +24,9 @@ class Induction:
         self.rules = dict(zip(recursion.variables, recursion.rules, strict=True))
         self.fixed: dict[sp.Symbol, sp.Expr] = {}
         steady = [c for c in facts.conditions if not c.expr.has(index, *recursion.variables)]
-        self.always = Facts((*steady, Condition(index - recursion.first, ">=")), facts.integers)
+        # A flow passes through every time, even if the claim is about whole ones.
+        integers = facts.integers - {index} if recursion.continuous else facts.integers
+        self.always = Facts((*steady, Condition(index - recursion.first, ">=")), integers)
         for x in recursion.variables * 2:
             rest = 0 if recursion.continuous else self.start[x]
             still = Condition(self._tidy(self.rules[x].xreplace({x: self.start[x]}) - rest), "=")

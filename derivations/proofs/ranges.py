@@ -54,8 +54,8 @@ def range_of(call: sp.Expr, value: sp.Symbol, holds: Holds, integers: frozenset[
                     yield from (Condition(sign * c.expr, ">=") for c in with_sign_of(value - 1, base - 1))
         return
     if isinstance(call, sp.gamma | sp.factorial | sp.binomial):
-        gammas = call.rewrite(sp.gamma, piecewise=False).atoms(sp.gamma)
-        if gammas and all(holds(gamma.args[0], True) for gamma in gammas):
+        tops = [*call.args, call.args[0] - call.args[1]] if isinstance(call, sp.binomial) else call.args
+        if all(holds(top if isinstance(call, sp.gamma) else top + 1, True) for top in tops):
             yield Condition(value, ">")
     if not isinstance(call, sp.Function) or len(call.args) != 1:
         return

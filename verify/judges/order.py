@@ -52,8 +52,7 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
         given = {bound: ratio for link in conditions for bound, ratio in read(link).items()}
         exact = [link for link in conditions if not (link.left + link.right).has("O", "Omega", "Theta")]
         for link in statement.links:
-            for condition in conditions:
-                require_large_logarithms(*condition[:3], link.left + link.right)
+            require_large_logarithms([(c.left, c.right) for c in exact], link.left + link.right)
             for bound, ratio in read(link).items():
                 findings.append(finding := _judged(bound, ratio, given, exact, link.text, statement))
                 if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
@@ -73,7 +72,9 @@ def _judged(
         keeps_to_given = all((rise := own.rise(outcome.path)) is not None and rise < 1 for own in given.values())
         if keeps_to_given and (ratio.rise(outcome.path) or 0) > may_cancel(bound):
             # Sums and logarithms let the constants of exact conditions matter, as in x <= a + y with y <= x/2.
-            constants_matter = may_cancel(bound) or any((link.left + link.right).has("add", "log") for link in exact)
+            constants_matter = may_cancel(bound) or any(
+                side.has("add", "log") for c in exact for side in (c.left, c.right)
+            )
             if not constants_matter or ratio.rises_within(exact, outcome.path):
                 return _refuted(outcome, ratio, broken, list(given), text, statement)
             is_blurred = True

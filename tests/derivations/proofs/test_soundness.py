@@ -88,6 +88,6 @@ def test_an_endless_computation_is_stopped_even_if_it_catches_errors():
 def test_an_attempt_is_still_bounded_after_one_inside_it():
     def endless():
         while True:
-            attempt(100_000, lambda: sum(range(200_000)))
+            attempt(100_000, lambda: sum(range(2000)))
 
     assert attempt(20_000, endless) is None

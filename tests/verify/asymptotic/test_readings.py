@@ -31,6 +31,12 @@ def test_two_unknowns_may_fit_both_sides_together():
     assert verdict(f'as = "x -> 0"\nunknowns = ["C", "D"]\nasymptotic = "{statement}"') != "refuted"
 
 
+@pytest.mark.parametrize("statement", ["1/n = r^n + O(1/n)", "n^2 = n^r + Theta(n^2)", "1/n = sin(pi*(n + o(1)))"])
+def test_a_rate_or_a_remainder_that_was_not_tried_may_do(statement):
+    unknowns = 'unknowns = ["r"]' * ("r" in statement)
+    assert verdict(f'as = "n -> oo"\n{unknowns}\nasymptotic = "{statement}"') in ("holds", "undecided")
+
+
 def test_a_square_is_not_negative():
     assert verdict('as = "n -> oo"\nasymptotic = "-1 = (1 + O(1))^2"') != "holds"
 

@@ -193,3 +193,16 @@ def test_a_bound_is_refuted_just_before_the_orbit_overflows(judged):
 )
 def test_nested_and_hidden_parts_count(judged, statement, domain, keys):
     assert judged("identity", statement, domain, keys).verdict in ("refuted", "undecided")
+
+
+@pytest.mark.parametrize(
+    ("statement", "domain", "keys"),
+    [
+        ("x <= 0", "integer t;t >= 101", _orbit("0", "sin(pi*t)", "flow")),
+        ("x >= 0", "t >= 2", _orbit("0", "1/(t - 1)^2", "flow")),
+        ("next(x) > x", "t >= 10^7", _orbit("0", "x + 1/t")),
+        ("y + binomial(x, x + 3/2) > 0", "x > 1;y > 0", ""),
+    ],
+)
+def test_a_proof_covers_the_depths_before_the_claim_and_keeps_signs(judged, statement, domain, keys):
+    assert judged("inequality", statement, domain, keys).verdict in ("refuted", "undecided")

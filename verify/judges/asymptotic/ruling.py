@@ -82,7 +82,7 @@ def allowance(statement: Asymptotic, view: View) -> tuple[str, Monomial | None]:
     for remainder in statement.remainders:
         bound = view(remainder.bound)
         for gap, size in remainder.curvatures:
-            if (second := view(gap).size) and second >= view(size).lead[0]:
+            if (second := view(gap).size) and (view(size).is_zero or second >= view(size).lead[0]):
                 raise Abstain("a remainder inside a function is not small. Write it as a = b + O(g)")
         if not bound.is_zero:
             sized.append((bound.lead[0], remainder.symbol != "o", remainder.symbol))

@@ -47,7 +47,8 @@ def rule_with_unknowns(
             continue
         if ruling.holds:
             return ruling
-        if not _rules_out_other_values(ruling, unknowns, determined, rates):
+        is_forced = not rates or any(_forces_rates(s, rates, unknowns, ruling.view) for s in statements)
+        if not (is_forced and _rules_out_other_values(ruling, unknowns, determined, rates)):
             doubt = Abstain("it fails at the values of the unknowns that were found, but others are not ruled out")
         refutation = refutation or ruling
     if doubt or refutation is None:
@@ -64,6 +65,27 @@ def rule_with_unknowns(
                 f"the unknown {name} stands only in a one-sided bound, which other values may satisfy. Use Theta"
             )
     return refutation
+
+
+def _forces_rates(statement: Asymptotic, rates: Sequence[sp.Symbol], unknowns: Sequence[sp.Symbol], view: View) -> bool:
+    """Whether it can hold only where two terms balance. In 1/n = r^n + O(1/n), any small r will do."""
+    remainders, is_in_main = statement.remainders, residual_of(statement).has(*rates)
+    if statement.relation == "~":
+        return True
+    if any(remainder.bound.has(*rates) for remainder in remainders):
+        if not is_in_main:
+            return all(remainder.symbol == "Theta" for remainder in remainders)
+        return all(r.symbol == "o" and not (statement.right / r.bound).has(*unknowns) for r in remainders)
+    if not is_in_main or statement.right.is_infinite:
+        return False
+    terms = _summands(view.prepared(residual_of(statement)), unknowns)
+    plain = sp.Add(*(term for term in terms if not term.has(*rates)))
+    try:
+        cancellable = {m for u in unknowns for m, _ in view.evaluate(derivative_of(plain, u))}
+        is_too_large = _beyond_allowance(statement)(view)
+        return any(is_too_large(m) and m not in cancellable for m, _ in view.evaluate(plain))
+    except Abstain:
+        return False
 
 
 def _rules_out_other_values(
@@ -233,7 +255,7 @@ def _balances(
                 found = True
                 yield values
     if not found or len({growth for growth, _ in members if growth != 1}) > 1:
-        raise Abstain("the unknown rates cannot be matched to the orbit. State one unknown rate in a claim")
+        raise Abstain("the unknown rates cannot be matched. State one, in a term that another must balance")
 
 
 def _heads(expr: sp.Expr, others: list[sp.Symbol], view: View) -> list[Monomial]:

@@ -18,7 +18,7 @@ from derivations.formulas.tree import Formula
 from derivations.proofs import needs, networks
 from derivations.proofs.calculus import OPERATORS, differentiated
 from derivations.proofs.effort import LONG, attempt
-from derivations.proofs.facts import Condition, Facts
+from derivations.proofs.facts import Condition, Facts, linear
 from derivations.proofs.infinite import infinite_value
 from derivations.proofs.orbits import Induction
 from derivations.proofs.prover import Line, Proof, prove
@@ -116,7 +116,7 @@ class Argument:
         recursion, tidy = self._recursion, self._tidies(thorough=False)[0]
         with needs.recording() as unmet:
             try:
-                self._side_conditions(tidy, list(recursion.typed_rules), no_poles=True)
+                self._side_conditions(tidy, list(recursion.typed_rules), on_the_way=True)
             except Abstain:
                 if unmet and {x.name for x in unmet[-1].expr.free_symbols} == {recursion.index.name}:
                     raise
@@ -124,6 +124,18 @@ class Argument:
         state = [symbol(name) for name in recursion.state_names]
         rules = map(self.expression, recursion.typed_rules)
         return recursion.continuous and any(rule.diff(x).has(*state) for rule in rules for x in state)
+
+    def _on_the_way(self, facts: Facts) -> Facts:
+        recursion = self._recursion
+        n, kept = recursion.index, []
+        for c in facts.conditions:
+            if not c.expr.has(n, *recursion.variables):
+                kept.append(c)
+            elif not c.expr.has(*recursion.variables) and (line := linear(c.expr, n)) and line[0].is_Number:
+                is_upper_bound = c.relation in (">", ">=") and line[0] < 0
+                kept += [c] if is_upper_bound else [Condition(-c.expr / line[0], ">=")] * (c.relation == "=")
+        integers = facts.integers - {n} if recursion.continuous else facts.integers
+        return Facts((*kept, Condition(n - recursion.first, ">=")), integers)
 
     def _goal_if_any(self) -> Condition | None:
         with suppress(Abstain):
@@ -148,9 +160,10 @@ class Argument:
         return [*conditions, Line("By its leading term, the value is", value)] if value == symbolic(stated) else None
 
     def _side_conditions(
-        self, tidy: Tidy, sides: list[Formula], may_diverge: Formula | None = None, *, no_poles: bool = False
+        self, tidy: Tidy, sides: list[Formula], may_diverge: Formula | None = None, *, on_the_way: bool = False
     ) -> Proof:
-        problem, facts = self.problem, self._facts(tidy)
+        """`on_the_way` is for rules, which must have no pole at any depth before those of the claim."""
+        problem, facts = self.problem, self._on_the_way(self._facts(tidy)) if on_the_way else self._facts(tidy)
         state = set(map(symbol, problem.state_names))
 
         def shown(condition: Condition, where: Facts) -> bool:
@@ -165,7 +178,7 @@ class Argument:
             lambda f: tidy(self.expression(f)), shown, moving=frozenset(problem.state_names), may_diverge=may_diverge
         )
         whole = tree.call("list", *sides, *self._derivatives_of_the_rules(sides))
-        discharged = bounded(_TOO_LONG, walk.require, whole, facts, problem.relation != "<", no_poles)
+        discharged = bounded(_TOO_LONG, walk.require, whole, facts, problem.relation != "<", on_the_way)
         listed = [c for c in dict.fromkeys(discharged) if c not in facts.conditions][:_SHOWN_CONDITIONS]
         words = {">": "is positive", ">=": "is not negative", "!=": "is not zero"}
         return [

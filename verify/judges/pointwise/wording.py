@@ -9,6 +9,7 @@ from flint import fmpq
 
 from derivations.claims.relations import Chain
 from derivations.formulas.calculus import written
+from derivations.formulas.tree import ZERO
 from derivations.proofs.prover import Proof
 from numerics.enclosures.values import Infinite, Missing, Real, ball, sign_of
 from numerics.estimate import decimal, earned_digits, log10_size, precision
@@ -156,12 +157,14 @@ def summary(problem: Problem, survey: Survey, digits: int | None, *, trial: bool
 
 
 def closest_approach(problem: Problem, surveys: list[Survey]) -> str:
-    """Where the margin of an inequality was least, relative to its terms."""
+    """Where the margin of an inequality was least: relative to its terms, unless one side is 0."""
     found = [(survey, s) for survey in surveys for s in survey.samples if s.is_finite and s.state is not State.FAILS]
     moderate = [(survey, s) for survey, s in found if s.point is None or cube.extent(s.point) < 20]
     if problem.relation == "=" or not found:
         return ""
-    survey, sample = min(moderate or found, key=lambda pair: height(pair[1], relative=True))
+    survey, sample = min(
+        moderate or found, key=lambda pair: height(pair[1], relative=ZERO not in (problem.left, problem.right))
+    )
     return f". The closest approach: {located(where(survey, sample), sides(problem, sample))}"
 
 
