@@ -71,6 +71,11 @@ def split(name: str, text: str) -> tuple[str, list[Row]]:
     return separator, rows
 
 
+def empty_lines(text: str) -> frozenset[int]:
+    """Those that hold only spaces and separators, counting from 1."""
+    return frozenset(i for i, line in enumerate(re.split(r"\r\n?|\n", text), 1) if not line.strip(" \t,;|"))
+
+
 def _separator(name: str, text: str) -> str:
     lines = [line.strip(" ") for line in _QUOTED.sub('""', _PROSE.sub("", text)).split("\n")]
     filled = [line for line in lines if line.strip(" \t,;|")]

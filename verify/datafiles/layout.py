@@ -10,8 +10,15 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from derivations.errors import InputError
-from verify.datafiles.cells import Row, split
-from verify.datafiles.numerals import counts_rows, is_numeral, is_truth_value, is_value, standardised
+from verify.datafiles.cells import Row, empty_lines, split
+from verify.datafiles.numerals import (
+    counts_rows,
+    is_numeral,
+    is_truth_value,
+    is_value,
+    refuse_spaced_numbers,
+    standardised,
+)
 from verify.datafiles.table import Table
 
 _SAMPLED_ROWS = 50
@@ -80,7 +87,9 @@ def table_of(name: str, text: str) -> Table:
             f"{name}, line {body[0].line} is ambiguous: it may be data, or a second header that numbers the columns "
             "of each group. Keep one header, with a different title for each column"
         )
-    padded = standardised(name, [row.cells + [""] * (width - len(row.cells)) for row in body], separator)
+    padded = [row.cells + [""] * (width - len(row.cells)) for row in body]
+    refuse_spaced_numbers(name, text, header, padded, separator)
+    padded = standardised(name, padded, separator)
 
     kept = [i for i in range(width) if (header and header[i]) or any(cells[i] for cells in padded)]
     data = [[cells[i] for i in kept] for cells in padded]
@@ -94,6 +103,7 @@ def table_of(name: str, text: str) -> Table:
         likely_header=_likely_header(data, separator) if is_in_doubt else None,
         comment_words=words if words and len(words) == len(kept) else None,
         separator=separator,
+        empty_lines=empty_lines(text),
     ).with_row_names_apart()
 
 

@@ -81,6 +81,23 @@ def standardised(name: str, rows: list[list[str]], separator: str) -> list[list[
     return [[standard(cell) if cell in numerals else cell for cell in row] for row in rows]
 
 
+def refuse_spaced_numbers(
+    name: str, text: str, header: list[str] | None, rows: list[list[str]], separator: str
+) -> None:
+    """A column of cells such as 200 300 may be two columns, unless its title, quotes or a no-break space join them."""
+    if header and separator != ",":
+        return
+    for i, cell in enumerate(rows[0]):
+        grouped = _GROUPED.fullmatch(cell)
+        if not grouped or grouped["mark"] != " " or "," in cell or cell not in text or f'"{cell}"' in text:
+            continue
+        if all(row[i].count(" ") == cell.count(" ") for row in ([header, *rows] if header else rows)):
+            raise InputError(
+                f"{name} has {cell}, which may be one number or several. "
+                "Remove the spaces between thousands, or put the same separator between all cells"
+            )
+
+
 def _refuse_points_that_may_group(name: str, rows: list[list[str]]) -> None:
     """Where semicolons separate, a column such as 950, 1.200, 1.450 may hold whole numbers."""
     marked = [cell for row in rows for cell in row if _is_one_number(cell) and not cell.lstrip("+-").isdigit()]

@@ -24,7 +24,7 @@ class Table:
     `row_names` is the untitled first column that pandas and R write, which is not among the cells.
     `may_start_with_header` is set if the first of the rows could be a header, and `likely_header` is what the other
     rows say about that, if anything. `comment_words` are those of a comment above the data that has one for each
-    column. They may be prose, or a header with another separator.
+    column. They may be prose, or a header with another separator. `empty_lines` are the lines that hold nothing.
     """
 
     name: str
@@ -36,6 +36,7 @@ class Table:
     likely_header: bool | None = None
     comment_words: list[str] | None = None
     separator: str | None = None
+    empty_lines: frozenset[int] = frozenset()
 
     def settled(self, header: bool | None) -> "Table":
         """With the first row taken as the header if none was found, or left as data. None asks the other rows."""
@@ -51,7 +52,8 @@ class Table:
             )
         if len(self.rows) == 1:
             raise InputError(f"{self.name} holds no data below its header")
-        return Table(self.name, self.rows[0], self.rows[1:], self.lines[1:]).with_row_names_apart()
+        titled = Table(self.name, self.rows[0], self.rows[1:], self.lines[1:], empty_lines=self.empty_lines)
+        return titled.with_row_names_apart()
 
     def with_row_names_apart(self) -> "Table":
         """Without the untitled columns at its left, the last of which becomes `row_names`."""

@@ -116,7 +116,9 @@ def predict(
     (built, layers, added), duration = _checked(depth, ridge, network), options.time(time)
     if output is not None:
         saving.format_of(output, force)
-    given = data.read(x, labels, test, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header)
+    given = data.read(
+        x, labels, test, convolves=built.filter is not None, shape=shape, ignore=ignore, header=header, classes=classes
+    )
     if given.labels is None:
         raise InputError("predictions need labels: an array, a file, or the name of a column")
     if test is None:

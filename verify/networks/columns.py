@@ -69,19 +69,32 @@ class TextColumns:
         floats = values.of_array(table.numbers(columns), self.name).floats
         return values.of_text(floats, table.rows, columns)
 
-    def labels(self, columns: list[int]) -> Labels:
+    def labels(self, columns: list[int], classes: bool) -> Labels:
+        """`classes` is the user's word that they are classes."""
         if len(columns) > 1:
             numbers = self._with_truth_as_numbers(columns).numbers(columns)
             return Labels(numbers, titles=self.header and [self.header[i] for i in columns])
         cells = [row[columns[0]] for row in self.table.rows]
-        if not all(cells) or 2 * sum(map(datafiles.is_number, cells)) > len(cells):
+        words = [row for row, cell in enumerate(cells) if not datafiles.is_number(cell)]
+        if not all(cells) or not (words or (classes and _differ_only_as_text(cells))):
             return Labels(self.table.numbers(columns)[:, 0])
+        if not classes and 2 * len(words) < len(cells):
+            refusal = self.table.refusal(words[0], columns[0])
+            if datafiles.is_missing(cells[words[0]]):
+                raise refusal
+            raise InputError(f"{refusal}. If the labels are classes, pass --classes")
         for row, cell in enumerate(cells):
             if datafiles.is_missing(cell):
                 raise self.table.refusal(
                     row, columns[0], "a class, but the mark of a missing value. Fill in or rename it"
                 )
         return Labels(np.array(cells))
+
+
+def _differ_only_as_text(numbers: list[str]) -> bool:
+    """Whether some are like 1.1 and 1.10, which name two classes. 1 and 1.0 name the same."""
+    decimals = {cell for cell in numbers if not datafiles.is_whole(cell)}
+    return len(set(map(float, decimals))) < len(decimals)
 
 
 class FrameColumns:
@@ -110,7 +123,7 @@ class FrameColumns:
     def inputs(self, columns: list[int]) -> Values:
         return values.joined([self._numbers(i) for i in columns], axis=1)
 
-    def labels(self, columns: list[int]) -> Labels:
+    def labels(self, columns: list[int], classes: bool) -> Labels:
         return Labels.of(*self._column(columns[0]))
 
 

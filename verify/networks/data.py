@@ -8,7 +8,7 @@ from derivations.errors import InputError
 from numerics.kernels.compute import Problem
 from numerics.kernels.propagate import Progress
 from numerics.network import Network
-from verify.networks import sources, values
+from verify.networks import leaks, sources, values
 from verify.networks.columns import matching
 from verify.networks.labels import Labels
 from verify.networks.sources import Dataset, Source
@@ -63,13 +63,17 @@ def read(
     header: bool | None,
     labelled: bool = True,
     scored: bool = False,
+    classes: bool = False,
 ) -> Data:
     """A column of labels is just left out, unless the inputs are to be `labelled`, or the test inputs `scored`."""
     names = _names(ignore)
     if isinstance(labels, int):  # a DataFrame made from an array has numbers as the names of its columns
         labels = str(labels)
     labels = sources.as_column_name(x, labels)
-    train = sources.load(x, labels, ignore=names, header=header, labelled=labelled)
+    names += leaks.label_columns(x, labels, names)
+    train = sources.load(x, labels, ignore=names, header=header, labelled=labelled, classes=classes)
+    if not (isinstance(labels, str) and sources.is_name(labels)):
+        leaks.refuse_copies(train)
     inputs, held = train.x, None
     if test is not None:
         inside = labels if isinstance(labels, str) else None
@@ -78,7 +82,14 @@ def read(
             # A Series that is one row of a DataFrame has the names of the columns as its index.
             test = test.to_frame().T if train.x.floats[0].size > 1 else test
         held = sources.load(
-            test, test_labels, test=True, inside=inside, ignore=unread, header=header, titles=train.columns
+            test,
+            test_labels,
+            test=True,
+            inside=inside,
+            ignore=unread,
+            header=header,
+            titles=train.columns,
+            classes=classes,
         )
         inputs = values.joined([train.x, _matched(train, held)], axis=0)
     return Data(_shaped(inputs.settled(), convolves, shape), len(train.x), train.labels, held.labels if held else None)

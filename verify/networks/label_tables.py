@@ -11,11 +11,16 @@ from verify.networks.columns import TextColumns, matching, position
 from verify.networks.labels import Labels
 
 
-def labels_in(table: Table, column: str | None, count: int, header: bool | None) -> Labels:
-    """For `count` inputs. Without a `column`, every column holds labels. `header` is the user's word."""
+def labels_in(table: Table, column: str | None, count: int, header: bool | None, classes: bool) -> Labels:
+    """For `count` inputs. Without a `column`, every column holds labels. The flags are the user's word."""
     is_titled = bool(column and matching(column, table.rows[0]))
     # The number of inputs tells pandas' header 0 from a first label.
     table = table.settled(is_titled or (table.may_start_with_header and len(table.rows) == count + 1))
+    if header is not False and len(table.rows) == count and _starts_like_pandas(table):
+        raise InputError(
+            f"{table.name}, line {table.lines[0]} is ambiguous: {','.join(table.rows[0][:6])} may be data, or pandas' "
+            f"header above {count - 1} labels for {count} inputs. If it is data, pass --no-header"
+        )
     if len(table.rows) == 1 and len(table.rows[0]) == count > 1:
         table = Table(table.name, None, [[cell] for cell in table.rows[0]], table.lines * count)
     if not column and _holds_names_with_spaces(table):
@@ -28,7 +33,7 @@ def labels_in(table: Table, column: str | None, count: int, header: bool | None)
             "Remove it, or name the column of labels, as in FILE:COLUMN"
         )
     chosen = [position(source, column)] if column else list(range(source.width))
-    labels = source.labels(chosen)
+    labels = source.labels(chosen, classes)
     # Above names of classes, a header looks like one more name.
     if labels.text and table.header is None and labels.array[0] not in labels.array[1:]:
         if len(labels.array) == count + 1:
@@ -39,6 +44,17 @@ def labels_in(table: Table, column: str | None, count: int, header: bool | None)
                 f"or a header above {count - 1} labels for {count} inputs. If it is a class, pass --no-header"
             )
     return replace(labels, index=source.index, beside=source.cells([i for i in range(source.width) if i not in chosen]))
+
+
+def _starts_like_pandas(table: Table) -> bool:
+    """Whether a first row 0 or 0,1,... stands apart: above floats, which pandas never writes so, or other classes."""
+    first, *rest = table.rows
+    cells = [cell for row in rest for cell in row]
+    if not table.may_start_with_header or not all(map(datafiles.is_number, cells)):
+        return False
+    if not any(cell.lstrip("-").isdigit() for cell in cells):
+        return True
+    return first not in rest and _mostly_repeat(np.array([",".join(row) for row in rest]))
 
 
 def _mostly_repeat(names: np.ndarray) -> bool:

@@ -23,7 +23,7 @@ Arrays = dict[str, Any]
 
 _INPUT_NAMES = {False: ("x", "x_train", "train_x", "data", "images", "inputs"), True: ("x_test", "test_x", "test")}
 _LABEL_NAMES = {False: ("y", "y_train", "train_y", "labels", "label", "target", "targets"), True: ("y_test", "test_y")}
-_LABEL_COLUMNS = ("label", "labels", "target", "class")
+_LABEL_COLUMNS = ("label", "labels", "target")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _is_path(source: Source) -> bool:
     return isinstance(source, str | os.PathLike)
 
 
-def _is_name(text: str) -> bool:
+def is_name(text: str) -> bool:
     """Whether it can only be meant as the name of a column."""
     return not Path(text).exists() and not Path(text).suffix and not any(mark in text for mark in "/:\\")
 
@@ -92,7 +92,9 @@ def _label_names(inputs: str | None, test: bool) -> tuple[str, ...]:
     return names
 
 
-def _labels_apart(source: Source, count: int, test: bool, inputs: str | None, header: bool | None) -> Labels:
+def _labels_apart(
+    source: Source, count: int, test: bool, inputs: str | None, header: bool | None, classes: bool
+) -> Labels:
     """`inputs` is the name that the user gave for the array of inputs, if any."""
     if not _is_path(source):
         return Labels.of(source)
@@ -102,7 +104,7 @@ def _labels_apart(source: Source, count: int, test: bool, inputs: str | None, he
         is_shared = inputs is not None and inputs in found
         usual = _label_names(inputs, test) + (() if is_shared else _LABEL_NAMES[test] + _LABEL_NAMES[False])
         return Labels.of(_pick(found, source, key, usual))
-    return labels_in(found, key, count, header)
+    return labels_in(found, key, count, header, classes)
 
 
 def _settled(table: Table, header: bool | None, titles: list[str] | None) -> Table:
@@ -121,11 +123,17 @@ def _with_named_columns(source: Source) -> Source:
 
 
 def _from_columns(
-    source: Columns, labels: Source | None, inside: str | None, ignore: Sequence[object], test: bool
+    source: Columns,
+    labels: Source | None,
+    inside: str | None,
+    ignore: Sequence[object],
+    test: bool,
+    classes: bool,
+    has_labels: bool,
 ) -> Dataset:
     if labels is None and inside and inside not in ignore and matching(inside, source.header):
         labels = inside
-    named = isinstance(labels, str) and (matching(labels, source.header) or _is_name(labels))
+    named = isinstance(labels, str) and (matching(labels, source.header) or is_name(labels))
     label_columns = [position(source, labels)] if named else []
     # Test data need not have the columns that training left out.
     present = [name for name in ignore if not test or matching(name, source.header)]
@@ -136,12 +144,14 @@ def _from_columns(
     if not features:
         raise InputError(f"{source.name} has no column left to serve as an input")
     names = source.header and [source.header[i] for i in features]
-    if taken := [name for name in names or [] if name.casefold() in _LABEL_COLUMNS]:
+    # Beside other labels, a column "class" is a feature, such as that of a ticket.
+    suspects = _LABEL_COLUMNS if test or has_labels else (*_LABEL_COLUMNS, "class")
+    if taken := [name for name in names or [] if name.casefold() in suspects]:
         raise InputError(
             f"{source.name} has a column '{taken[0]}', which would count as an input. "
             f"Pass --labels {taken[0]}, or --ignore {taken[0]}"
         )
-    x, y = source.inputs(features), source.labels(label_columns) if named else None
+    x, y = source.inputs(features), source.labels(label_columns, classes) if named else None
     return Dataset(x, y, names, source.index, left_out=source.cells(left_out))
 
 
@@ -180,12 +190,14 @@ def load(
     header: bool | None = None,
     titles: list[str] | None = None,
     labelled: bool = True,
+    classes: bool = False,
 ) -> Dataset:
     """`labels` is an array, a file, or the name of a column or array in `source`. `ignore` names columns to leave out.
 
     `inside` names a column or array that holds labels if it is there at all, as in test data.
     `header` says whether a table's first row is a header. `titles` are those of the training data's columns.
     Unless the data are to be `labelled`, a column of labels is only left out, and may have gaps.
+    `classes` says that the labels are classes, whatever they look like.
     """
     name = "the test input" if test else "the input"
     source = _with_named_columns(source)
@@ -198,9 +210,10 @@ def load(
     elif hasattr(source, "columns"):
         columns = FrameColumns(source, f"{name} DataFrame")
     if columns is not None:
+        has_labels = labels is not None
         if not labelled and isinstance(labels, str) and matching(labels, columns.header):
             ignore, labels = [*ignore, labels], None
-        loaded = _from_columns(columns, labels, inside, ignore, test)
+        loaded = _from_columns(columns, labels, inside, ignore, test, classes, has_labels)
         if isinstance(found, Table) and found.header is None:
             loaded = replace(loaded, possible_columns=found.comment_words)
     elif ignore and not test:
@@ -211,7 +224,7 @@ def load(
         loaded = Dataset(values.of_array(source, f"{name}s"), index=source.index if hasattr(source, "iloc") else None)
     y, count = loaded.labels, len(loaded.x)
     if y is None and labels is not None:
-        y = _labels_apart(labels, count, test, key, header)
+        y = _labels_apart(labels, count, test, key, header, classes)
     if y is None:
         return loaded
     if len(y.array) != count or y.array.ndim > 2:

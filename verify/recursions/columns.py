@@ -10,6 +10,7 @@ from derivations.errors import InputError, suggestion
 from verify import datafiles
 from verify.datafiles import Table, counts_rows, is_number, is_whole
 from verify.options import whole_number
+from verify.recursions.doubts import refuse_gaps, refuse_wrapped_list
 
 FEWEST_VALUES = 12
 
@@ -62,10 +63,14 @@ def columns_of(table: Table, column: str | None, index: str | None, first: int) 
             raise table.refusal(position, chosen)
         if len(row[chosen]) > limits.NUMBER_DIGITS or len(row[chosen].lower().partition("e")[2]) > 7:
             raise table.refusal(position, chosen, f"within the limit of {limits.NUMBER_DIGITS} digits")
+    values = [row[chosen] for row in table.rows]
     if where is None:
         _refuse_depths_in_names(table, first)
+        refuse_gaps(table, values)
     depths = list(range(first, first + len(table.rows))) if where is None else _depths(table, where)
-    cells = dict(zip(depths, (row[chosen] for row in table.rows), strict=True))
+    if where is not None and index is None and column is None:
+        refuse_wrapped_list(table, depths, values)
+    cells = dict(zip(depths, values, strict=True))
     if len(cells) < len(depths):
         raise InputError(f"{table.name} lists a depth twice. Keep one run in a table")
     depths.sort()

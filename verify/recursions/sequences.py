@@ -18,6 +18,8 @@ def as_table(source: Any, header: bool | None) -> Table:
         found = datafiles.read(source, header=False)
         return _settled(found, header) if isinstance(found, Table) else _of_arrays(os.fspath(source), found)
     name = "the sequence"
+    if isinstance(source, list | tuple) and len(source) == 1 and hasattr(source[0], "iloc"):
+        (source,) = source
     if hasattr(source, "to_frame") and hasattr(source, "iloc"):
         source = source.to_frame()
     if isinstance(source, Mapping) and _share_an_index(list(source.values())):
@@ -53,7 +55,7 @@ def _upright(table: Table) -> Table:
             header, *rows = rows
         if not any(all(map(is_whole, line)) for line in zip(*rows, strict=True)):
             return table
-    return Table(table.name, header, rows, table.lines[-1:] * len(rows))
+    return Table(table.name, header, rows, table.lines[-1:] * len(rows), separator=table.separator)
 
 
 def _settled(table: Table, header: bool | None) -> Table:

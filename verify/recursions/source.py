@@ -112,6 +112,13 @@ def _one_line(formula: str, start: str, first: str, flow: bool, parameters: dict
             f"the formula has the names {', '.join(names)}, but only one variable, {variable}, and one index. "
             f"Give the others values, as in --parameter {extra}=2"
         )
+    used = re.findall(r"[^\W\d]\w*", " ".join([formula, value, first, *parameters.values()]))
+    idle = [name for name in parameters if name not in used and name not in names_in(formula)]
+    if idle and others and others[0] != ("t" if flow else "n"):
+        raise InputError(
+            f"the formula has no {idle[0]}, and {others[0]} would be its index. Write "
+            f"--parameter {others[0]}={parameters[idle[0]]} if it is a parameter, or leave out --parameter {idle[0]}"
+        )
     unused = (name for name in ("t" if flow else "n", *_INDEX_NAMES) if name != variable and name not in parameters)
     index = others[0] if others else next(unused, "index")
     return {

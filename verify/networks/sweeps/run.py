@@ -112,7 +112,16 @@ def sweep(
         raise InputError("--test-labels needs --test. Without both, a quarter of the inputs is held out")
     convolves = built[0].filter is not None
     loaded = data.read(
-        x, labels, test, test_labels, convolves=convolves, shape=shape, ignore=ignore, header=header, scored=True
+        x,
+        labels,
+        test,
+        test_labels,
+        convolves=convolves,
+        shape=shape,
+        ignore=ignore,
+        header=header,
+        scored=True,
+        classes=classes,
     )
     study = study_of(loaded, given, classes, regression)
     with working():
