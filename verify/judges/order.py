@@ -10,7 +10,9 @@ from flint import arb
 from derivations.claims.relations import Chain, Domain, Link
 from derivations.errors import Abstain
 from derivations.formulas.calculus import written
+from derivations.formulas.functions import written_in_primitives
 from derivations.formulas.symbolic import symbolic
+from derivations.formulas.tree import call
 from derivations.orders.bounds import (
     Bound,
     Outcome,
@@ -33,6 +35,7 @@ from verify.results import Finding, Step, Strength, Verdict
 _DIGITS = 2000
 _SHOWN = (3, 12, 100)
 _PATHS_EACH, _PATHS = 2, 6
+_MONOMIAL = {"name", "number", "pi", "e", "mul", "reciprocal", "pow", "sqrt", "neg"}
 
 
 def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Domain, context: Context) -> Finding:
@@ -52,7 +55,8 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
         given = {bound: ratio for link in conditions for bound, ratio in read(link).items()}
         exact = [link for link in conditions if not (link.left + link.right).has("O", "Omega", "Theta")]
         for link in statement.links:
-            require_large_logarithms([(c.left, c.right) for c in exact], link.left + link.right)
+            sides = call("list", *(side for own in (link, *conditions) for side in (own.left, own.right)))
+            require_large_logarithms([(c.left, c.right) for c in exact], written_in_primitives(sides))
             for bound, ratio in read(link).items():
                 findings.append(finding := _judged(bound, ratio, given, exact, link.text, statement))
                 if finding.verdict in (Verdict.REFUTED, Verdict.CONFLICT):
@@ -71,9 +75,9 @@ def _judged(
         # A sum may still gain a constant factor between the two ends.
         keeps_to_given = all((rise := own.rise(outcome.path)) is not None and rise < 1 for own in given.values())
         if keeps_to_given and (ratio.rise(outcome.path) or 0) > may_cancel(bound):
-            # Sums and logarithms let the constants of exact conditions matter, as in x <= a + y with y <= x/2.
+            # Sums and functions let the constants of exact conditions matter, as in x <= a + y with y <= x/2.
             constants_matter = may_cancel(bound) or any(
-                side.has("add", "log") for c in exact for side in (c.left, c.right)
+                side.heads - _MONOMIAL for c in exact for side in (c.left, c.right)
             )
             if not constants_matter or ratio.rises_within(exact, outcome.path):
                 return _refuted(outcome, ratio, broken, list(given), text, statement)

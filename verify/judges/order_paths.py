@@ -85,16 +85,18 @@ class Ratio:
         names = sorted(self.formula.names.union(*(gap.names for gap in gaps)))
         for factors in itertools.islice(_factors(names), _MOST_FACTORS):
             own = [Ratio(formula.substituted(factors), self.context) for formula in (self.formula, *gaps)]
-            if all(gap.is_not_negative(path) for gap in own[1:]) and (own[0].rise(path) or 0) > 1:
+            is_met = all(gap.is_met(path, "=" not in c.relation) for gap, c in zip(own[1:], exact, strict=True))
+            if is_met and (own[0].rise(path) or 0) > 1:
                 return True
         return False
 
-    def is_not_negative(self, path: Path) -> bool:
+    def is_met(self, path: Path, is_strict: bool) -> bool:
+        """Whether the formula is positive, or at least 0, far along the path."""
         for *depths, digits in _STRETCHES:
             with precision(digits):
                 values = [self.along(path)(arb(depth)) for depth in depths]
             if all(value >= 0 for value in values) or any(value < 0 for value in values):
-                return all(value >= 0 for value in values)
+                return all(value > 0 if is_strict else value >= 0 for value in values)
         return False
 
 

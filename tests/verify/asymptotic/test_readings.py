@@ -31,7 +31,18 @@ def test_two_unknowns_may_fit_both_sides_together():
     assert verdict(f'as = "x -> 0"\nunknowns = ["C", "D"]\nasymptotic = "{statement}"') != "refuted"
 
 
-@pytest.mark.parametrize("statement", ["1/n = r^n + O(1/n)", "n^2 = n^r + Theta(n^2)", "1/n = sin(pi*(n + o(1)))"])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "1/n = r^n + O(1/n)",
+        "n^2 = n^r + Theta(n^2)",
+        "1/n = sin(pi*(n + o(1)))",
+        "1/(r*n + 1) -> 1",
+        "1 + 1/n ~ 1 + r^n",
+        "exp(-n^(1/2)) ~ exp(-n^r)",
+        "n^2 = Theta(r*n^3 + n^2)",
+    ],
+)
 def test_a_rate_or_a_remainder_that_was_not_tried_may_do(statement):
     unknowns = 'unknowns = ["r"]' * ("r" in statement)
     assert verdict(f'as = "n -> oo"\n{unknowns}\nasymptotic = "{statement}"') in ("holds", "undecided")
@@ -68,6 +79,8 @@ def test_a_limit_that_the_start_fixes_is_told_from_a_near_miss():
         ("Omega(n) = Theta(n)", ["n >= 1"], "holds"),
         ("x = O(a)", ["x <= a + y", "y <= x/2"], "refuted"),
         ("m - n/2 = O(1)", ["m = n/2", "n >= 1"], "refuted"),
+        ("log2(k) = Omega(1)", ["k = 1 + d", "d <= 1"], "holds"),
+        ("a = O(n)", ["a <= max(n, a/2)"], "refuted"),
         ("n >= n - m", ["n, m >= 1"], "refuted"),
         ("m = O(1)", ["n, m >= 1", "n + m <= n + 1"], "refuted"),
         ("log(kappa) = O(epsilon)", ["epsilon <= 1", "kappa = 1 + epsilon"], "refuted"),

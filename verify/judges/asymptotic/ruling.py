@@ -161,6 +161,9 @@ def _require_no_other_base(statement: Asymptotic, view: View) -> None:
     is_index = all(
         exponent.head == "name" and exponent.label == recursion.index.name for exponent in statement.exponents
     )
+    divisors = [node.parts[0] for node in statement.typed_left.nodes("reciprocal") if statement.is_undone]
+    if any(node.head == "log" and view(symbolic(node.parts[0])).sign < 0 for node in divisors):
+        raise Abstain("a remainder stands in the exponent of a negative base. Write its sign apart, as in (-1)^n*b^n")
     if statement.exponents and not (is_index and view.period == 1):
         raise Abstain("it fails for a positive base, but a negative one may do. Write its sign apart, as in (-1)^n*b^n")
 

@@ -57,6 +57,8 @@ def rule_with_unknowns(
         raise Abstain(
             "an unknown stands inside a function of the orbit, so a special value might work. Move it to the right side"
         )
+    if _may_change_its_form(statements, unknowns, views[0]):
+        raise Abstain("it fails at general values of the unknowns, but a special value may change its leading terms")
     for name in unknowns:
         if not any(s.left.has(name) or s.right.has(name) for s in statements) and any(
             r.bound.has(name) and r.symbol != "Theta" for s in statements for r in s.remainders
@@ -71,7 +73,8 @@ def _forces_rates(statement: Asymptotic, rates: Sequence[sp.Symbol], unknowns: S
     """Whether it can hold only where two terms balance. In 1/n = r^n + O(1/n), any small r will do."""
     remainders, is_in_main = statement.remainders, residual_of(statement).has(*rates)
     if statement.relation == "~":
-        return True
+        sides = [_summands(side, unknowns) for side in (statement.left, statement.right) if side.has(*rates)]
+        return all(term.has(*rates) for terms in sides for term in terms)
     if any(remainder.bound.has(*rates) for remainder in remainders):
         if not is_in_main:
             return all(remainder.symbol == "Theta" for remainder in remainders)
@@ -193,6 +196,38 @@ def _may_cancel_inside(statements: Sequence[Asymptotic], unknowns: Sequence[sp.S
         for term in _summands(residual_of(s), unknowns)
         for inner in term.atoms(sp.Add)
     )
+
+
+def _may_change_its_form(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], view: View) -> bool:
+    """As 1/(C*n + 1) does at C = 0, while 1/(n + C) never does. A rate within an exponent is not solved for either."""
+    moving, trial = _moving(view), view.given({u: arb(_STARTS[0]) for u in unknowns})
+
+    def has_a_rate(expr: sp.Expr) -> bool:
+        powers = (power.as_base_exp() for power in expr.atoms(sp.Pow, sp.exp))
+        return any(
+            (b.has(*unknowns) and e.has(*moving)) or (e.has(*unknowns) and sp.Tuple(b, e).has(*moving))
+            for b, e in powers
+        )
+
+    def may_lose_its_lead(total: sp.Expr) -> bool:
+        known, rest = total.as_independent(*unknowns, as_Add=True)
+        lead, sizes = trial(known).size, [trial(term).size for term in sp.Add.make_args(rest)]
+        return has_a_rate(rest) or lead is None or any(size is not None and size >= lead for size in sizes)
+
+    for statement in statements:
+        bounds = [r.bound for r in statement.remainders if statement.relation == "="]
+        parts = sp.Tuple(*_summands(residual_of(statement), unknowns), *bounds)
+        if any(has_a_rate(power.as_base_exp()[1]) for power in parts.atoms(sp.Pow, sp.exp)):
+            return True
+        exponents = sp.Tuple(*(power.as_base_exp()[1] for power in parts.atoms(sp.Pow, sp.exp)))
+        sums = [
+            total
+            for total in parts.atoms(sp.Add) - exponents.atoms(sp.Add)
+            if total.has(*unknowns) and total.has(*moving)
+        ]
+        if any(map(may_lose_its_lead, sums)):
+            return True
+    return False
 
 
 def _exponents(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], view: View) -> Iterator[Values]:
