@@ -92,6 +92,8 @@ def pieces(expr: sp.Expr) -> list[Piece]:
         return small + [
             Piece(Log(p.monomial), (*p.large, p.monomial)) for p in pieces(expr.args[0] - 1) if p.monomial != 1
         ]
+    if expr.is_negative:
+        raise Abstain("a bound or a condition has a difference or a negative term, which has no order of its own")
     raise Abstain(
         f"the part {written(expr)} is not made of sums, products, fixed powers and logarithms of positive quantities"
     )

@@ -12,7 +12,7 @@ from derivations.errors import Abstain
 from derivations.formulas.calculus import written
 from derivations.formulas.functions import written_in_primitives
 from derivations.formulas.symbolic import symbolic
-from derivations.formulas.tree import call
+from derivations.formulas.tree import ONE, call, name
 from derivations.orders.bounds import (
     Bound,
     Outcome,
@@ -45,13 +45,15 @@ def judge(statements: Sequence[Chain], unknowns: Sequence[sp.Symbol], domain: Do
     def read(link: Link) -> dict[Bound, Ratio]:
         require_plain_reading(link.left, link.relation, link.right)
         sides = [context.concrete(symbolic(side)) for side in (link.left, link.right)]
-        positive = {name: sp.Symbol(name.name, positive=True) for name in sp.Tuple(*sides).free_symbols}
+        positive = {x: sp.Symbol(x.name, positive=True) for x in sp.Tuple(*sides).free_symbols}
         own = OrderLink(sides[0].xreplace(positive), link.relation, sides[1].xreplace(positive))
         return {bound: Ratio.of(link, bounds_the_left(own, bound), context) for bound in bounds(own)}
 
+    # Every name is positive, so a whole one is at least 1.
+    whole = [Link(name(n), ">=", ONE, f"{n} >= 1") for n in sorted(x.name for x in domain.integers)]
     findings = []
     for statement in statements:
-        conditions = (*domain.conditions, *statement.conditions)
+        conditions = (*domain.conditions, *statement.conditions, *whole)
         given = {bound: ratio for link in conditions for bound, ratio in read(link).items()}
         exact = [link for link in conditions if not (link.left + link.right).has("O", "Omega", "Theta")]
         for link in statement.links:

@@ -81,6 +81,7 @@ def test_a_limit_that_the_start_fixes_is_told_from_a_near_miss():
         ("m - n/2 = O(1)", ["m = n/2", "n >= 1"], "refuted"),
         ("log2(k) = Omega(1)", ["k = 1 + d", "d <= 1"], "holds"),
         ("a = O(n)", ["a <= max(n, a/2)"], "refuted"),
+        ("n = O(n^2)", ["integer n"], "refuted"),
         ("n >= n - m", ["n, m >= 1"], "refuted"),
         ("m = O(1)", ["n, m >= 1", "n + m <= n + 1"], "refuted"),
         ("log(kappa) = O(epsilon)", ["epsilon <= 1", "kappa = 1 + epsilon"], "refuted"),

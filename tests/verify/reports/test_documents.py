@@ -139,6 +139,6 @@ def test_the_page_works_alone_in_a_browser(folder, run, awkward, tmp_path):
     dom = subprocess.run(command, capture_output=True, encoding="utf-8", timeout=120, check=True).stdout
     assert json.loads(html.unescape(dom.split("PROBE")[-2])) == {
         "all": [result.verdict for result in run.claims], "title": awkward, "scripts": 1, "stacked": True,
-        "images": [True] * 3, "deadLinks": 0, "anchors": 6, "sideways": False,
+        "images": [True] * 3, "deadLinks": 0, "anchors": len(run.claims), "sideways": False,
         "filtered": ["corrected"] * 2, "linked": ["corrected", "corrected", "undecided"],
     }  # fmt: skip

@@ -102,6 +102,7 @@ def _in_exact_terms(ruling: Ruling, views: Sequence[View]) -> Ruling:
 def _described(subject: Subject, ruling: Ruling) -> Correction:
     statement, residual = ruling.statement, ruling.residual
     where = f" at depths {ruling.view.residue} mod {ruling.view.period}" if ruling.view.period > 1 else ""
+    where += " at the peaks of the oscillation" if ruling.at_peaks else ""
     if not residual:
         bound = residual.remainder and monomial_to_sympy(residual.remainder, subject.recursion.index)
         size = f"O({to_text(account.in_own_variable(subject, bound))})" if residual.remainder else "0"

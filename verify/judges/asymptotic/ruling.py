@@ -65,6 +65,8 @@ class Ruling:
     values: dict[sp.Symbol, arb]
     unknowns: dict[sp.Symbol, arb] = field(default_factory=dict)
     out_of_range: Formula | None = None
+    # Whether `residual` is that of an oscillation at its peaks.
+    at_peaks: bool = False
 
 
 def residual_of(statement: Asymptotic) -> sp.Expr:

@@ -141,7 +141,7 @@ def rule_on_laws(
         if (ruling := rule_with_unknowns(statements, unknowns, peaks)).holds:
             raise
         plain = [view.given(ruling.values) for view in views]
-        return replace(ruling, views=plain, view=plain[ruling.view.residue])
+        return replace(ruling, views=plain, view=plain[ruling.view.residue], at_peaks=True)
 
 
 def _is_tested_by_peaks(statement: Asymptotic, swinging: Formula) -> bool:
