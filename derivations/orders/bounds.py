@@ -52,8 +52,6 @@ def bounds(link: Link) -> list[Bound]:
     below, above = [Bound(left, right)], [Bound(right, left)]
     if link.relation != "=":
         found = below if link.relation.startswith("<") else above if link.relation.startswith(">") else []
-    elif link.right.has(_O) and link.right.has(_OMEGA):
-        raise Abstain("it has both O and Omega on one side, so it bounds nothing")
     elif link.right.has(_O, _OMEGA):
         found = below if link.right.has(_O) else above
     elif link.right.has(_THETA):
@@ -72,6 +70,8 @@ def require_plain_reading(left: Formula, relation: str, right: Formula) -> None:
     is_large = relation.startswith(">") or (relation == "=" and right.has("Omega"))
     if (left.has("Omega") and is_small) or (left.has("O") and is_large):
         raise Abstain("the O or Omega on its left side bounds it in the other direction, so nothing follows")
+    if any(side.has("O") and side.has("Omega") for side in (left, right)):
+        raise Abstain("it has both O and Omega on one side, so it bounds nothing")
     for node in (node for side in (left, right) for node in side.nodes() if node.has(*LANDAU)):
         if node.head == "reciprocal" and node.has("O", "Omega"):
             raise Abstain(_NO_BOUND)
@@ -81,6 +81,8 @@ def require_plain_reading(left: Formula, relation: str, right: Formula) -> None:
         bounded = [term for term in terms if term.has(*LANDAU)]
         if any(term.head == "neg" for term in terms) and (len(bounded) > 1 or node in left.nodes()):
             raise Abstain("a difference of bounds has no order of its own. Write it as a sum")
+        if relation == "=" and len(bounded) < len(terms) and node in left.nodes():
+            raise Abstain("a remainder beside an exact term belongs on the right. Write a = b + O(c)")
         if len(bounded) < len(terms) and node in right.nodes() and not set(terms) <= set(signed_terms(right)):
             raise Abstain(_CONSTANT_MATTERS)
 

@@ -199,7 +199,10 @@ def _may_cancel_inside(statements: Sequence[Asymptotic], unknowns: Sequence[sp.S
 
 
 def _may_change_its_form(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], view: View) -> bool:
-    """As 1/(C*n + 1) does at C = 0, while 1/(n + C) never does. A rate within an exponent is not solved for either."""
+    """As 1/(C*n + 1) does at C = 0, while 1/(n + C) never does.
+
+    An unknown inside a function, or a rate that is not the one root of its equation, may have special values too.
+    """
     moving, trial = _moving(view), view.given({u: arb(_STARTS[0]) for u in unknowns})
 
     def has_a_rate(expr: sp.Expr) -> bool:
@@ -217,6 +220,12 @@ def _may_change_its_form(statements: Sequence[Asymptotic], unknowns: Sequence[sp
     for statement in statements:
         bounds = [r.bound for r in statement.remainders if statement.relation == "="]
         parts = sp.Tuple(*_summands(residual_of(statement), unknowns), *bounds)
+        calls = (call for call in parts.atoms(sp.Function) if not isinstance(call, sp.exp))
+        if any(call.has(*unknowns) and call.has(*moving) for call in calls):
+            return True
+        powers = [power.as_base_exp() for power in parts.atoms(sp.Pow, sp.exp) if has_a_rate(power)]
+        if not all(_is_one_to_one(part, u) for power in powers for part in power for u in unknowns):
+            return True
         if any(has_a_rate(power.as_base_exp()[1]) for power in parts.atoms(sp.Pow, sp.exp)):
             return True
         exponents = sp.Tuple(*(power.as_base_exp()[1] for power in parts.atoms(sp.Pow, sp.exp)))
@@ -228,6 +237,11 @@ def _may_change_its_form(statements: Sequence[Asymptotic], unknowns: Sequence[sp
         if any(map(may_lose_its_lead, sums)):
             return True
     return False
+
+
+def _is_one_to_one(expr: sp.Expr, u: sp.Symbol) -> bool:
+    """Whether it is linear in u or in 1/u, so that an equation in it has one root."""
+    return any(not form.diff(u).has(u) for form in (expr, expr.xreplace({u: 1 / u})))
 
 
 def _exponents(statements: Sequence[Asymptotic], unknowns: Sequence[sp.Symbol], view: View) -> Iterator[Values]:
