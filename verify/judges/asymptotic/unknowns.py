@@ -220,7 +220,7 @@ def _may_change_its_form(statements: Sequence[Asymptotic], unknowns: Sequence[sp
     for statement in statements:
         bounds = [r.bound for r in statement.remainders if statement.relation == "="]
         parts = sp.Tuple(*_summands(residual_of(statement), unknowns), *bounds)
-        calls = (call for call in parts.atoms(sp.Function) if not isinstance(call, sp.exp))
+        calls = (call for call in parts.atoms(sp.Function, sp.Max, sp.Min) if not isinstance(call, sp.exp))
         if any(call.has(*unknowns) and call.has(*moving) for call in calls):
             return True
         powers = [power.as_base_exp() for power in parts.atoms(sp.Pow, sp.exp) if has_a_rate(power)]
