@@ -231,7 +231,10 @@ class Symbolic:
             return sp.Add(*(sp.Rational(int(c.p), int(c.q)) * monomial(powers) for powers, c in poly.terms()))
 
         def factored(poly: Any) -> sp.Expr:
-            content, factors = poly.factor()
+            try:
+                content, factors = poly.factor()
+            except RuntimeError:  # FLINT gives up on some polynomials
+                return polynomial(poly)
             return sp.Mul(sp.Rational(int(content.p), int(content.q)), *(polynomial(f) ** int(k) for f, k in factors))
 
         return factored(value.top) / factored(value.bottom)
