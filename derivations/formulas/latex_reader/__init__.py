@@ -8,13 +8,18 @@ sequence. Whatever has two readings is refused with the cause, as are 1/2n, \sin
     symbols      a letter with its accents and scripts, and the name that it stands for
     parts        text in the claim language, with only the brackets that it needs
     brackets     where square and curly brackets group
+    probes       whether two parts are equal, and whether one is linear
     dots         a finite sum written with dots
     neighbours   which two factors may stand side by side
     arithmetic   sums, products, fractions, powers and brackets
     reach        what may follow a function, so that it is plain where its argument ends
     calls        built-in functions, with or without brackets
     names        names, terms of sequences, and letters with a standard meaning
-    operators    sums, integrals, limits, derivatives, cases and matrices
+    operators    sums, products, integrals and limits
+    derivatives  quotients of differentials, and primes on brackets
+    values       scripts on a bracket or a bar
+    conditions   comparisons, congruences and sets
+    cases        cases, indicators and matrices
     chains       spaces in a chain of relations that could start a condition
     joints       spaces and words between clauses that leave two readings
     statements   relations, conditions and lists of equations

@@ -5,27 +5,16 @@ gives every term before the dots.
 """
 
 import ast
-import cmath
-import math
-import operator
 import re
-import zlib
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
-from typing import Any
 
 from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.parts import Level, Part
+from derivations.formulas.latex_reader.probes import are_equal, value_of
 from derivations.formulas.syntax import syntax_tree
 
 _FIRST_VALUES = range(5)
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: operator.pow,
-}
 
 
 def dotted_sum(listed: Sequence[Part], last: Part, later: Sequence[Part], taken: Set[str]) -> tuple[Part, int] | None:
@@ -39,7 +28,7 @@ def dotted_sum(listed: Sequence[Part], last: Part, later: Sequence[Part], taken:
         return None
     ((letter, first),) = found
     more = 0
-    while more < len(later) and _are_equal(later[more].text, _at(last, letter, f"({letter} + {more + 1})")):
+    while more < len(later) and are_equal(later[more].text, _at(last, letter, f"({letter} + {more + 1})")):
         more += 1
     # In 1 + 2 + ... + n - 1, the last term could be n - 1.
     if later[more:] and re.fullmatch(r"-?[\w.*]+", later[more].text) and not [last, *later][more].text.endswith(")"):
@@ -56,7 +45,7 @@ def _starts(listed: Sequence[Part], last: Part, letter: str) -> Iterator[int]:
         pairs = [(term.text, _at(last, letter, str(first + i))) for i, term in enumerate(listed)]
         is_doubtful = bool(may_skip) or (first == 0 and is_curved) or _leaves_gaps(last, letter, first)
         is_enough = len(listed) >= (3 if is_doubtful else 2)
-        if all(typed == made or (is_enough and _are_equal(typed, made)) for typed, made in pairs):
+        if all(typed == made or (is_enough and are_equal(typed, made)) for typed, made in pairs):
             yield first
 
 
@@ -68,7 +57,7 @@ def _leaves_gaps(term: Part, letter: str, first: int) -> bool:
         return False
     for nodes in zip(*trees, strict=False):
         with suppress(ArithmeticError, ValueError, TypeError):
-            a, b, c = map(_value, nodes)
+            a, b, c = map(value_of, nodes)
             if b - a in (1, 2) and c - b > b - a and (c - b) % (b - a) == 0:
                 return True
     return False
@@ -76,30 +65,3 @@ def _leaves_gaps(term: Part, letter: str, first: int) -> bool:
 
 def _at(term: Part, letter: str, value: str) -> str:
     return re.sub(rf"\b{letter}\b", value, (term.inside or term).text)
-
-
-def _are_equal(first: str, second: str) -> bool:
-    try:
-        return cmath.isclose(*(_value(syntax_tree(text)[1]) for text in (first, second)), rel_tol=1e-12)
-    except (InputError, ArithmeticError, ValueError, TypeError):
-        return False
-
-
-def _value(node: ast.AST) -> Any:
-    """The value where each name, and each function but a factorial or a root, stands for an arbitrary one."""
-    match node:
-        case ast.Constant(value=int() | float() as number):
-            return float(number)
-        case ast.Name(id=name):
-            return 1 + zlib.crc32(name.encode()) / 2**32
-        case ast.UnaryOp(op=ast.USub(), operand=operand):
-            return -_value(operand)
-        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATORS:
-            return _OPERATORS[type(op)](_value(left), _value(right))
-        case ast.Call(func=ast.Name(id="factorial"), args=[argument]):
-            return math.gamma(_value(argument) + 1)
-        case ast.Call(func=ast.Name(id="sqrt"), args=[argument]):
-            return math.sqrt(_value(argument))
-        case ast.Call(func=function, args=arguments):
-            return 2 + math.sin(sum(_value(part) * math.sqrt(i) for i, part in enumerate([function, *arguments], 2)))
-    raise ValueError

@@ -1,32 +1,16 @@
-"""The grammar of sums, products, integrals, limits, derivatives, cases and matrices."""
+"""The grammar of sums, products, integrals and limits."""
 
 import re
 from dataclasses import replace
 
 from derivations.common.errors import InputError
-from derivations.formulas.latex_reader.arithmetic import DERIVATIVE_AT_POINT, TIMES
-from derivations.formulas.latex_reader.brackets import refuse_idle_brackets
 from derivations.formulas.latex_reader.calls import COUNTING
 from derivations.formulas.latex_reader.names import NameReader
-from derivations.formulas.latex_reader.parts import Level, Part, called, names_of
-from derivations.formulas.latex_reader.symbols import flattened, read_symbol, separators, split, starts_symbol
-from derivations.formulas.latex_reader.tokens import ARROWS, END, GAP, NEW_LINE, RELATIONS, Token, Tokens
+from derivations.formulas.latex_reader.parts import Level, Part, binding, called
+from derivations.formulas.latex_reader.symbols import flattened, read_symbol, split, starts_symbol
+from derivations.formulas.latex_reader.tokens import ARROWS, END, RELATIONS, Token, Tokens
 
-_DIFFERENTIALS = ("d", r"\partial", r"\dd")
 _SIDES = {"+": "1", "-": "-1"}
-_MATRICES = (r"\begin{pmatrix}", r"\begin{bmatrix}")
-CASES = (r"\begin{cases}", r"\begin{dcases}")
-
-
-def _bound(function: str, body: Part, variable: str, *others: Part) -> Part:
-    whole = called(function, body, Part(variable), *others)
-    return replace(whole, names=(body.names - {variable}) | names_of(others))
-
-
-def _fixed_call(part: Part, variable: str) -> str | None:
-    """Return the f of f(a), if the variable is not in a."""
-    call = re.fullmatch(r"(\w+)'*[(\[]([^()\[\]]*)[)\]]", part.text)
-    return call[1] if call and variable not in re.findall(r"\w+", call[2]) else None
 
 
 class OperatorReader(NameReader):
@@ -38,14 +22,7 @@ class OperatorReader(NameReader):
             return self.integral()
         if text == r"\lim":
             return self.limit()
-        if text in CASES:
-            return self.cases()
-        if text in _MATRICES:
-            rows = [", ".join(self.whole(cell).text for cell in row) for row in self.rows()]
-            return Part(f"matrix([{', '.join(f'[{row}]' for row in rows)}])")
-        if text == "[" and self.peek(len(self.bracket() or ()) + 2).text == "_":
-            return self.with_subscript(self.take_bracket())
-        return self.derivative() or super().primary()
+        return super().primary()
 
     def factors(self) -> list[tuple[str, Part]]:
         r"""In \int_1^x \ln x\,dx/x, the integrand may go on after the differential."""
@@ -102,7 +79,7 @@ class OperatorReader(NameReader):
         is_operand = self.is_operand()
         function = "sum" if self.take().text == r"\sum" else "product"
         variable, first, last = self.range_of(*self.scripts())
-        whole = _bound(function, self.body(function, variable, is_operand=is_operand), variable, first, last)
+        whole = binding(function, self.body(function, variable, is_operand=is_operand), variable, first, last)
         return replace(whole, running=frozenset([variable]) - whole.names)
 
     def range_of(self, below: Tokens, above: Tokens) -> tuple[str, Part, Part]:
@@ -139,7 +116,7 @@ class OperatorReader(NameReader):
         integrand, variable = self.up_to_differential()
         reader = self.reader(integrand or [Token("1")])
         reader.bound = self.bound | {variable}
-        whole = _bound("integral", reader.whole(reader.tokens), variable, *map(self.whole, ends))
+        whole = binding("integral", reader.whole(reader.tokens), variable, *map(self.whole, ends))
         return replace(whole, differential=variable)
 
     def up_to_differential(self) -> tuple[Tokens, str]:
@@ -180,7 +157,7 @@ class OperatorReader(NameReader):
             raise self.refusal("a limit has no superscript")
         variable, point, side = self.approach(below)
         body = self.body("limit", variable, is_operand=is_operand, counts=variable in COUNTING and point.text == "oo")
-        whole = _bound("limit", body, variable, point, *([Part(side)] if side else []))
+        whole = binding("limit", body, variable, point, *([Part(side)] if side else []))
         return replace(whole, running=frozenset([variable]))
 
     def approach(self, tokens: Tokens) -> tuple[str, Part, str]:
@@ -202,190 +179,6 @@ class OperatorReader(NameReader):
         if {written, of_infinity} - {"", ARROWS[arrow]}:
             raise InputError(f"{arrow} comes to {point.text}{written} from the wrong side. Write \\to")
         return point, "" if of_infinity else ARROWS[arrow]
-
-    def derivative(self) -> Part | None:
-        r"""Read \frac{d^2 x}{dt^2}, \frac{d}{dt} x or dx/dt. Return None if none starts here."""
-        start = self.position
-        top: Tokens
-        bottom: Tokens
-        if self.peek().text == r"\frac":
-            top, bottom = (self.peek(i).group or (self.peek(i),) for i in (1, 2))
-            self.position += 3
-        elif self.peek().text in _DIFFERENTIALS and (slash := self.slashed_derivative()):
-            top, bottom = slash
-        else:
-            return None
-        if not self.looks_like_derivative(top, bottom):
-            self.position = start
-            return None
-        above, below = self.reader(top[1:]), self.reader(bottom[1:])
-        order = flattened(above.argument()) if above.skip("^") else "1"
-        symbol = read_symbol(below)
-        if (
-            below.peek() is not END
-            or (flattened(symbol.above or ()) or "1") != order
-            or not re.fullmatch(r"\d\d?", order)
-        ):
-            raise self.refusal("write a derivative in one variable, as in \\frac{d^2 x}{dt^2}")
-        variable = replace(symbol, above=None).declared(self.vocabulary) or str(symbol.spelling(self.vocabulary))
-        if above.peek() is not END:
-            body = self.whole(above.tokens[above.position :])
-            self.check_differentiated(top[0], body)
-            is_at_index = [self.peek(i).text for i in range(3)] == ["(", variable, ")"] and body.text.isidentifier()
-            self.position += 3 if is_at_index else 0
-            if _fixed_call(body, variable) in self.vocabulary or self.starts_point():
-                raise self.refusal(DERIVATIVE_AT_POINT)
-        else:
-            # Nobody differentiates an integer part, so square brackets group here.
-            is_square = self.peek().text == "[" and self.peek(len(self.bracket() or ()) + 2).text not in ("^", "_", "!")
-            body = self.whole(self.take_bracket()) if is_square else self.factor()
-            if self.starts_factor() or self.peek().text in ("/", *TIMES):
-                raise self.refusal("it is not clear how far the derivative reaches. Add brackets")
-            if variable == self.vocabulary.index and _fixed_call(body, variable) in self.vocabulary.sequences:
-                raise self.refusal(DERIVATIVE_AT_POINT)
-        orders = [Part(order)] if order != "1" else []
-        return replace(called("diff", body, Part(variable, names=frozenset([variable])), *orders), level=Level.POWER)
-
-    def starts_point(self) -> bool:
-        """After dy/dt, a bracket is a factor only if it holds a sum, or a product with a sequence or a function."""
-        if self.peek().text != "(":
-            return False
-        inside = self.whole(tokens := self.bracket() or ())
-        is_fixed = self.vocabulary.varying.isdisjoint(re.findall(r"\w+", inside.text))
-        return self.is_one_symbol(tokens) or (inside.level > Level.SUM and is_fixed)
-
-    def looks_like_derivative(self, top: Tokens, bottom: Tokens) -> bool:
-        r"""In \frac{d - 1}{dn} and \frac{d}{dn + 1}, d is a number."""
-        if not (top and len(bottom) > 1 and top[0].text == bottom[0].text in _DIFFERENTIALS):
-            return False
-        after_d = top[3:4] if flattened(top[1:2]) == "^" else top[1:2]
-        is_operand = any(token.text in ("+", "-", r"\cdot") for token in after_d) or len(split(bottom, "+", "-")) > 1
-        return starts_symbol(bottom[1]) and not is_operand and not (bottom[1].apart and self.is_known("d"))
-
-    def check_differentiated(self, differential: Token, body: Part) -> None:
-        """Beside a declared d, only a sequence or a function in the numerator shows that a derivative is meant."""
-        if body.level <= Level.SIGNED:
-            raise self.refusal("it is not clear how far the derivative reaches. Add brackets")
-        moving = self.vocabulary.varying
-        may_be_factor = differential.text == "d" and differential.font != "upright" and self.is_known("d")
-        if may_be_factor and moving.isdisjoint(re.findall(r"\w+", body.text)):
-            raise self.refusal(
-                "d is declared, so this could be a derivative or a fraction. Write \\mathrm{d} or \\cdot"
-            )
-
-    def slashed_derivative(self) -> tuple[Tokens, Tokens] | None:
-        ahead = self.reader(self.tokens[self.position :])
-        ahead.take()
-        if ahead.skip("^"):
-            ahead.argument()
-        if starts_symbol(ahead.peek()):
-            read_symbol(ahead)
-        middle = ahead.position
-        if not (ahead.skip("/") and ahead.skip(*_DIFFERENTIALS) and starts_symbol(ahead.peek())):
-            return None
-        read_symbol(ahead)
-        self.position += ahead.position
-        return ahead.tokens[:middle], ahead.tokens[middle + 1 : ahead.position]
-
-    def with_subscript(self, inside: Tokens) -> Part:
-        """[f]_{x=a} is a value, [A]_{i,j} an entry, and [f]_{i=1}^{m} a matrix by its rows."""
-        below, above = self.scripts()
-        sides = split(below, "=")
-        if len(sides) == 1:
-            if (not self.vocabulary.matrices and inside[0].text not in _MATRICES) or above:
-                raise self.refusal("a subscript on a bracket is not known")
-            return called("entry", self.whole(inside), *map(self.whole, split(below, ",")))
-        variable, value = self.variable(sides[0]), self.whole(sides[-1])
-        reader = self.reader(inside)
-        reader.bound = self.bound | {variable}
-        if len(sides) > 2 or (above and (value.text != "1" or not self.vocabulary.matrices)):
-            raise self.refusal("these scripts on a bracket are not known")
-        return _bound("stack" if above else "at", reader.whole(inside), variable, self.whole(above) if above else value)
-
-    def rows(self) -> list[list[list[Token]]]:
-        """Take an environment, and return its cells."""
-        opening, start, depth = self.take().text, self.position, 1
-        while depth:
-            text = self.take().text
-            depth += (text == opening) - (text == opening.replace("begin", "end"))
-        return [split(row, "&") for row in split(self.tokens[start : self.position - 1], NEW_LINE) if row]
-
-    def cases(self) -> Part:
-        parts: list[Part] = []
-        for cells in self.rows():
-            if len(cells) != 2 or len(parts) % 2:
-                raise self.refusal("each case is a value, then &, then its condition, and 'otherwise' comes last")
-            value, condition = (_trimmed(cell) for cell in cells)
-            if [token.text for token in condition] in (["otherwise"], ["else"]):
-                parts.append(self.whole(value))
-            else:
-                parts += [part for own in self.listed(condition) for part in (self.whole(value), self.condition(own))]
-        return called("piecewise", *parts)
-
-    def listed(self, condition: Tokens) -> list[Tokens]:
-        """Write n = 1, 2 as n = 1 and n = 2. For a letter that does not count, the comma could be that of a decimal."""
-        found = re.fullmatch(r"([A-Za-z])=-?\d+(,-?\d+)+", flattened(condition))
-        if not found or found[1] not in (*COUNTING, "" if self.vocabulary.continuous else self.vocabulary.index):
-            return [condition]
-        return [[*condition[:2], *number] for number in split(condition[2:], ",")]
-
-    def congruence(self, tokens: Tokens, *, is_claimed: bool = False) -> Part | None:
-        r"""Read a \equiv b \pmod m. Return None if these tokens are no congruence."""
-        relation, *moduli = split(tokens, r"\pmod")
-        if not moduli:
-            return None
-        sides = split(relation, r"\equiv", "=")
-        if len(sides) != 2 or [*map(len, moduli)] != [1]:
-            raise self.refusal("write a congruence as a \\equiv b \\pmod{m}")
-        left, right, modulus = map(self.whole, (*sides, moduli[0][0].group or moduli[0]))
-        difference = f"{left.text} - {right.at_least(Level.PRODUCT)}"
-        remainder = f"mod({difference}, {modulus.text})"
-        may_be_fraction = (
-            re.search(r"/|\^\(-|harmonic", difference) or names_of((left, right)) & self.vocabulary.varying
-        )
-        if is_claimed and may_be_fraction and not re.search(r"^1$|[/.]|\bpi\b", modulus.text):
-            # In number theory 1/2 is the inverse of 2. That agrees with the remainder only for a whole difference.
-            remainder = f"piecewise({remainder}, frac({difference}) = 0)"
-        return Part(f"{remainder} = 0", names=names_of((left, right, modulus)))
-
-    def check_relations(self, tokens: Tokens) -> None:
-        """Refuse a relation that its author may have meant as another."""
-        for mark, sign, value in zip(tokens, tokens[1:], tokens[2:], strict=False):
-            # No factorial is 0.
-            if (mark.text, sign.text) == ("!", "=") and not sign.spaced and (mark.spaced or value.text == "0"):
-                raise self.refusal("!= could be a factorial before =, or mean 'not equal'. Write \\ne, or n! = ...")
-        last, signs = split(tokens, *RELATIONS)[-1], separators(tokens, *RELATIONS)
-        for side in split(tokens, *RELATIONS) if signs and r"\in" not in signs else ():
-            refuse_idle_brackets(side)
-        residue, *moduli = split(last, r"\bmod")
-        if moduli and (signs[-1:] == [r"\equiv"] or (signs[-1:] == ["="] and flattened(residue).isdigit())):
-            raise self.refusal(
-                "this could be a congruence or a remainder. Write a \\equiv b \\pmod{m}, or a = (b \\bmod m)"
-            )
-
-    def condition(self, tokens: Tokens) -> Part:
-        if tokens and tokens[-1].word and tokens[-1].text in ("even", "odd"):
-            number = self.whole(_trimmed(tokens[:-1]))
-            return Part(f"mod({number.text}, 2) = {int(tokens[-1].text == 'odd')}", names=number.names)
-        if (congruence := self.congruence(tokens)) is not None:
-            return congruence
-        self.check_relations(tokens)
-        signs = ("=", "<", ">", "<=", ">=", "!=")
-        sides = [self.whole(side) for side in split(tokens, *signs)]
-        if not (found := separators(tokens, *signs)):
-            raise self.refusal("a case needs a comparison as its condition")
-        later = (f" {sign} {side.text}" for sign, side in zip(found, sides[1:], strict=True))
-        return Part(sides[0].text + "".join(later), names=names_of(sides))
-
-
-def _trimmed(tokens: Tokens) -> Tokens:
-    """Without the punctuation and the words that stand around a case."""
-    kept, idle = list(tokens), (",", ".", ";", GAP, "if", "for", "when", "is")
-    while kept and kept[0].text in idle and kept[0].text != ".":
-        kept.pop(0)
-    while kept and kept[-1].text in idle:
-        kept.pop()
-    return kept
 
 
 def without_side(tokens: Tokens) -> tuple[Tokens, str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 
@@ -80,3 +80,8 @@ def power(base: Part, exponent: Part) -> Part:
 def times(first: Part, second: Part, sign: str = "*") -> Part:
     text = f"{_as_first_factor(first).at_least(Level.PRODUCT)}{sign}{second.at_least(Level.POWER)}"
     return Part(text, Level.PRODUCT, first.names | second.names, first.running | second.running)
+
+
+def binding(function: str, body: Part, variable: str, *others: Part) -> Part:
+    whole = called(function, body, Part(variable), *others)
+    return replace(whole, names=(body.names - {variable}) | names_of(others))

@@ -7,10 +7,11 @@ from dataclasses import replace
 from derivations import limits
 from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.arithmetic import MONOTONE_LIMIT
+from derivations.formulas.latex_reader.cases import CASES, CaseReader
 from derivations.formulas.latex_reader.chains import refuse_spaced_condition
 from derivations.formulas.latex_reader.joints import Clause, with_plain_joints
 from derivations.formulas.latex_reader.names import INCREMENT
-from derivations.formulas.latex_reader.operators import CASES, OperatorReader, without_side
+from derivations.formulas.latex_reader.operators import without_side
 from derivations.formulas.latex_reader.symbols import OPENING, Cursor, flattened, separators, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import (
     ARROWS,
@@ -41,14 +42,6 @@ _CONDITIONS = ("if", "for", "when")
 _AFTER_OPENING = (":", "then", "have")
 _FILLERS = ("all", "every", "each", "any", "we", "holds", "valid")
 _SIGNS = {"~=": "~", r"\equiv": "="}
-_SETS = {"R": "real", "Z": "integer"}
-# Sets of positive numbers. Plain N and R_+ have 0 in some books and not in others.
-_HALF_LINES = {
-    **dict.fromkeys(("N_0", "Z_>=0"), "integer {} >= 0"),
-    **dict.fromkeys(("N^*", "N^+", "N_+", "N_>0", "Z^+", "Z_>0", "Z_>=1"), "integer {} >= 1"),
-    **dict.fromkeys(("R^+", "R_>0", "R_++"), "{} > 0"),
-    "R_>=0": "{} >= 0",
-}
 _CONTINUING = ("+", "-", r"\cdot", r"\times", *RELATIONS)
 
 
@@ -61,7 +54,7 @@ def translate(text: str, vocabulary: Vocabulary) -> str:
         raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}") from None
 
 
-class _StatementReader(OperatorReader):
+class _StatementReader(CaseReader):
     def statement(self, tokens: Tokens) -> str:
         self.tokens = list(tokens)
         text, read, is_conditional, follows_set = "", "", False, False
@@ -171,32 +164,6 @@ class _StatementReader(OperatorReader):
         if scaled := re.fullmatch(r"(-?\d*\.\d+\.\.\.)\\(?:times|cdot) 10\^(?:(\d)|\{(-?\d{1,4})\})", source(tokens)):
             return f"{scaled[1]}e{scaled[2] or scaled[3]}"
         return self.whole(tokens).text
-
-    def membership(self, name: str, tokens: Tokens) -> str:
-        first, last = tokens[0], tokens[-1]
-        if len(tokens) == 1 and first.font and first.text in _SETS:
-            return (
-                f"integer {name}"
-                if (first.text, name) == ("Z", self.vocabulary.index)
-                else f"{name} {_SETS[first.text]}"
-            )
-        if len(tokens) == 1 and first.font and first.text == "N":
-            # With 0 or without it. In a recursion's equations it says no more than that they hold from the start.
-            if name == self.vocabulary.index:
-                return name
-            raise InputError("the natural numbers start at 0 or at 1. Write n \\in \\mathbb{Z}, and n \\ge 0")
-        if first.font and (half_line := _HALF_LINES.get(re.sub("[{} ]", "", source(tokens)))):
-            is_time = self.vocabulary.continuous and name == self.vocabulary.index
-            return "real " * (first.text == "R" and not is_time) + half_line.format(name)
-        ends = split(tokens[1:-1], ",")
-        if first.text in "([" and last.text in ")]" and len(ends) == 2:
-            low, high = (self.whole(end).text for end in ends)
-            relations = ["<" if bracket.text in "()" else "<=" for bracket in (first, last)]
-            above = f" {relations[1]} {high}" if high != "oo" else ""
-            return f"{low} {relations[0]} {name}{above}" if low != "-oo" else f"{name}{above or ' real'}"
-        if re.match(r"(O|o|Omega|Theta)\(", remainder := self.whole(tokens).text):
-            return f"{name} = {remainder}"
-        raise InputError("\\in needs an interval, \\mathbb{R} or \\mathbb{Z}")
 
 
 def _is_opening_bound(joint: str, clause: str) -> bool:

@@ -1,0 +1,107 @@
+"""The grammar of derivatives: quotients of differentials, and primes on brackets."""
+
+import re
+from dataclasses import replace
+
+from derivations.formulas.latex_reader.arithmetic import DERIVATIVE_AT_POINT, TIMES
+from derivations.formulas.latex_reader.operators import OperatorReader
+from derivations.formulas.latex_reader.parts import Level, Part, called
+from derivations.formulas.latex_reader.symbols import flattened, read_symbol, split, starts_symbol
+from derivations.formulas.latex_reader.tokens import END, Token, Tokens
+
+_DIFFERENTIALS = ("d", r"\partial", r"\dd")
+
+
+def _fixed_call(part: Part, variable: str) -> str | None:
+    """Return the f of f(a), if the variable is not in a."""
+    call = re.fullmatch(r"(\w+)'*[(\[]([^()\[\]]*)[)\]]", part.text)
+    return call[1] if call and variable not in re.findall(r"\w+", call[2]) else None
+
+
+class DerivativeReader(OperatorReader):
+    def primary(self) -> Part:
+        return self.derivative() or super().primary()
+
+    def derivative(self) -> Part | None:
+        r"""Read \frac{d^2 x}{dt^2}, \frac{d}{dt} x or dx/dt. Return None if none starts here."""
+        start = self.position
+        top: Tokens
+        bottom: Tokens
+        if self.peek().text == r"\frac":
+            top, bottom = (self.peek(i).group or (self.peek(i),) for i in (1, 2))
+            self.position += 3
+        elif self.peek().text in _DIFFERENTIALS and (slash := self.slashed_derivative()):
+            top, bottom = slash
+        else:
+            return None
+        if not self.looks_like_derivative(top, bottom):
+            self.position = start
+            return None
+        above, below = self.reader(top[1:]), self.reader(bottom[1:])
+        order = flattened(above.argument()) if above.skip("^") else "1"
+        symbol = read_symbol(below)
+        if (
+            below.peek() is not END
+            or (flattened(symbol.above or ()) or "1") != order
+            or not re.fullmatch(r"\d\d?", order)
+        ):
+            raise self.refusal("write a derivative in one variable, as in \\frac{d^2 x}{dt^2}")
+        variable = replace(symbol, above=None).declared(self.vocabulary) or str(symbol.spelling(self.vocabulary))
+        if above.peek() is not END:
+            body = self.whole(above.tokens[above.position :])
+            self.check_differentiated(top[0], body)
+            is_at_index = [self.peek(i).text for i in range(3)] == ["(", variable, ")"] and body.text.isidentifier()
+            self.position += 3 if is_at_index else 0
+            if _fixed_call(body, variable) in self.vocabulary or self.starts_point():
+                raise self.refusal(DERIVATIVE_AT_POINT)
+        else:
+            # Nobody differentiates an integer part, so square brackets group here.
+            is_square = self.peek().text == "[" and self.peek(len(self.bracket() or ()) + 2).text not in ("^", "_", "!")
+            body = self.whole(self.take_bracket()) if is_square else self.factor()
+            if self.starts_factor() or self.peek().text in ("/", *TIMES):
+                raise self.refusal("it is not clear how far the derivative reaches. Add brackets")
+            if variable == self.vocabulary.index and _fixed_call(body, variable) in self.vocabulary.sequences:
+                raise self.refusal(DERIVATIVE_AT_POINT)
+        orders = [Part(order)] if order != "1" else []
+        return replace(called("diff", body, Part(variable, names=frozenset([variable])), *orders), level=Level.POWER)
+
+    def starts_point(self) -> bool:
+        """After dy/dt, a bracket is a factor only if it holds a sum, or a product with a sequence or a function."""
+        if self.peek().text != "(":
+            return False
+        inside = self.whole(tokens := self.bracket() or ())
+        is_fixed = self.vocabulary.varying.isdisjoint(re.findall(r"\w+", inside.text))
+        return self.is_one_symbol(tokens) or (inside.level > Level.SUM and is_fixed)
+
+    def looks_like_derivative(self, top: Tokens, bottom: Tokens) -> bool:
+        r"""In \frac{d - 1}{dn} and \frac{d}{dn + 1}, d is a number."""
+        if not (top and len(bottom) > 1 and top[0].text == bottom[0].text in _DIFFERENTIALS):
+            return False
+        after_d = top[3:4] if flattened(top[1:2]) == "^" else top[1:2]
+        is_operand = any(token.text in ("+", "-", r"\cdot") for token in after_d) or len(split(bottom, "+", "-")) > 1
+        return starts_symbol(bottom[1]) and not is_operand and not (bottom[1].apart and self.is_known("d"))
+
+    def check_differentiated(self, differential: Token, body: Part) -> None:
+        """Beside a declared d, only a sequence or a function in the numerator shows that a derivative is meant."""
+        if body.level <= Level.SIGNED:
+            raise self.refusal("it is not clear how far the derivative reaches. Add brackets")
+        moving = self.vocabulary.varying
+        may_be_factor = differential.text == "d" and differential.font != "upright" and self.is_known("d")
+        if may_be_factor and moving.isdisjoint(re.findall(r"\w+", body.text)):
+            raise self.refusal(
+                "d is declared, so this could be a derivative or a fraction. Write \\mathrm{d} or \\cdot"
+            )
+
+    def slashed_derivative(self) -> tuple[Tokens, Tokens] | None:
+        ahead = self.reader(self.tokens[self.position :])
+        ahead.take()
+        if ahead.skip("^"):
+            ahead.argument()
+        if starts_symbol(ahead.peek()):
+            read_symbol(ahead)
+        middle = ahead.position
+        if not (ahead.skip("/") and ahead.skip(*_DIFFERENTIALS) and starts_symbol(ahead.peek())):
+            return None
+        read_symbol(ahead)
+        self.position += ahead.position
+        return ahead.tokens[:middle], ahead.tokens[middle + 1 : ahead.position]
