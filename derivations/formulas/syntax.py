@@ -27,16 +27,16 @@ def names_in(text: str) -> list[str]:
             inside = (*ast.walk(call.args[0]), *variables)  # type: ignore[attr-defined]
             called |= {id(n) for n in inside if isinstance(n, ast.Name) and n.id in {v.id for v in variables}}
     found = [node for node in ast.walk(syntax) if isinstance(node, ast.Name) and id(node) not in called]
-    return list(dict.fromkeys(_unmarked(node.id).rstrip("'") for node in sorted(found, key=lambda n: n.col_offset)))
+    return list(dict.fromkeys(unmarked(node.id).rstrip("'") for node in sorted(found, key=lambda n: n.col_offset)))
 
 
 def depends_on(node: ast.AST, names: Set[str]) -> bool:
     """Whether one of the names stands in it as a value, outside any sum or the like that runs over that name."""
     match node:
         case ast.Name(id=name):
-            return _unmarked(name).rstrip("'") in names
+            return unmarked(name).rstrip("'") in names
         case ast.Call(func=ast.Name(id=head), args=[body, ast.Name(id=variable), *ends]) if head in BINDERS:
-            return depends_on(body, names - {_unmarked(variable)}) or any(depends_on(end, names) for end in ends)
+            return depends_on(body, names - {unmarked(variable)}) or any(depends_on(end, names) for end in ends)
         case ast.Call(args=arguments):
             return any(depends_on(argument, names) for argument in arguments)
         case ast.Subscript(slice=index):
@@ -44,13 +44,13 @@ def depends_on(node: ast.AST, names: Set[str]) -> bool:
     return any(depends_on(child, names) for child in ast.iter_child_nodes(node))
 
 
-def _unmarked(source: str) -> str:
+def unmarked(source: str) -> str:
     return source.replace("**", "^").replace(_MARK, "").replace(_PRIME, "'")
 
 
 def source_of(source: str, node: ast.expr) -> str:
     """The text of a node of `syntax_tree`."""
-    return _unmarked(source[node.col_offset : node.end_col_offset])
+    return unmarked(source[node.col_offset : node.end_col_offset])
 
 
 def _depth(text: str) -> int:
@@ -69,7 +69,7 @@ def syntax_tree(text: str) -> tuple[str, ast.expr]:
         with warnings.catch_warnings(action="ignore"):
             return source, ast.parse(source, mode="eval").body
     except SyntaxError as error:
-        near = _unmarked(source[max(0, (error.offset or 1) - 8) :])[:16]
+        near = unmarked(source[max(0, (error.offset or 1) - 8) :])[:16]
         if "too many nested" in str(error):
             raise InputError(TOO_DEEP) from error
         if re.search(r"(?<![<>=!])=(?!=)", source):

@@ -11,8 +11,9 @@ from dataclasses import replace
 from derivations.common.errors import InputError
 from derivations.formulas.functions import CONSTANTS, FUNCTIONS, SPELLINGS
 from derivations.formulas.latex_reader import Vocabulary, is_latex
+from derivations.formulas.latex_reader.ornaments import plain_tokens
 from derivations.formulas.latex_reader.symbols import Cursor, Use, flattened, read_symbol, split, starts_symbol, uses
-from derivations.formulas.latex_reader.tokens import END, GAP, NEW_LINE, RELATIONS, Token, Tokens, tokenize
+from derivations.formulas.latex_reader.tokens import END, GAP, NEW_LINE, RELATIONS, Token, Tokens
 from derivations.formulas.latex_reader.vocabulary import Look
 from derivations.formulas.printed import plain_uses
 from derivations.formulas.spelling import COUNTING_NAMES, GREEK_NAMES, plain
@@ -30,7 +31,7 @@ _LEIBNIZ = re.compile(
 def _uses_in(text: str, declared: Vocabulary) -> list[Use]:
     if not is_latex(text):
         return [*plain_uses(text)]
-    tokens = tokenize(text)
+    tokens = plain_tokens(text)
     found = [*uses(tokens, declared)]
     # Beside x_{n+1}, the bracket in a(n + 1) is a factor.
     if any(use.place in ("_", "^") and _shift(use) for use in found):
@@ -50,7 +51,7 @@ def _shift(use: Use) -> tuple[str, bool] | None:
 def _bound_names(text: str) -> set[str]:
     """The names that run in a sum, a product or an integral."""
     if is_latex(text):
-        flat = flattened(tokenize(text))
+        flat = flattened(plain_tokens(text))
         return {*re.findall(rf"(?:sum|prod)_(?:\d+<=?)?({_LETTER})", flat), *re.findall(rf"int_.*?d({_LETTER})", flat)}
     return set(
         re.findall(r",\s*([A-Za-z]\w*)\s*,(?=[^,]+,[^,]+\))", text) if re.search(r"sum|product|integral", text) else ()
@@ -134,7 +135,7 @@ def _head_of(clause: Tokens) -> str | None:
 
 
 def _latex_clauses(text: str) -> list[list[Token]]:
-    tokens = [token for token in tokenize(text) if not token.text.startswith((r"\begin", r"\end", "&"))]
+    tokens = [token for token in plain_tokens(text) if not token.text.startswith((r"\begin", r"\end", "&"))]
     return split(tokens, ",", ";", GAP, NEW_LINE, "and", "with", "where", "for", "if")
 
 
@@ -218,7 +219,7 @@ def _has_own_values(name: str, text: str) -> bool:
 
 
 def _flat(text: str) -> str:
-    return flattened(tokenize(text)) if is_latex(text) else text.replace(" ", "")
+    return flattened(plain_tokens(text)) if is_latex(text) else text.replace(" ", "")
 
 
 def _starts(use: Use, texts: Sequence[str]) -> bool:

@@ -6,11 +6,14 @@ sequence. Whatever has two readings is refused with the cause, as are 1/2n, \sin
     tokens       TeX's tokens, less spacing, sizes and fonts
     vocabulary   the declared names
     symbols      a letter with its accents and scripts, and the name that it stands for
+    ornaments    notes, idle braces and rarer spellings
     parts        text in the claim language, with only the brackets that it needs
     brackets     where square and curly brackets group
     probes       whether two parts are equal, and whether one is linear
-    dots         a finite sum written with dots
+    progressions terms around dots that differ in whole numbers
+    dots         a sum or a product written with dots
     neighbours   which two factors may stand side by side
+    dot_products products with dots, and the double factorial
     arithmetic   sums, products, fractions, powers and brackets
     reach        what may follow a function, so that it is plain where its argument ends
     calls        built-in functions, with or without brackets

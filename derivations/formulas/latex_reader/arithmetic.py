@@ -4,8 +4,9 @@ import re
 from dataclasses import replace
 
 from derivations.formulas.latex_reader.brackets import CURLY, OTHER_MEANINGS, has_inner_bracket
-from derivations.formulas.latex_reader.dots import dotted_sum
-from derivations.formulas.latex_reader.neighbours import NeighbourReader
+from derivations.formulas.latex_reader.dot_products import DotsReader
+from derivations.formulas.latex_reader.neighbours import POINT_AS_PRODUCT
+from derivations.formulas.latex_reader.ornaments import EVALUATED
 from derivations.formulas.latex_reader.parts import Level, Part, called, negated, power, quotient, times
 from derivations.formulas.latex_reader.symbols import OPENING, flattened, split
 from derivations.formulas.latex_reader.tokens import ARROWS, END, GAP, NEW_LINE, RELATIONS, Token, Tokens
@@ -22,7 +23,7 @@ MONOTONE_LIMIT = (
 TIMES = (r"\cdot", r"\times", "*")
 _INFIX_CALLS = {r"\bmod": "mod", r"\odot": "hadamard", r"\otimes": "kron"}
 _FENCES = {r"\lfloor": "floor", r"\lceil": "ceil", r"\lvert": "abs", r"\lVert": "norm", "|": "abs", r"\|": "norm"}
-_ENDS_A_TERM = {"", *"+-,;:&", GAP, NEW_LINE, *RELATIONS, *OPENING.values(), *_INFIX_CALLS}
+_ENDS_A_TERM = {"", *"+-,;:&", GAP, NEW_LINE, EVALUATED, *RELATIONS, *OPENING.values(), *_INFIX_CALLS}
 _REFUSED = {
     r"\langle": "angle brackets are not read. Write gaussian(f, z, K) for the mean of f over z ~ N(0, K)",
     r"\pm": "'±' has two values. Write one statement for each sign",
@@ -34,7 +35,8 @@ _REFUSED = {
     r"\gtrsim": "write a ≳ b as a = \\Omega(b)",
     r"\propto": "write a ∝ b as a \\sim C b, with an unknown C",
     r"\lg": "\\lg has the base 2 in some fields and 10 in others. Write \\log_2 or \\log_{10}",
-    r"\leftarrow": "an assignment does not say which terms are old. Write x_{n+1} = ...",
+    **dict.fromkeys((r"\leftarrow", r"\gets"), "an assignment does not say which terms are old. Write x_{n+1} = ..."),
+    EVALUATED: "it is not clear how far the bar reaches. Write [F(x)]_a^b or [f(x)]_{x=a}",
     **dict.fromkeys(
         (r"\limsup", r"\liminf"), "upper and lower limits are not read. State a limit, or a bound for all n >= N"
     ),
@@ -46,7 +48,7 @@ _REFUSED = {
 }
 
 
-class ArithmeticReader(NeighbourReader):
+class ArithmeticReader(DotsReader):
     def whole(self, tokens: Tokens) -> Part:
         """Read these tokens as one expression."""
         reader = self.reader(tokens)
@@ -90,23 +92,22 @@ class ArithmeticReader(NeighbourReader):
 
     def terms(self) -> list[tuple[str, Part]]:
         """Read the terms of a sum, each with the sign before it. Those around dots become one."""
-        found, dots, is_minus = [("+", self.signed_term())], 0, False
-        while self.peek().text in ("+", "-"):
+        found, dots, is_minus, is_endless = [("+", self.signed_term())], 0, False, False
+        while self.peek().text in ("+", "-") and not is_endless:
             if not dots and self.peek(1).text == "..." and self.peek(2).text in ("+", "-"):
                 is_minus = self.peek().text == "-"
                 dots, self.position = len(found), self.position + 2
             found.append((self.take().text, self.signed_term(is_in_sum=True)))
+            is_last = self.peek(2).text in _ENDS_A_TERM - {"+", "-"}
+            if dots and self.peek().text in ("+", "-") and self.peek(1).text == "..." and is_last:
+                is_minus |= self.peek().text == "-"
+                is_endless, self.position = True, self.position + 2
         if not dots:
             return found
         signed = [term if sign == "+" else negated(term) for sign, term in found]
-        taken = {name for name in "kjim" if self.is_known(name)}
-        is_open = any(term.running for term in signed)
         has_stray_minus = is_minus and not any(term.text.startswith("-") for term in signed[: dots + 1])
-        if (
-            is_open
-            or has_stray_minus
-            or not (read := dotted_sum(signed[:dots], signed[dots], signed[dots + 1 :], taken))
-        ):
+        read = None if has_stray_minus else self.dots("sum", signed, dots).read(is_endless=is_endless)
+        if not read:
             raise self.refusal("it is not clear which terms the dots stand for. Write \\sum")
         return [("+", read[0]), *found[dots + 1 + read[1] :]]
 
@@ -137,6 +138,10 @@ class ArithmeticReader(NeighbourReader):
         found = [("", self.factor())]
         while True:
             sign = "*" if self.skip(*TIMES) else "/" if self.skip("/") else ""
+            if self.peek().text == "..." and (self.peek(1).text in TIMES or self.peek(1).text not in _ENDS_A_TERM):
+                self.take()
+                later_sign = "*" if self.skip(*TIMES) else ""
+                return [("", self.dotted_product(found, sign or later_sign, self.factors()))]
             if not sign and not self.starts_factor():
                 return found
             found.append((sign, self.next_factor(*found[-1], sign)))
@@ -167,13 +172,11 @@ class ArithmeticReader(NeighbourReader):
         part = self.primary()
         while self.peek().text in ("!", "^"):
             if self.skip("!"):
-                if self.peek().text == "!":
-                    raise self.refusal("the double factorial is not known. Write it with ! and powers of 2")
                 if part.level < Level.POWER or (part.is_number and "e" in part.text):
                     raise self.refusal(
                         "it is not clear what the factorial stands on. Put it in the braces, or add brackets"
                     )
-                part = called("factorial", part)
+                part = self.double_factorial(part) if self.skip("!") else called("factorial", part)
             elif part.level < Level.ATOM:
                 raise self.refusal("it is not clear what the power stands on. Add brackets")
             else:
@@ -183,6 +186,8 @@ class ArithmeticReader(NeighbourReader):
 
     def raised(self, base: Part, exponent: Tokens) -> Part:
         texts = [token.text for token in exponent]
+        if texts == [r"\circ"] and base.is_number:
+            return Part(f"({base.text}*pi/180)")
         is_matrix = not base.names.isdisjoint(self.vocabulary.matrices)
         if texts == [r"\top"] or (texts == ["T"] and is_matrix and "T" not in self.vocabulary.names):
             return replace(called("transpose", base), level=Level.POWER)
@@ -209,6 +214,8 @@ class ArithmeticReader(NeighbourReader):
         if self.skip(r"\sqrt"):
             degree = self.whole(self.take_bracket()) if self.peek().text == "[" else Part("2")
             radicand = self.whole(self.last_argument())
+            if re.fullmatch(r"\d*[13579]", degree.text) and re.fullmatch(r"-[\d./]+", radicand.text):
+                return Part(f"(-({radicand.text[1:]})^(1/{degree.text}))")
             root = {"2": "sqrt", "3": "cbrt"}.get(degree.text)
             return (
                 called(root, radicand)
@@ -233,6 +240,8 @@ class ArithmeticReader(NeighbourReader):
             text += self.take().text + self.digits()
             while self.is_next_group(text):
                 text += self.digits()
+        if not text:
+            raise self.refusal(POINT_AS_PRODUCT)
         text = re.sub(r"^0+(?=\d)", "", text if text[0] != "." else f"0{text}")
         scale = "".join(str(self.peek(i)) for i in range(5))
         if is_divisor and re.fullmatch(r"\\(times|cdot)10\^\{?[-+]?\d+\}?", scale):

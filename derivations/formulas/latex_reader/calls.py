@@ -29,8 +29,13 @@ LANDAU = ("O", "o", "Omega", "Theta")
 BRACKETS = ("(", "[", r"\{")
 _OPERATORS = (r"\sum", r"\prod", r"\int")
 COUNTING = ("j", "k", "l", "m", "n")
+_FREQUENCY = re.compile(r"(omega|lambda)(_?\w)?")
 _COMMON = re.compile("log|ln|exp|sin|cos|tan")
-_OTHER_SPELLINGS = {"ln": "ln", "det": "det", "tr": "trace", "Tr": "trace", "Erf": "erf", "Erfc": "erfc"}
+_OTHER_SPELLINGS = {
+    "ln": "ln", "det": "det", "tr": "trace", "Tr": "trace", "Erf": "erf", "Erfc": "erfc",
+    "tg": "tan", "ctg": "cot", "cotg": "cot", "cosec": "csc", "arctg": "atan", "sh": "sinh", "ch": "cosh",
+    "cth": "coth",
+}  # fmt: skip
 
 
 class CallReader(ArithmeticReader):
@@ -78,7 +83,9 @@ class CallReader(ArithmeticReader):
         name = token.text.removeprefix("\\")
         if not token.word and (name == token.text or letter_of(token) or name in ("frac", "sqrt")):
             return None
-        if token.word and self.vocabulary.is_value(name):
+        if token.word and (
+            self.vocabulary.is_value(name) or (name in self.vocabulary and name not in (*SPELLINGS, "det"))
+        ):
             return None
         return _OTHER_SPELLINGS.get(name) or (name if name in SPELLINGS else None)
 
@@ -174,10 +181,19 @@ class CallReader(ArithmeticReader):
         while self.starts_factor() and not self.next_function() and starts_symbol(token := self.peek()):
             is_angle = function in WAVES and (last.is_number or last.text in ("pi", *COUNTING))
             is_tight = last.is_number and last is argument and not token.spaced
-            if token.apart or not (is_angle or is_tight):
+            is_phase = function in WAVES and self.starts_time(last)
+            if token.apart or not (is_angle or is_tight or is_phase):
                 break
             last = self.factor()
             if not is_multiple(argument, last, self.vocabulary.varying):
                 raise self.unclear_reach(function)
             argument = times(argument, last)
         return argument
+
+    def starts_time(self, last: Part) -> bool:
+        r"""Whether a plain x or t follows a frequency, as in \sin\omega t and \cos ax."""
+        if not (_FREQUENCY.fullmatch(last.text) or (last.text in ("a", "b") and not self.peek().spaced)):
+            return False
+        letter = self.peek().text
+        is_plain = self.peek(1).text not in ("_", "^", "'", "(")
+        return letter in ("x", "t") and is_plain and letter not in self.vocabulary.varying

@@ -1,12 +1,13 @@
 """The grammar of cases, indicators and matrices."""
 
 import re
+from dataclasses import replace
 
-from derivations.formulas.latex_reader.calls import COUNTING
+from derivations.formulas.latex_reader.calls import BRACKETS, COUNTING
 from derivations.formulas.latex_reader.conditions import ConditionReader, trimmed
-from derivations.formulas.latex_reader.parts import Part, called
-from derivations.formulas.latex_reader.symbols import flattened, split
-from derivations.formulas.latex_reader.tokens import NEW_LINE, Token, Tokens
+from derivations.formulas.latex_reader.parts import Level, Part, called, names_of
+from derivations.formulas.latex_reader.symbols import flattened, separators, split
+from derivations.formulas.latex_reader.tokens import GAP, NEW_LINE, RELATIONS, Token, Tokens
 from derivations.formulas.latex_reader.values import MATRICES
 
 CASES = (r"\begin{cases}", r"\begin{dcases}")
@@ -17,10 +18,34 @@ class CaseReader(ConditionReader):
         text = self.peek().text
         if text in CASES:
             return self.cases()
-        if text in MATRICES:
-            rows = [", ".join(self.whole(cell).text for cell in row) for row in self.rows()]
-            return Part(f"matrix([{', '.join(f'[{row}]' for row in rows)}])")
+        if (indicator := self.indicator()) is not None:
+            return indicator
+        if text in (*MATRICES, r"\begin{vmatrix}"):
+            cells = [[*map(self.whole, row)] for row in self.rows()]
+            rows = [", ".join(cell.text for cell in row) for row in cells]
+            matrix = Part(f"matrix([{', '.join(f'[{row}]' for row in rows)}])")
+            return (
+                matrix
+                if text in MATRICES
+                else called("det", replace(matrix, names=names_of(cell for row in cells for cell in row)))
+            )
         return super().primary()
+
+    def indicator(self) -> Part | None:
+        r"""Read \mathbf{1}_{x > 0}, \mathbb{1}\{x > 0\} or \mathbb{I}(x > 0). Return None if none starts here."""
+        token = self.peek()
+        if token.text not in ("1", "I") or token.font in ("", "upright") or token.text in self.vocabulary:
+            return None
+        ahead = self.reader(self.tokens[self.position + 1 :])
+        inside = ahead.argument() if ahead.skip("_") else ahead.take_bracket() if ahead.peek().text in BRACKETS else []
+        if inside and inside[0].text in BRACKETS and len(self.reader(inside).bracket() or ()) + 2 == len(inside):
+            inside = inside[1:-1]
+        if not separators(inside, *RELATIONS):
+            return None
+        self.position += ahead.position + 1
+        if self.peek().text == "(" and self.whole(self.bracket() or ()).level > Level.SUM:
+            raise self.refusal("the bracket after an indicator could be its argument. Remove it, or write \\cdot")
+        return called("piecewise", Part("1"), self.condition(inside), Part("0"))
 
     def rows(self) -> list[list[list[Token]]]:
         """Take an environment, and return its cells."""
@@ -32,11 +57,12 @@ class CaseReader(ConditionReader):
 
     def cases(self) -> Part:
         parts: list[Part] = []
-        for cells in self.rows():
+        for row in self.rows():
+            cells = [cell for cell in (row if len(row) > 1 else split(row[0], GAP)) if trimmed(cell)]
             if len(cells) != 2 or len(parts) % 2:
                 raise self.refusal("each case is a value, then &, then its condition, and 'otherwise' comes last")
             value, condition = (trimmed(cell) for cell in cells)
-            if [token.text for token in condition] in (["otherwise"], ["else"]):
+            if flattened(condition).lower() in ("otherwise", "else", "elsewhere", "o.w"):
                 parts.append(self.whole(value))
             else:
                 parts += [part for own in self.listed(condition) for part in (self.whole(value), self.condition(own))]

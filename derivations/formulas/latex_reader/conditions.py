@@ -60,15 +60,30 @@ class ConditionReader(ValueReader):
             return Part(f"mod({number.text}, 2) = {int(tokens[-1].text == 'odd')}", names=number.names)
         if (congruence := self.congruence(tokens)) is not None:
             return congruence
+        if tokens and tokens[0].text == "(" and len(self.reader(tokens).bracket() or ()) + 2 == len(tokens):
+            return self.condition(tokens[1:-1])
+        if len(sides := split(tokens, r"\in")) == 2 and sides[1] and sides[1][0].text in ("(", "["):
+            member = self.whole(sides[0])
+            ends = [self.whole(end) for end in split(sides[1][1:-1], ",", ";")]
+            if "<" in (text := self.membership(member.text, sides[1])):
+                return Part(text, names=names_of([member, *ends]))
         self.check_relations(tokens)
         signs = ("=", "<", ">", "<=", ">=", "!=")
-        sides = [self.whole(side) for side in split(tokens, *signs)]
+        parts = [self.whole(side) for side in split(tokens, *signs)]
         if not (found := separators(tokens, *signs)):
             raise self.refusal("a case needs a comparison as its condition")
-        later = (f" {sign} {side.text}" for sign, side in zip(found, sides[1:], strict=True))
-        return Part(sides[0].text + "".join(later), names=names_of(sides))
+        later = (f" {sign} {part.text}" for sign, part in zip(found, parts[1:], strict=True))
+        return Part(parts[0].text + "".join(later), names=names_of(parts))
 
-    def membership(self, name: str, tokens: Tokens) -> str:
+    def without_idle_set(self, tokens: Tokens) -> Tokens:
+        r"""In \lim a_n = L \in \mathbb{R}, the set says nothing more of a declared L."""
+        if len(tokens) > 4 and [t.text for t in (tokens[-4], *tokens[-2:])] == ["=", r"\in", "R"] and tokens[-1].font:
+            name = self.whole(tokens[-3:-2]).text
+            if name in self.vocabulary.names - self.vocabulary.matrices:
+                return tokens[:-2]
+        return tokens
+
+    def membership(self, name: str, tokens: Tokens, *, is_claimed: bool = False) -> str:
         first, last = tokens[0], tokens[-1]
         if len(tokens) == 1 and first.font and first.text in _SETS:
             return (
@@ -84,7 +99,18 @@ class ConditionReader(ValueReader):
         if first.font and (half_line := _HALF_LINES.get(re.sub("[{} ]", "", source(tokens)))):
             is_time = self.vocabulary.continuous and name == self.vocabulary.index
             return "real " * (first.text == "R" and not is_time) + half_line.format(name)
-        ends = split(tokens[1:-1], ",")
+        if re.fullmatch(r"\{-?\d{1,9}(,-?\d{1,9})+\}", flattened(tokens)) and first.text == r"\{":
+            values = [int(value) for value in flattened(tokens[1:-1]).split(",")]
+            is_name = name.isidentifier() and name not in self.vocabulary.sequences and not is_claimed
+            if not is_name or values != [*range(values[0], values[0] + len(values))]:
+                raise InputError("a list is read only as the consecutive whole values of a name, after the statement")
+            return f"integer {name} >= {values[0]} and {name} <= {values[-1]}"
+        # Where a comma marks decimals, a semicolon parts the ends.
+        ends = split(tokens[1:-1], ";" if separators(tokens[1:-1], ";") else ",")
+        if separators(tokens, r"\cup", r"\setminus", r"\backslash"):
+            raise InputError(
+                "a union or a difference of sets is not read. Give a statement for each interval, or write \\ne"
+            )
         if first.text in "([" and last.text in ")]" and len(ends) == 2:
             low, high = (self.whole(end).text for end in ends)
             relations = ["<" if bracket.text in "()" else "<=" for bracket in (first, last)]

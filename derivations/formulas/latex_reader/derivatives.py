@@ -9,6 +9,7 @@ from derivations.formulas.latex_reader.parts import Level, Part, called
 from derivations.formulas.latex_reader.symbols import flattened, read_symbol, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import END, Token, Tokens
 
+_VARIABLES = {"s", "t", "u", "v", "w", "x", "y", "z", "theta", "phi", "varphi", "tau", "xi"}
 _DIFFERENTIALS = ("d", r"\partial", r"\dd")
 
 
@@ -20,7 +21,35 @@ def _fixed_call(part: Part, variable: str) -> str | None:
 
 class DerivativeReader(OperatorReader):
     def primary(self) -> Part:
+        if self.peek().text in ("(", "[") and self.primes_after_bracket():
+            return self.primed_bracket()
         return self.derivative() or super().primary()
+
+    def primes_after_bracket(self) -> int:
+        return self.reader(self.tokens[self.position + len(self.bracket() or ()) + 2 :]).primes()
+
+    def primed_bracket(self) -> Part:
+        """Nobody differentiates an integer part, so square brackets group here too."""
+        before = self.tokens[self.position - 1] if self.position else END
+        body, order = self.whole(self.take_bracket()), self.primes()
+        variable = self.implied_variable(body)
+        if variable is None or self.glyphs.setdefault("'", variable) != variable or self.function_named(before):
+            raise self.refusal("it is not clear in which variable the prime differentiates. Write \\frac{d}{dx}")
+        if _fixed_call(body, variable) in self.vocabulary.sequences or self.starts_point():
+            raise self.refusal(DERIVATIVE_AT_POINT)
+        orders = [Part(str(order))] if order > 1 else []
+        return called("diff", body, Part(variable, names=frozenset([variable])), *orders)
+
+    def implied_variable(self, body: Part) -> str | None:
+        """Return the time of an ODE, or else x, t or z if no other letter in the body looks like a variable."""
+        vocabulary = self.vocabulary
+        if body.names & {*vocabulary.functions, *vocabulary.matrices} or "matrix(" in body.text:
+            return None
+        if vocabulary.continuous:
+            return None if vocabulary.is_fixed(body.names) else vocabulary.index
+        found = body.names & _VARIABLES
+        is_clear = len(found) == 1 and found <= {"x", "t", "z"} and body.names.isdisjoint(vocabulary.sequences)
+        return min(found) if is_clear else None
 
     def derivative(self) -> Part | None:
         r"""Read \frac{d^2 x}{dt^2}, \frac{d}{dt} x or dx/dt. Return None if none starts here."""

@@ -51,8 +51,14 @@ class NameReader(CallReader):
             count = 1 if len(others) == 2 else 2
             return self.average(body, others[:count], others[count:])
         if self.skip(r"\nabla"):
+            order = 2 if flattened([self.peek(), self.peek(1)]) == "^2" else 1
+            self.position += 2 * (order - 1)
             symbol = read_symbol(self) if starts_symbol(self.peek()) else None
-            if not symbol or symbol.primes or not (gradient := self.derivative_of_function(replace(symbol, primes=1))):
+            if (
+                not symbol
+                or symbol.primes
+                or not (gradient := self.derivative_of_function(replace(symbol, primes=order)))
+            ):
                 raise self.refusal(
                     "\\nabla is read only before a declared function of one variable, as in \\nabla f(x)"
                 )

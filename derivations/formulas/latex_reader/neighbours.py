@@ -26,7 +26,7 @@ _CONSTANTS = ("pi", "e", "euler_gamma")
 class NeighbourReader(Cursor):
     """`bound` has the variables of the operators around these tokens, and `counters` those that are whole.
 
-    `glyphs` has how each name was set in the formula.
+    `glyphs` has how each name was set in the formula, the variable of its primes, and the letters of its cyclic sums.
     """
 
     def __init__(

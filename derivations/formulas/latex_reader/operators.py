@@ -3,13 +3,20 @@
 import re
 from dataclasses import replace
 
+from derivations import limits
 from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.calls import COUNTING
 from derivations.formulas.latex_reader.names import NameReader
 from derivations.formulas.latex_reader.parts import Level, Part, binding, called
-from derivations.formulas.latex_reader.symbols import flattened, read_symbol, split, starts_symbol
+from derivations.formulas.latex_reader.symbols import flattened, read_symbol, separators, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import ARROWS, END, RELATIONS, Token, Tokens
 
+# The letters of a cyclic sum, and those that must not be declared beside them.
+_CYCLES = {"abc": "dxyz", "abcd": "exyz", "xyz": "abctuvw"}
+_UNCLEAR_CYCLE = (
+    "it is not clear over which letters the cyclic sum runs. Declare just those under given, or write it out"
+)
+_NO_POINT = "a limit needs its variable and its point, as in n \\to \\infty"
 _SIDES = {"+": "1", "-": "-1"}
 
 
@@ -78,9 +85,33 @@ class OperatorReader(NameReader):
     def sum_or_product(self) -> Part:
         is_operand = self.is_operand()
         function = "sum" if self.take().text == r"\sum" else "product"
-        variable, first, last = self.range_of(*self.scripts())
+        below, above = self.scripts()
+        if function == "sum" and not above and flattened(below) in ("cyc", "cycl", "cyclic") and not is_operand:
+            return self.cyclic_sum()
+        variable, first, last = self.range_of(below, above)
         whole = binding(function, self.body(function, variable, is_operand=is_operand), variable, first, last)
         return replace(whole, running=frozenset([variable]) - whole.names)
+
+    def cyclic_sum(self) -> Part:
+        """It runs over a, b, c, with d if that is declared, or over x, y, z, if no other letters could be meant."""
+        numbers = self.vocabulary.names - self.vocabulary.varying - self.bound
+        cycles = [cycle for cycle, others in _CYCLES.items() if {*cycle} <= numbers and numbers.isdisjoint(others)]
+        body = self.term()
+        if len(cycles) != 1 or body.names.isdisjoint(cycles[0]) or body.running:
+            raise self.refusal(_UNCLEAR_CYCLE)
+        cycle, terms = cycles[0], [body.at_least(Level.PRODUCT)]
+        if len(terms[0]) > limits.FORMULA_CHARACTERS:
+            raise self.refusal(f"the cyclic sum is longer than the limit of {limits.FORMULA_CHARACTERS} characters")
+        self.glyphs["\\cyc"] = cycle
+        following = dict(zip(cycle, cycle[1:] + cycle[0], strict=True))
+        for _ in cycle[1:]:
+            terms.append(re.sub(rf"\b[{cycle}]\b", lambda found: following[found[0]], terms[-1]))
+        return Part(f"({' + '.join(terms)})", names=body.names | {*cycle}, running=frozenset(cycle))
+
+    def check_cycle(self) -> None:
+        """For a formula that has been read to its end, since a later condition can declare one more letter."""
+        if not self.glyphs.keys().isdisjoint(_CYCLES.get(self.glyphs.get("\\cyc", ""), "")):
+            raise InputError(_UNCLEAR_CYCLE)
 
     def range_of(self, below: Tokens, above: Tokens) -> tuple[str, Part, Part]:
         sides, signs = split(below, *RELATIONS), [token.text for token in below if token.text in RELATIONS]
@@ -96,6 +127,8 @@ class OperatorReader(NameReader):
         if not above and any(flattened(side) == "p" for side in sides) and "p" not in self.vocabulary:
             raise self.refusal("p could run over the primes, which are not known. For whole numbers, rename it")
         if signs == ["="] and above:
+            if len(ends := split(above, "=")) == 2 and flattened(ends[0]) == flattened(sides[0]):
+                above = ends[1]
             return self.variable(sides[0]), self.whole(sides[1]), self.whole(above)
         if signs in ([">="], [">"]) and not above:
             return self.variable(sides[0]), end(sides[1], signs[0], "+"), Part("oo")
@@ -111,6 +144,8 @@ class OperatorReader(NameReader):
     def integral(self) -> Part:
         self.take()
         ends = self.scripts()
+        if not ends[1] and len(ends[0]) == 1 and ends[0][0].text == "R" and ends[0][0].font == "bb":
+            ends = [Token("-"), Token(r"\infty")], [Token(r"\infty")]
         if not all(ends):
             raise self.refusal("an integral needs both its ends, as in \\int_0^1")
         integrand, variable = self.up_to_differential()
@@ -155,16 +190,24 @@ class OperatorReader(NameReader):
         below, above = self.scripts()
         if above:
             raise self.refusal("a limit has no superscript")
-        variable, point, side = self.approach(below)
+        is_implied = not below and bool(self.vocabulary.index) and not self.vocabulary.continuous
+        if is_implied:
+            variable, point, side = self.vocabulary.index, Part("oo"), ""
+        elif len(below) == 1 and flattened(below) in COUNTING:
+            variable, point, side = self.variable(below), Part("oo"), ""
+        else:
+            variable, point, side = self.approach(below)
         body = self.body("limit", variable, is_operand=is_operand, counts=variable in COUNTING and point.text == "oo")
+        if is_implied and (variable not in body.names or body.names.isdisjoint(self.vocabulary.sequences)):
+            raise self.refusal(_NO_POINT)
         whole = binding("limit", body, variable, point, *([Part(side)] if side else []))
         return replace(whole, running=frozenset([variable]))
 
     def approach(self, tokens: Tokens) -> tuple[str, Part, str]:
         r"""Read x \to 0^+ as the variable, the point, and the side: "1", "-1" or none."""
-        arrows = [token.text for token in tokens if token.text == "->" or token.text in ARROWS]
+        arrows = separators(tokens, "->", *ARROWS)
         if len(arrows) != 1:
-            raise self.refusal("a limit needs its variable and its point, as in n \\to \\infty")
+            raise self.refusal(_NO_POINT)
         variable, point = split(tokens, *arrows)
         end, side = self.point_and_side(arrows[0], point)
         return self.variable(variable), end, _SIDES.get(side, "")

@@ -40,7 +40,7 @@ def ends_before(call: Call, factor: NextFactor, varying: Set[str]) -> bool:
         return True
     if factor.sign == "*" or (factor.apart and factor.function not in (None, OPERATOR)):
         return call.function not in (*WAVES, "exp") or _is_no_multiplier(call.argument, factor.part, varying)
-    return _starts_another_function(call, factor)
+    return _starts_another_function(call, factor) or _follows_an_angle(call, factor, varying)
 
 
 def is_multiple(start: Part, factor: Part, varying: Set[str]) -> bool:
@@ -93,3 +93,16 @@ def _starts_another_function(call: Call, factor: NextFactor) -> bool:
     if factor.function == POWER_OF_E:
         return call.function in WAVES and bool(argument.names & {*_ANGLES, *factor.part.names})
     return bool(argument.names) and argument.names <= factor.part.names
+
+
+def _follows_an_angle(call: Call, factor: NextFactor, varying: Set[str]) -> bool:
+    r"""As in \cos y\,\dot y, \sin x\,f'(x) and \sin x(1 + \cos x), but not \cos\theta\,x or \sin x(1 + x)."""
+    angle, part = call.argument, factor.part
+    if call.function not in WAVES or angle.names.isdisjoint({*_ANGLES, *varying}):
+        return False
+    if part.inside:
+        return part.inside.level == Level.SUM and any(f"{wave}({angle.text})" in part.text for wave in WAVES)
+    term = re.match(r"(\w+)('*)\(", part.text)
+    if not term or term[1] not in varying or not (factor.apart or term[2]):
+        return False
+    return angle.names <= part.names or bool(term[2] and angle.names & varying)

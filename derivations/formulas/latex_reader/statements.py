@@ -12,6 +12,7 @@ from derivations.formulas.latex_reader.chains import refuse_spaced_condition
 from derivations.formulas.latex_reader.joints import Clause, with_plain_joints
 from derivations.formulas.latex_reader.names import INCREMENT
 from derivations.formulas.latex_reader.operators import without_side
+from derivations.formulas.latex_reader.ornaments import plain_tokens
 from derivations.formulas.latex_reader.symbols import OPENING, Cursor, flattened, separators, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import (
     ARROWS,
@@ -22,7 +23,6 @@ from derivations.formulas.latex_reader.tokens import (
     Token,
     Tokens,
     source,
-    tokenize,
 )
 from derivations.formulas.latex_reader.vocabulary import Vocabulary
 
@@ -49,7 +49,7 @@ def translate(text: str, vocabulary: Vocabulary) -> str:
     """Return the formula in the claim language. Raises `InputError` if it is malformed or has two readings."""
     vocabulary = replace(vocabulary, sets_matrices=bool(re.search(r"\\mathbf\{?1|[pb]matrix", text)))
     try:
-        return _StatementReader([], vocabulary).statement(tokenize(text))
+        return _StatementReader([], vocabulary).statement(plain_tokens(text))
     except RecursionError:
         raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}") from None
 
@@ -96,6 +96,7 @@ class _StatementReader(CaseReader):
             text += f"{read} as {self.clause(approach)}" if approach else read
         if not text:
             raise InputError("it is empty")
+        self.check_cycle()
         if has_natural_n:  # an n with no stated start is whole, and is judged both from 0 and from 1
             text += " and n" if is_conditional else " for n"
         if shared := re.fullmatch(r"\w+ (real|integer)(?:, \w+ \1)+", text):  # as one entry of `given`
@@ -116,6 +117,7 @@ class _StatementReader(CaseReader):
             return f"{tokens[0].text.removesuffix('s')} {self.variable(tokens[1:])}"
         if (congruence := self.congruence(tokens, is_claimed=is_claimed)) is not None:
             return congruence.text
+        tokens = self.without_idle_set(tokens)
         self.check_relations(tokens)
         sides = split(tokens, *RELATIONS)
         signs = separators(tokens, *RELATIONS)
@@ -125,12 +127,18 @@ class _StatementReader(CaseReader):
         self.refuse_range_of_increment(sides, signs)
         if not ARROWS.keys().isdisjoint(signs):
             return self.one_sided_limit(sides, signs)
+        if {"~=", "≈"} & {*signs} and any(map(_has_no_end, sides)):
+            raise InputError("'...' does not say how large the rest is. Write the remainder as O(g)")
         if r"\simeq" in signs:
             raise InputError("\\simeq has several meanings. Write \\sim for a ratio that tends to 1, or \\approx")
         if signs == [r"\asymp"]:
             return f"{self.whole(sides[0]).text} = Theta({self.whole(sides[1]).text})"
         if signs == [r"\in"]:
-            return self.membership(self.whole(sides[0]).text, sides[1])
+            return self.membership(self.whole(sides[0]).text, sides[1], is_claimed=is_claimed)
+        if is_claimed and signs == ["=", r"\in"] and sides[2][0].text in ("(", "["):
+            equation = " = ".join(self.whole(side).text for side in sides[:2])
+            if "<" in (text := self.membership(equation, sides[2])):
+                return text
         if r"\in" in signs or r"\asymp" in signs:
             raise InputError("\\in and \\asymp cannot stand in a chain. Split the statement")
         text = self.whole(sides[0]).text
@@ -166,6 +174,10 @@ class _StatementReader(CaseReader):
         return self.whole(tokens).text
 
 
+def _has_no_end(side: Tokens) -> bool:
+    return bool(re.search(r"[-+]\.\.\.(?![-+])", flattened(side)))
+
+
 def _is_opening_bound(joint: str, clause: str) -> bool:
     """The word before the first clause is dropped. That loses nothing only in 'for n >= 2, ...' and its like."""
     number = r"-?[\d./]+"
@@ -175,14 +187,12 @@ def _is_opening_bound(joint: str, clause: str) -> bool:
 
 
 def _as_sentence(tokens: Tokens) -> Tokens:
-    r"""Write A \implies B as 'if A then B'. An arrow that opens the formula only ties it to the text before."""
+    r"""Write A \implies B as 'if A then B'."""
     premise, *conclusions = split(tokens, r"\implies")
     if len(conclusions) != 1 or not conclusions[0]:
         return tokens
     if any(token.word or token.text in (":", r"\forall") for token in premise):
         return tokens
-    if all(token.text == GAP for token in premise):
-        return conclusions[0]
     conditions = split(premise, ",")
     if all(separators(condition, *RELATIONS) for condition in conditions):
         premise = [token for condition in conditions for token in (Token("and", word=True), *condition)][1:]
@@ -270,7 +280,12 @@ def _clauses(tokens: Tokens) -> Iterator[Clause]:
         is_gap_in_formula = (
             token.text == GAP and bool(clause) and (clause[-1].text in _CONTINUING or cursor.peek(1).text in RELATIONS)
         )
-        if inside is not None and token.text == "(" and len(split(inside, *RELATIONS)) > 1:
+        if (
+            inside is not None
+            and token.text == "("
+            and len(split(inside, *RELATIONS)) > 1
+            and not _ends_in_indicator(clause)
+        ):
             # A condition in brackets, as in (n \to \infty).
             if clause:
                 yield joint, clause
@@ -300,6 +315,10 @@ def _clauses(tokens: Tokens) -> Iterator[Clause]:
             clause.append(cursor.take())
     if clause:
         yield joint, clause
+
+
+def _ends_in_indicator(clause: Tokens) -> bool:
+    return bool(clause) and clause[-1].text in ("1", "I") and clause[-1].font not in ("", "upright")
 
 
 def _joined(first: str, second: str) -> str:

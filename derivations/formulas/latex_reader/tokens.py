@@ -56,16 +56,20 @@ def _commands(names: str) -> set[str]:
 _THIN_SPACES = {"\\ ", "\\\n", "~", *_commands(", ; : > enspace thinspace medspace thickspace space")}
 _TYPE_SIZES = _commands("tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge")
 _IGNORED = _TYPE_SIZES | _commands(
-    "! displaystyle textstyle scriptstyle limits nolimits nonumber notag allowbreak mathstrut negthinspace strut"
+    "! displaystyle textstyle scriptstyle limits nolimits nonumber notag allowbreak mathstrut negthinspace strut "
+    "qedhere noindent smallskip medskip bigskip displaybreak"
 )
-_IGNORED_WITH_ARGUMENT = _commands("label tag hspace phantom hphantom vphantom color textcolor")
-_TRANSPARENT = _commands("mathop mathbin mathrel mathord ensuremath boxed")
+_IGNORED_WITH_ARGUMENT = _commands("label tag hspace phantom hphantom vphantom color textcolor vspace require")
+_TRANSPARENT = _commands("mathop mathbin mathrel mathord ensuremath boxed smash mathclap")
 _SIZES = re.compile(r"\\(left|right|middle|mleft|mright|[bB]igg?[lrm]?)")
 _TEXTS = _commands("text textrm textit textnormal textup mbox hbox")
 _UPRIGHT = _commands("mathrm operatorname mathit mathsf mathtt rm it")
-_FONTS = _commands("mathcal mathscr mathbb mathfrak mathbf boldsymbol bm pmb cal bf") | _UPRIGHT
+_FONTS = _commands("mathcal mathscr mathbb mathfrak mathbf mathds mathbbm boldsymbol bm pmb cal bf") | _UPRIGHT
 _SWITCHES = _commands("rm it cal bf")
-_LAYOUTS = re.compile(r"\\(begin|end)\{(equation|align|aligned|gather|gathered|split|multline|eqnarray|displaymath)}")
+_LAYOUTS = re.compile(
+    r"\\(begin|end)\{(equation|subequations|(fl)?align|aligned|gather|gathered|split|multline|multlined|eqnarray"
+    r"|displaymath|math|dmath)}"
+)
 _SAME = {
     **dict.fromkeys(_commands("dfrac tfrac cfrac nicefrac sfrac"), r"\frac"),
     **dict.fromkeys(_commands("dbinom tbinom"), r"\binom"),
@@ -74,16 +78,17 @@ _SAME = {
     **dict.fromkeys(_commands("ne neq"), "!="),
     **dict.fromkeys(_commands("to rightarrow longrightarrow"), "->"),
     **dict.fromkeys(_commands("Rightarrow Longrightarrow"), r"\implies"),
-    **dict.fromkeys(_commands("coloneqq triangleq"), "="),
+    **dict.fromkeys(_commands("coloneqq coloneq eqqcolon triangleq"), "="),
     **dict.fromkeys(_commands("ast star"), "*"),
     **dict.fromkeys(_commands("cdots ldots dots dotsb dotsc"), "..."),
     r"\lt": "<", r"\gt": ">", r"\sim": "~=", r"\thicksim": "~=", r"\approx": "≈", r"\vert": "|", r"\Vert": r"\|",
-    r"\lbrace": r"\{", r"\rbrace": r"\}", r"\lbrack": "[", r"\rbrack": "]", r"\qquad": GAP, r"\cr": NEW_LINE,
+    r"\lbrace": r"\{", r"\rbrace": r"\}", r"\lbrack": "[", r"\rbrack": "]", r"\qquad": GAP,
+    r"\hfill": GAP, r"\eqno": GAP, r"\cr": NEW_LINE,
     r"\widehat": r"\hat", r"\widetilde": r"\tilde", r"\overline": r"\bar", r"\intercal": r"\top", r"\div": "/",
     "−": "-", "–": "-", "·": r"\cdot", "⋅": r"\cdot", "×": r"\times", "≤": "<=", "≥": ">=", "≠": "!=", "→": "->",
     "∼": "~=", "∞": r"\infty", "ℓ": r"\ell", "′": "'", "’": "'", "∈": r"\in",
 }  # fmt: skip
-_PAIRS = {("<", "="): "<=", (">", "="): ">=", (":", "="): "=", ("-", ">"): "->", (r"\not", "="): "!="}
+_PAIRS = {("=", ":"): "=", ("<", "="): "<=", (">", "="): ">=", (":", "="): "=", ("-", ">"): "->", (r"\not", "="): "!="}
 _BARS = {"|": (r"\lvert", r"\rvert"), r"\|": (r"\lVert", r"\rVert")}
 # The height of a line break, as in \\[4pt], \\[\jot] and \\[.5\baselineskip].
 _HEIGHT = re.compile(
@@ -197,7 +202,7 @@ def _prose(tokens: Tokens) -> list[Token]:
                 raise InputError(f"a '{token.text}' is not closed. Put the whole formula between $ signs")
             if after_formula:
                 found.append(Token(GAP))
-            formula = _without_array(_mathematics(tokens[position:end]))
+            formula = _without_array(_mathematics(_with_cases(tokens[position:end])))
             if found and formula and found[-1].text == "," and token.spaced:  # so that $1$, $2$ is not 1,2
                 formula[0] = replace(formula[0], spaced=True)
             found += formula
@@ -215,6 +220,19 @@ def _prose(tokens: Tokens) -> list[Token]:
         else:
             found.append(replace(token, word=True, spaced=True))
     return found
+
+
+def _with_cases(tokens: Tokens) -> Tokens:
+    r"""After = \left\{, a `matrix` or an `aligned` that \right. closes stands for `cases`."""
+    texts = [token.text for token in tokens]
+    for name in ("matrix", "aligned"):
+        opening, closing = ["=", r"\left", r"\{", rf"\begin{{{name}}}"], [rf"\end{{{name}}}", r"\right", "."]
+        if texts.count(opening[-1]) == texts.count(closing[0]) == 1:
+            start, end = texts.index(opening[-1]), texts.index(closing[0])
+            if texts[max(start - 3, 0) : start + 1] == opening and texts[end : end + 3] == closing:
+                cases = Token(r"\begin{cases}"), *tokens[start + 1 : end], Token(r"\end{cases}")
+                return [*tokens[: start - 2], *cases, *tokens[end + 3 :]]
+    return tokens
 
 
 def _without_array(formula: list[Token]) -> list[Token]:
@@ -273,6 +291,8 @@ def _rewritten(token: Token, waiting: list[Token]) -> list[Token]:
     if not waiting:
         raise InputError(f"{text} has nothing after it")
     argument = waiting.pop()
+    if text == r"\operatorname" and argument.text == "*" and waiting:
+        argument = waiting.pop()
     if size := _SIZES.fullmatch(text):
         if argument.text in _BARS and size[1].endswith(("left", "l", "right", "r")):
             return [Token(_BARS[argument.text][size[1].endswith(("right", "r"))])]

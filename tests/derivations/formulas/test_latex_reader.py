@@ -145,7 +145,7 @@ def test_what_opens_a_statement_is_put_after_it(latex, text):
         ("a(n)", "no function or sequence"),
         (r"\operatorname{gap}\left(\frac12\right)", "no known function"),
         ("a^{(n)}", "no sequence"),
-        (r"\operatorname{tg}^{2} y", "the word 'tg'"),
+        (r"\operatorname{cn}^{2} y", "the word 'cn'"),
         ("x^n(0)", "term or a power"),
         ("x^n", "term or a power"),
         (r"\sum_{k=1}^n c_k", "no sequence"),
@@ -212,6 +212,7 @@ def test_the_limits_of_a_plain_formula_hold_for_latex():
 _DEBRIS = r"""
 x y n t d e f O 0 1 2 . , ; + - * / ^ _ ' ! | & = < > ~ ( ) [ ] { } $ \\ \, \quad \frac \sqrt \sin \log \sum \int
 \lim \left \right \dot \text \mathrm \to \sim \approx \in \infty \begin{cases} \end{cases} \lfloor \over ... x_n
+\underbrace \cdots \cdot |_ ]_ !! \mod \overset \partial \mathbb{1}
 x(n) x' if for as sum( __import__( exit( ≈ ₙ ²
 """
 DEBRIS = _DEBRIS.split()
