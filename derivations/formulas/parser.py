@@ -41,7 +41,7 @@ class Scope:
 
     `sequences` has, for each name that takes an index as in x(n + 1), its formula at the `index` itself. `resolve` puts
     the variables of the recursion in place of such terms. With `as_printed`, the forms of `printed` are read too.
-    `notation` has a file's LaTeX for its names.
+    `notation` has a file's LaTeX for its names. `raised` has the sequences that the equations write as x^k.
     """
 
     names: Mapping[str, Formula] = field(default_factory=dict)
@@ -53,13 +53,14 @@ class Scope:
     resolve: Callable[[Formula], Formula] | None = None
     as_printed: bool = False
     notation: Mapping[str, str] = field(default_factory=dict)
+    raised: frozenset[str] = frozenset()
 
     @property
     def vocabulary(self) -> Vocabulary:
         names = {*self.names, *filter(None, [self.index])}
         return Vocabulary(
             names, set(self.functions), set(self.sequences),
-            index=self.index, continuous=self.continuous, notation=self.notation,
+            index=self.index, continuous=self.continuous, notation=self.notation, raised=self.raised,
         )  # fmt: skip
 
     def declaring(self, *names: str) -> "Scope":

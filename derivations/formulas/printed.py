@@ -114,6 +114,11 @@ def from_printed(text: str, vocabulary: Vocabulary) -> str:
             raise InputError(f"'{found[0]}' could be a power of ten or hold {found[1]}. Write * or 10^(...)")
     text = re.sub(r"(?<![\w.])([\d.]*\d)(?=[A-Za-z]+(?:_|\^\{))", r"\1 ", _in_ascii(text))
     _refuse_argument_of_term(text, vocabulary)
+    for found in re.finditer(rf"{_NAME} *(?:\^|\*\*)(?!\{{\()", text):
+        if found[1] in (vocabulary.raised or ()):
+            raise InputError(
+                f"'{found[0]}' could start a term or a power. Write {found[1]}(2), or {found[1]}({vocabulary.index})^2"
+            )
 
     def scripted(found: re.Match[str]) -> str:
         name, argument = found[1], found[2] or found[3] or found[4]

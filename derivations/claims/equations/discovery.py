@@ -5,13 +5,14 @@ the index as its argument, or has a derivative.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from derivations.common.errors import InputError
 from derivations.formulas.functions import CONSTANTS, FUNCTIONS, SPELLINGS
 from derivations.formulas.latex_reader import Vocabulary, is_latex
 from derivations.formulas.latex_reader.ornaments import plain_tokens
+from derivations.formulas.latex_reader.raised import raised_names, with_bracketed_indices
 from derivations.formulas.latex_reader.symbols import Cursor, Use, flattened, read_symbol, split, starts_symbol, uses
 from derivations.formulas.latex_reader.tokens import END, GAP, NEW_LINE, RELATIONS, Token, Tokens
 from derivations.formulas.latex_reader.vocabulary import Look
@@ -31,7 +32,7 @@ _LEIBNIZ = re.compile(
 def _uses_in(text: str, declared: Vocabulary) -> list[Use]:
     if not is_latex(text):
         return [*plain_uses(text)]
-    tokens = plain_tokens(text)
+    tokens = with_bracketed_indices(plain_tokens(text), declared.raised or set(), declared)
     found = [*uses(tokens, declared)]
     # Beside x_{n+1}, the bracket in a(n + 1) is a factor.
     if any(use.place in ("_", "^") and _shift(use) for use in found):
@@ -91,7 +92,12 @@ def refuse_real_index(texts: Sequence[str], rules: Sequence[str], vocabulary: Vo
     is_declared = re.search(rf"\bintegers? {x}\b|\b{x} ?= ?\d+ ?, ?\d+ ?,", "; ".join(texts))
     if vocabulary.continuous or x == "n" or (x in COUNTING_NAMES and (is_plain or is_declared)):
         return
-    places = {use.place for text in texts for use in _uses_in(text, Vocabulary()) if use.name in vocabulary.sequences}
+    places = {
+        use.place
+        for text in texts
+        for use in _uses_in(text, Vocabulary(raised=vocabulary.raised))
+        if use.name in vocabulary.sequences
+    }
     # Some programs write a function as f[x].
     if places & {"_", "^"} or ("[" in places and x not in "xyz"):
         return
@@ -111,14 +117,15 @@ def ends_a_sum(name: str, text: str) -> bool:
     return bool(has_sum and re.search(rf", ?{name}( ?[-+] ?\d+)?\)", text))
 
 
-def _refuse_raised_index(texts: Sequence[str]) -> None:
-    """Papers on networks write c^{l+1} for a term. Then c^2 could be a term or a square."""
+def _refuse_raised_index(texts: Sequence[str], raised: Set[str]) -> None:
+    """Papers on networks write c^{l+1} for a term. Unless c is one of the `raised`, c^2 could be a term or a square."""
     flat = ";".join(";".join(map(flattened, _latex_clauses(text))) if is_latex(text) else _flat(text) for text in texts)
     for found in re.finditer(rf"(?:^|[;,])(({_LETTER})(?:_\w+)?)\^[{{(]?([A-Za-z])([-+]\d+)?[)}}]?:?=", flat):
         name, letter, index = found.group(1, 2, 3)
         has_brackets = re.search(rf"{name}\^\{{?\(", flat) and (any(map(is_latex, texts)) or "^{(" in flat)
         is_shifted = re.search(rf"{name}\^[{{(]?{index}[-+]\d", flat)
-        if is_shifted and not has_brackets and index not in name.partition("_")[2] and letter != "e":
+        is_read = any(Look.of(own).letter == letter for own in raised)
+        if is_shifted and not is_read and not has_brackets and index not in name.partition("_")[2] and letter != "e":
             raise InputError(
                 f"write {name}^{{({index})}} or {name}({index}) for a term, in every formula and first value. "
                 f"Without brackets, {name}^{index} and {name}^2 are powers"
@@ -144,7 +151,10 @@ def discovered(texts: Sequence[str], declared: Vocabulary, definitions: set[str]
 
     The names in `definitions` are declared, but may still be written with an index.
     """
-    _refuse_raised_index(texts)
+    declared = replace(
+        declared, raised=raised_names([plain_tokens(text) for text in texts if is_latex(text)], declared)
+    )
+    _refuse_raised_index(texts, declared.raised or set())
     found = [(use, bound) for text in texts for bound in [_bound_names(text)] for use in _uses_in(text, declared)]
     started = {use.name for use, _ in found if re.fullmatch(r"-?[\d./]+", use.argument)}
     shifted = {use.name for use, _ in found if _shift(use)}
@@ -253,7 +263,7 @@ def _index(found: Sequence[tuple[Use, set[str]]], declared: Vocabulary) -> str:
         return letters[0]
     raise InputError(
         "no equation has a term with an index. Write x(n + 1) = ..., x'(t) = ... or f(x) = ..., "
-        "and in LaTeX x_{n+1} or x^{(n+1)}, since x^{n+1} is a power"
+        "and in LaTeX x_{n+1} = ... or x^{(n+1)} = ..."
     )
 
 

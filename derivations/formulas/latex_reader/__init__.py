@@ -7,6 +7,7 @@ sequence. Whatever has two readings is refused with the cause, as are 1/2n, \sin
     vocabulary   the declared names
     symbols      a letter with its accents and scripts, and the name that it stands for
     ornaments    notes, idle braces and rarer spellings
+    raised       iterates such as x^{k+1}
     parts        text in the claim language, with only the brackets that it needs
     brackets     where square and curly brackets group
     probes       whether two parts are equal, and whether one is linear

@@ -13,6 +13,7 @@ from derivations.formulas.latex_reader.joints import Clause, with_plain_joints
 from derivations.formulas.latex_reader.names import INCREMENT
 from derivations.formulas.latex_reader.operators import without_side
 from derivations.formulas.latex_reader.ornaments import plain_tokens
+from derivations.formulas.latex_reader.raised import raised_names, with_bracketed_indices
 from derivations.formulas.latex_reader.symbols import OPENING, Cursor, flattened, separators, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import (
     ARROWS,
@@ -49,7 +50,10 @@ def translate(text: str, vocabulary: Vocabulary) -> str:
     """Return the formula in the claim language. Raises `InputError` if it is malformed or has two readings."""
     vocabulary = replace(vocabulary, sets_matrices=bool(re.search(r"\\mathbf\{?1|[pb]matrix", text)))
     try:
-        return _StatementReader([], vocabulary).statement(plain_tokens(text))
+        tokens, raised = plain_tokens(text), vocabulary.raised
+        if raised is None and vocabulary.sequences and not (vocabulary.is_statement or vocabulary.continuous):
+            raised = raised_names([tokens], vocabulary)
+        return _StatementReader([], vocabulary).statement(with_bracketed_indices(tokens, raised or set(), vocabulary))
     except RecursionError:
         raise InputError(f"it is nested deeper than the limit of {limits.FORMULA_NESTING}") from None
 

@@ -54,6 +54,8 @@ class Vocabulary:
     sets_matrices: bool = False
     # While the equations of an ODE are read, the functions that it is solved for. Its other sequences are formulas.
     solved_for: Set[str] = frozenset()
+    # The sequences that the equations write as x^k. With None, only the formula itself can show them, as an equation.
+    raised: Set[str] | None = None
 
     def __contains__(self, name: object) -> bool:
         return name in self.names or name in self.sequences or name in self.functions

@@ -122,7 +122,7 @@ def test_the_domain_is_shown(statement, of, reading):
         ("x(w) = 1", "x(n + 1) = x(n); x(0) = 1", (), r"Write x\(n\)"),
         ("x(n) = 1", "x(n + 1) = x(n); x(w) = 1", (), "must stand at a number"),
         ("f(x) >= 0", "f(x) = a*x^2", (), 'Add given="a"'),
-        (r"$c^l \to 1$", "$c^{l+1} = f(c^l), c^1 = 0.1$", (), r"^write c\^\{\(l\)\}"),
+        ("c(l) -> 1", "c^(l+1) = f(c^l), c^1 = 0.1", (), r"^write c\^\{\(l\)\}"),
         (r"$\mathbb{E}[z^2] = 1$", "", (), r"gaussian\(f, z, K\)"),
     ],
 )
