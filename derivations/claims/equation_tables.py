@@ -61,6 +61,7 @@ def read_equations(name: str, table: TomlTable, scope: Scope) -> tuple[Recursion
     sequences = [x for x in _in_order(table, vocabulary.sequences) if x not in defined]
     terms = {x: term_at(x, index) for x in (*sequences, *measured)}
     scope = replace(setting.scope, index=index, continuous=vocabulary.continuous, sequences=terms, as_printed=True)
+    scope = replace(scope, raised=frozenset(vocabulary.raised or ()))
     # So that the readers know the functions. Each gets its meaning once the parameters are declared.
     known = replace(scope, sequences=dict.fromkeys(vocabulary.sequences, tree.ZERO) | terms)
     table, readings = with_readings(table, known.with_functions(dict.fromkeys(clauses.functions, tree.call)))
