@@ -15,6 +15,8 @@ CONSTANT_SAFETY = 30
 ROUGH_FIT, CLOSE_FIT = 0.1, 1e-6
 # Up to this order a rough fit is put down to the terms left out, and past it to the orbit.
 ROUGH_ORDER = 6
+# Newton's method has left the orbit for good if a free constant grows by this factor in each of two passes running.
+DIVERGING_GROWTH = 1e30
 # An orbit has settled on a limit that its start decides once it moves by less than this share of its size.
 SETTLED_ERROR = 1e-18
 # A drift could hide in that error if a part of the step were past this or its reciprocal, or if the argument

@@ -128,7 +128,7 @@ def _power_of_index(orbit: OrbitView, x: sp.Symbol) -> Fraction:
     first, second, third = (abs(orbit.value(x, k * quarter)).log() for k in (1, 2, 4))
     measured = float(third - 2 * second + first) / quarter
     if not abs(measured) < 1000:
-        raise Abstain(f"{x} goes like no power of the index")
+        raise Abstain(f"`{x}` goes like no power of the index")
     return Fraction(measured).limit_denominator(12)
 
 

@@ -19,7 +19,7 @@ from derivations.expansion.rounding import ROUNDINGS
 from derivations.expansion.seeds import Guess
 from derivations.series.calculus import SlowScale
 from derivations.series.series import BeyondRemainder, Series, larger, monomial_at
-from derivations.tolerances import CLOSE_FIT, CONSTANT_SAFETY, ROUGH_FIT, ROUGH_ORDER
+from derivations.tolerances import CLOSE_FIT, CONSTANT_SAFETY, DIVERGING_GROWTH, ROUGH_FIT, ROUGH_ORDER
 
 _IN_LOGARITHMS = "its law is a series in 1/log(n), and the orbit could not be matched to it"
 
@@ -42,12 +42,18 @@ class Solution:
     has_unresolved_waves: bool
 
 
+def _diverges(sizes: Sequence[arb]) -> bool:
+    """Whether a constant grew steeply in each of the last two passes."""
+    return len(sizes) > 2 and all(b > DIVERGING_GROWTH * a for a, b in itertools.pairwise(sizes[-3:]))
+
+
 class OrbitMatcher(Newton):
     """Newton's method on series, in which the free constants are matched to the orbit after each pass."""
 
     def follow(self, samples: Sequence[OrbitSamples], negligible: arb, perturbed: Mapping[sp.Expr, Series]) -> Solution:
         """The solution that the orbit follows, over big floats. `perturbed` has the inputs, moved by their errors."""
         errors: list[arb] = []
+        sizes: list[arb] = []
 
         def settles(corrections: Vector) -> bool:
             if self.modes and self._ends_in_logarithms(self.modes[0][0]):
@@ -55,6 +61,9 @@ class OrbitMatcher(Newton):
             if not self.modes or (corrections[0] and corrections[0].lead[0] > self.modes[0][0].lead[0]):
                 return not any(corrections)
             moved, errors[:] = self._match(samples[0])
+            sizes.append(abs(self.series[0][self.modes[0][0].lead[0]]).mid() + 1)
+            if moved and _diverges(sizes):
+                raise Abstain("the constant that matches its series to the orbit does not settle")
             return not moved and self._is_slight(corrections, errors)
 
         def check(is_last: bool) -> None:

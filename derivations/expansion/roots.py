@@ -22,15 +22,27 @@ def simple_root(newton_step: Callable[[arb], arb], guess: arb) -> arb | None:
             return None
         rounding = abs(point) * arb(2) ** (8 - ctx.prec)
         if step.contains(0) or abs(step) < rounding:
-            # A value that cannot be told from zero may come back without its error, so that is read just beside it.
-            beside = (point + (abs(point) + rounding) * arb(2) ** (-ctx.prec // 3)).mid()
-            noise = newton_step(beside).rad()
-            return point + arb(0, (4 * (abs(step) + noise) + rounding).abs_upper())
+            return point + arb(0, (4 * (abs(step) + _noise(newton_step, point, guess)) + rounding).abs_upper())
         steps.append(abs(step.mid()))
         if len(steps) > 6 and steps[-1] > steps[-2] / 3:
             return None
         point = (point - step).mid()
     return None
+
+
+def _noise(newton_step: Callable[[arb], arb], root: arb, guess: arb) -> arb:
+    """The error of a step near the root.
+
+    A value that cannot be told from zero may come back without its error, so that is read where the step first shows.
+    A root that is 0 but for rounding says nothing of how far off that is, and the guess does.
+    """
+    share, noise = arb(2) ** (-ctx.prec // 3), arb(0)
+    for distance in (abs(root) * share, abs(guess) * share, share):
+        step = newton_step((root + distance).mid())
+        noise = noise.max(step.rad())
+        if not step.contains(0):
+            break
+    return noise
 
 
 def root_near(taylor: Callable[[int, arb], list[arb]], guess: arb) -> arb | None:

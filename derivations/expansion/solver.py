@@ -178,7 +178,8 @@ def _follow(case: Case, orbit: OrbitView, period: int, ring: Ring, negligible: a
                     zip(block, map(guess.back, solution.series) if guess.back else solution.series, strict=True)
                 )
             except Abstain as error:
-                if guess is not None or _is_telling(error, paths[0]):
+                is_stray = isinstance(error, Alternates) and _keeps_its_sign(equations, paths[0])
+                if not is_stray and (guess is not None or _is_telling(error, paths[0])):
                     failures.append(error)
                 continue
             expansion.seeds[block] = seed
@@ -213,11 +214,20 @@ def _is_telling(error: Abstain, observed: OrbitSamples) -> bool:
     return isinstance(error, Alternates)
 
 
+def _keeps_its_sign(equations: list[Equation], observed: OrbitSamples) -> bool:
+    """Whether the multiplier is near 1 on the orbit. A guess that finds it negative is then simply wrong."""
+    equation, *others = equations
+    with suppress(Abstain):
+        slope = equation.at(Series.term(equation.ring, observed.last.mid()))(equation.slope)
+        return not others and bool(slope) and abs(slope.at(arb(observed.depths[0]))) < 0.5
+    return False
+
+
 def _why_not(equations: list[Equation], failures: list[Abstain], limit: arb | None, orbit: OrbitView) -> Abstain:
     if equations[0].step * 2 <= LONGEST_PERIOD and any(isinstance(failure, Alternates) for failure in failures):
         return Alternates()
     x = equations[0].unknown
-    name = str(x) if len(equations) == 1 else f"({', '.join(str(equation.unknown) for equation in equations)})"
+    name = f"`{x}`" if len(equations) == 1 else f"`({', '.join(str(equation.unknown) for equation in equations)})`"
     if slow := [failure for failure in failures if isinstance(failure, SlowScale)]:
         return SlowScale(f"no expansion of {name} could be derived: {slow[0]}")
     if any(isinstance(failure, BeyondRemainder) for failure in failures):

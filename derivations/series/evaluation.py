@@ -87,6 +87,9 @@ class SeriesEvaluator:
             return FUNCTIONS[type(expr)](self.frozen.argument(self(expr.args[0])))
         if type(expr) in FUNCTIONS:
             return FUNCTIONS[type(expr)](*map(self, expr.args))
+        if isinstance(expr, sp.Subs | sp.Derivative):
+            function = next(part for part in sp.preorder_traversal(expr) if isinstance(part, sp.Function))
+            raise Abstain(f"the derivative of {function.func} has no series expansion here")
         record = BY_SYMPY_NAME.get(type(expr).__name__)
         if record is None or record.singularities is None:
             raise Abstain(f"{type(expr).__name__} has no series expansion here")

@@ -15,7 +15,7 @@ from derivations.asymptotics.comparison import View
 from derivations.errors import Abstain
 from derivations.expansion.solver import Expansion
 from derivations.formulas.tree import Formula
-from derivations.series.series import Series
+from derivations.series.series import BeyondRemainder, Series, monomial_at
 from numerics.estimate import exactly, precision, working_digits
 from verify.analysis.context import Context
 from verify.analysis.effort import detail_digits
@@ -24,10 +24,12 @@ from verify.analysis.indirect_laws import continuation
 from verify.analysis.late import Point, require_final_form
 from verify.analysis.problem import AsymptoticProblem
 from verify.analysis.steps import confirm_steps
-from verify.tolerances import BALANCE_FACTOR, NEAR_TOLERANCE
+from verify.tolerances import BALANCE_FACTOR, NEAR_TOLERANCE, SEPARATION
 
 # The drift is compared with its leading form at depths with this many digits, besides the last one reached.
 _BALANCE_DECADES = (1000, 3000)
+# A fitted law is compared with the continued orbit at a depth with at least this many digits.
+_FIT_DECADES = 100
 # The errors of the pieces add up, and a piece loses digits where a deviation shrinks along it.
 _SPARE_DIGITS = 6
 
@@ -50,8 +52,24 @@ def check_continued_law(context: Context, expansion: Expansion, view: View, digi
     require_final_form(context, recursion.typed_rules, view, points, allow_waves=False)
     site = confirm_steps(context, [laws], [depth, 4 * depth, depth**2], digits, start=depth)
     if site is None:
-        raise Abstain("the derived law cannot be put through the step at large depth")
+        raise BeyondRemainder("the derived law cannot be put through the step at large depth")
     return site
+
+
+def require_on_continued_orbit(context: Context, laws: Sequence[Series], time: float) -> None:
+    """Raises `Contradicted` if the continued orbit is not on these fitted laws, where log(n) is `time` or more.
+
+    The error of a fitted limit hides a wrong approach to it, so the changes between two depths are compared too.
+    """
+    continued = continuation(context)
+    time = continued.reach(max(time, _FIT_DECADES * math.log(10)))
+    early, late = arb(time - 1), arb(time)
+    for law, before, after in zip(laws, continued.at_log(early), continued.at_log(late), strict=True):
+        moving = Series.sum(law.ring, (Series.term(law.ring, c, m) for m, c in law if m != law.ring.one))
+        gaps = after - law.at(late.exp()), after - before - (moving.at(late.exp()) - moving.at(early.exp()))
+        allowed = sum((monomial_at(law.remainder, t.exp()) for t in (early, late) if law.remainder), arb(0))
+        if any(abs(gap) > arb(SEPARATION).sqrt() * allowed for gap in gaps):
+            raise Contradicted(f"the orbit, continued to depth 1e{time / math.log(10):.0f}, has left the fitted law")
 
 
 def continued_values(context: Context, formulas: Sequence[Formula], depth: int | Fraction) -> list[arb]:

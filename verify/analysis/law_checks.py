@@ -19,7 +19,7 @@ from derivations.series.series import BeyondRemainder, Series
 from numerics.estimate import precision
 from verify.analysis import derived_laws, fitted_laws
 from verify.analysis.context import Context
-from verify.analysis.continued_checks import check_continued_law
+from verify.analysis.continued_checks import check_continued_law, require_on_continued_orbit
 from verify.analysis.effort import Effort
 from verify.analysis.far import Site, site_near, sites
 from verify.analysis.late import Point, require_final_form
@@ -81,6 +81,12 @@ def check_fitted_steps(problem: AsymptoticProblem, level: int) -> Site | None:
     """Raises `Contradicted` if the laws that the variables follow so far do not solve the recursion."""
     about_step, views = _fitted_variables(problem, level)
     return confirm_steps(about_step.context, _classes(about_step, views))
+
+
+def check_fit_far_on(problem: AsymptoticProblem, level: int, time: float) -> None:
+    """Raises `Contradicted` if the orbit, continued to this log(n), has left the laws that it followed so far."""
+    about_step, views = _fitted_variables(problem, level)
+    require_on_continued_orbit(about_step.context, _classes(about_step, views)[0], time)
 
 
 def require_lasting_fit(problem: AsymptoticProblem, level: int) -> Site:

@@ -58,7 +58,10 @@ def _value(series: Series | WaveSeries, n: arb, separation: int = SEPARATION, di
             truncation = size * sum((abs(c) for _, c in list(series)[-_LAST_SLOW_TERMS:]), arb(1))
         elif above := [(m, c) for m, c in series if m.scale is not remainder.scale]:
             last, coefficient = monomial_at(above[-1][0], n, central=True), abs(above[-1][1]).max(1).mid()
-            if not last > separation * size:
+            # Coefficients that grow fast, as those of a law with a large scale in n do, put that depth later.
+            earlier = [abs(c).max(1).mid() for m, c in above if m.scale is not above[-1][0].scale]
+            growth = coefficient / earlier[-1] if earlier else arb(1)
+            if not last > (growth**2 if growth**2 > SEPARATION else separation) * size:
                 raise OutOfReach("the law's terms do not fall fast enough at this depth")
             truncation = coefficient * (last * size).sqrt()
     error = ERROR_FACTOR * ball.rad()
@@ -170,7 +173,7 @@ def confirm_steps(
                     wrong = _wrong_variables(context, classes, residue, count, site.balls()[0], own_digits)
                 if wrong:
                     name = recursion.state_names[wrong[0]]
-                    raise Contradicted(f"at a depth of about {site}, the law of {name} does not solve its recursion")
+                    raise Contradicted(f"at a depth of about {site}, the law of `{name}` does not solve its recursion")
                 farthest = site
         except OutOfReach:
             continue

@@ -40,8 +40,10 @@ class SideResult:
     level: int = 0
 
 
-def symbolic_result(problem: AsymptoticProblem, unknowns: Sequence[sp.Symbol], detail: int) -> SideResult:
-    """Derive at the lowest order that decides, and then at whatever order gives the unknowns their digits.
+def symbolic_result(
+    problem: AsymptoticProblem, unknowns: Sequence[sp.Symbol], detail: int, order: int = derived_laws.FIRST_ORDER
+) -> SideResult:
+    """Derive at the lowest `order` that decides, and then at whatever order gives the unknowns their digits.
 
     `margin` is the digits earned less those needed, for the number that is furthest from its need. The order is raised
     while it is negative and still improves.
@@ -49,7 +51,7 @@ def symbolic_result(problem: AsymptoticProblem, unknowns: Sequence[sp.Symbol], d
     context, wanted = problem.context, 0 if problem.is_measured else problem.context.digits
     # Where nothing is subtracted, nothing can cancel by accident.
     enough = VERDICT_DIGITS if any(residual_of(s).has(sp.Add) for s in problem.statements) else TRUSTED_DIGITS
-    best, order, digits, margin = SideResult(), derived_laws.FIRST_ORDER, 0, 0
+    best, digits, margin = SideResult(), 0, 0
     while True:
         try:
             plan = derived_laws.first_plan(context, order, digits)

@@ -30,6 +30,7 @@ from derivations.formulas.opaque import AtDepth, NetworkConstant
 from derivations.formulas.printing import typed_text
 from derivations.formulas.symbolic import symbolic
 from derivations.series.calculus import SlowScale
+from derivations.series.series import BeyondRemainder
 from numerics.estimate import decimal, known_digits, precision, tenth_power
 from numerics.tolerances import GUARD_DIGITS
 from verify.analysis import derived_laws, fitted_laws
@@ -43,7 +44,7 @@ from verify.analysis.effort import (
     summed_digits,
 )
 from verify.analysis.far import Contradicted
-from verify.analysis.law_checks import check_fitted_steps
+from verify.analysis.law_checks import check_fit_far_on, check_fitted_steps
 from verify.analysis.problem import AsymptoticProblem, stand_in
 from verify.judges.asymptotic import confirm, explain, plots
 from verify.judges.asymptotic.confirm import Confirmation
@@ -202,6 +203,8 @@ def _of_derivation(
             return _Outcome(derived, other.fitted, reason=reason, otherwise=Verdict.CONFLICT)
         return _Outcome(derived, SideResult(), reason=f"The derivation is not borne out: {error}.")
     except Undecided as error:
+        if isinstance(error, BeyondRemainder) and (finer := _finer_continued_law(problem, unknowns, detail, derived)):
+            return _of_derivation(problem, unknowns, detail, finer)
         return _Outcome(derived, SideResult(), reason=sentence(error))
     if problem.is_plain_formula:
         support = (
@@ -210,7 +213,7 @@ def _of_derivation(
         return _Outcome(derived, SideResult(), support, seen)
     fitted = next(numeric_results(problem, unknowns, detail, unaided=False))
     if difference := _difference(problem, derived, fitted):
-        if not (transient := _shown_transient(problem, fitted)):
+        if not (transient := _shown_transient(problem, derived.plan, fitted)):
             return _Outcome(derived, fitted, reason=f"The two sides are not reconciled: {difference}.")
         fitted = SideResult(abstention=f"what it sees is a transient, since {transient}")
     elif fitted.comparison and fitted.comparison.holds != derived.comparison.holds:
@@ -233,10 +236,24 @@ def _of_derivation(
     return _Outcome(derived, fitted, support, seen)
 
 
-def _shown_transient(problem: AsymptoticProblem, fitted: SideResult) -> str:
+def _finer_continued_law(
+    problem: AsymptoticProblem, unknowns: Sequence[sp.Symbol], detail: int, derived: SideResult
+) -> SideResult | None:
+    """The derivation at the next order, whose constants have more digits, if it was matched to a continued orbit."""
+    plan = derived.plan
+    assert plan is not None
+    if plan.order > derived_laws.FIRST_ORDER or not derived_laws.expansion(problem.context.dynamics, plan).continued_to:
+        return None
+    finer = symbolic_result(problem, unknowns, detail, 2 * plan.order + 1)
+    return finer if finer.comparison else None
+
+
+def _shown_transient(problem: AsymptoticProblem, plan: derived_laws.ExpansionPlan, fitted: SideResult) -> str:
     """How plain numbers rule the fitted law out, if they do."""
     try:
         check_fitted_steps(problem, fitted.level)
+        if time := derived_laws.expansion(problem.context.dynamics, plan).continued_to:
+            check_fit_far_on(problem, fitted.level, time)
     except Contradicted as error:
         return str(error)
     except Undecided:
