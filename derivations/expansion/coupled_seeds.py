@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 
 import sympy as sp
-from flint import arb, arb_mat
+from flint import arb, arb_mat, ctx
 
 from derivations.errors import Abstain
 from derivations.expansion.equation import Equation, OrbitSamples
@@ -82,16 +82,23 @@ def _at(equations: Sequence[Equation], series: Sequence[Series]) -> SeriesEvalua
 def at_fixed_point(point: list[arb], equations: Sequence[Equation]) -> Guess:
     """The guess at an isolated fixed point, which Newton's method finds from `point`."""
     ring = _numeric_ring(equations)
-    for _ in range(_MOST_STEPS):
-        at = _at(equations, [Series.term(ring, value) for value in point])
+
+    def newton_steps(state: Sequence[arb]) -> list[arb]:
+        at = _at(equations, [Series.term(ring, value) for value in state])
         drifts = [sum((at(part)[ring.one] for part in sp.Add.make_args(eq.drift)), arb(0)) for eq in equations]
         slopes = arb_mat([[at(eq.slope_in(other.unknown))[ring.one] for other in equations] for eq in equations])
-        steps = slopes.solve(arb_mat([[drift] for drift in drifts]), nonstop=True).entries()
+        return slopes.solve(arb_mat([[drift] for drift in drifts]), nonstop=True).entries()
+
+    for _ in range(_MOST_STEPS):
+        steps = newton_steps(point)
         if not all(step.is_finite() and step.rad() < 1e-20 for step in steps):
             break
         moved = [value - step for value, step in zip(point, steps, strict=True)]
         if all(new.overlaps(old) for new, old in zip(moved, point, strict=True)):
-            series = [Series.term(ring, value + arb(0, 4 * value.rad())) for value in moved]
+            # A value that cannot be told from zero comes back without its error, so that is read beside the point.
+            noise = newton_steps([(value + (1 + abs(value)) * arb(2) ** (-ctx.prec // 3)).mid() for value in point])
+            radii = (4 * (value.rad() + step.rad()) for value, step in zip(moved, noise, strict=True))
+            series = [Series.term(ring, value + arb(0, radius)) for value, radius in zip(moved, radii, strict=True)]
             return Guess(equations, series, series)
         point = [value.mid() for value in moved]
     raise Abstain("the fixed point is not isolated")
