@@ -43,8 +43,10 @@ def raised_names(equations: Sequence[Tokens], vocabulary: Vocabulary) -> frozens
 
 def with_bracketed_indices(tokens: Tokens, names: Set[str], vocabulary: Vocabulary) -> list[Token]:
     """Write x^{k+1} as x^{(k+1)}. Nobody writes a power 0 or 1, so these are terms too."""
-    cursor, found = Cursor(tokens), list[Token]()
-    while names and cursor.peek() is not END:
+    if not names:
+        return [*tokens]
+    cursor, found = Cursor(_without_braces(tokens, names, vocabulary)), list[Token]()
+    while cursor.peek() is not END:
         start = cursor.position
         if not starts_symbol(cursor.peek()):
             token = cursor.take()
@@ -66,7 +68,19 @@ def with_bracketed_indices(tokens: Tokens, names: Set[str], vocabulary: Vocabula
             raise two_readings(str(name))
         own[marks[0] + 1] = Token("{", (Token("("), *symbol.above, Token(")")))
         found += own
-    return found if names else [*tokens]
+    return found
+
+
+def _without_braces(tokens: Tokens, names: Set[str], vocabulary: Vocabulary) -> list[Token]:
+    """Write {x}^k as x^k, which is printed the same."""
+    found: list[Token] = []
+    for token, after in zip(tokens, [*tokens[1:], END], strict=False):
+        inside = Cursor(token.group or ())
+        is_name = after.text == "^" and starts_symbol(inside.peek()) and (symbol := read_symbol(inside)).above is None
+        is_script = bool(found) and found[-1].text in ("^", "_")
+        is_idle = is_name and not is_script and inside.peek() is END and symbol.spelling(vocabulary) in names
+        found += inside.tokens if is_idle else [token]
+    return found
 
 
 def _with_group(token: Token, names: Set[str], vocabulary: Vocabulary) -> Token:

@@ -10,6 +10,8 @@ HALVING = r"$x^{k+1} = x^k - \frac12 x^k, \quad x^0 = 8$"
     [
         ("$x^k = 2^{-k} x^0$", HALVING, "holds"),
         ("$x^1 = 4$", HALVING, "holds"),
+        ("${x}^{1} = 4$", HALVING, "holds"),
+        ("${{x}^{k}} = 2^{3-k}$", HALVING, "holds"),
         ("$x^{(2)} = 3$", HALVING, "refuted"),
         ("$q^{(3)} = 26$", r"$q^{\ell+1} = (q^\ell)^2 + 1$; $q^0 = 1$", "holds"),
         ("$x^{(2)} = 7$", r"$y^k = 2x^k$; $x^{k+1} = y^k + 1$; $x^0 = 1$", "holds"),
@@ -24,6 +26,7 @@ def test_a_raised_index_makes_a_term(statement, equations, verdict):
     ("statement", "equations"),
     [
         ("$x^2 = 2$", HALVING),
+        ("${x}^2 = 2$", HALVING),
         ("x^2 = 2", HALVING),
         ("$x^k > 0$", "$x^{k+1} = x^2, x^0 = 2$"),
         ("$x^k > 0$", "$x^{k+1} = x x^k, x^0 = 2$"),
