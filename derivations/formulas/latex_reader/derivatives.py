@@ -86,7 +86,12 @@ class DerivativeReader(OperatorReader):
         else:
             # Nobody differentiates an integer part, so square brackets group here.
             is_square = self.peek().text == "[" and self.peek(len(self.bracket() or ()) + 2).text not in ("^", "_", "!")
+            has_point = self.peek().text == "[" and not is_square
             body = self.whole(self.take_bracket()) if is_square else self.factor()
+            if has_point and re.search(rf"\b(at|limit)\(.*, {variable}, ", body.text):
+                raise self.refusal(
+                    "the value could be put in before or after differentiating. Write [\\frac{d}{dx} f(x)]_{x=a}"
+                )
             if self.starts_factor() or self.peek().text in ("/", *TIMES):
                 raise self.refusal("it is not clear how far the derivative reaches. Add brackets")
             if variable == self.vocabulary.index and _fixed_call(body, variable) in self.vocabulary.sequences:

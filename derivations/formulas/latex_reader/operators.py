@@ -1,6 +1,7 @@
 """The grammar of sums, products, integrals and limits."""
 
 import re
+from collections.abc import Set
 from dataclasses import replace
 
 from derivations import limits
@@ -13,6 +14,8 @@ from derivations.formulas.latex_reader.tokens import ARROWS, END, RELATIONS, Tok
 
 # The letters of a cyclic sum, and those that must not be declared beside them.
 _CYCLES = {"abc": "dxyz", "abcd": "exyz", "xyz": "abctuvw"}
+# Letters that may turn with those of the cycle, as the angles of a triangle do with its sides.
+_COMPANIONS = (*map(set, ("ABC", "XYZ", "pqr", "uvw", "lmn")), {"alpha", "beta", "gamma"}, {"lambda", "mu", "nu"})
 _UNCLEAR_CYCLE = (
     "it is not clear over which letters the cyclic sum runs. Declare just those under given, or write it out"
 )
@@ -100,6 +103,8 @@ class OperatorReader(NameReader):
         if len(cycles) != 1 or body.names.isdisjoint(cycles[0]) or body.running:
             raise self.refusal(_UNCLEAR_CYCLE)
         cycle, terms = cycles[0], [body.at_least(Level.PRODUCT)]
+        if turning := sorted(name for name in body.names if _may_turn(name, cycle, body.names, numbers)):
+            raise self.refusal(f"{turning[0]} could stay fixed in the cyclic sum, or turn with it. Write the sum out")
         if len(terms[0]) > limits.FORMULA_CHARACTERS:
             raise self.refusal(f"the cyclic sum is longer than the limit of {limits.FORMULA_CHARACTERS} characters")
         self.glyphs["\\cyc"] = cycle
@@ -222,6 +227,14 @@ class OperatorReader(NameReader):
         if {written, of_infinity} - {"", ARROWS[arrow]}:
             raise InputError(f"{arrow} comes to {point.text}{written} from the wrong side. Write \\to")
         return point, "" if of_infinity else ARROWS[arrow]
+
+
+def _may_turn(name: str, cycle: str, used: Set[str], declared: Set[str]) -> bool:
+    """As h_a does, or A beside a declared B and C. The exponents of a^p b^q c^r are all in the term, so they stay."""
+    stem, _, script = name.partition("_")
+    groups = (*_COMPANIONS, {f"{stem}_{i + 1}" for i in range(len(cycle))})
+    is_in_group = any(name in group and group <= declared and not group <= used for group in groups)
+    return is_in_group or bool(script and {*script} <= {*cycle, *cycle.upper()})
 
 
 def without_side(tokens: Tokens) -> tuple[Tokens, str]:

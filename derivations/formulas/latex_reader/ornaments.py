@@ -147,7 +147,8 @@ def _braced(cursor: Cursor, mark: str, last: Token) -> list[Token]:
     note = cursor.argument() if cursor.skip(mark) else ()
     if cursor.peek().text in ("^", "_", "!", "'"):
         raise cursor.refusal("it is not clear what the script stands on. Add brackets")
-    inside = _repeated(inside, note) or inside
+    repeated = _repeated(inside, note)
+    inside = repeated or inside
     is_sum = len(split(inside, "+", "-")) > 1
     stands_free = last.text in _BEFORE_A_TERM and cursor.peek().text in _AFTER_A_TERM
     if (is_sum and not stands_free) or last.text in ("/", "^", "_") or not inside:
@@ -155,7 +156,7 @@ def _braced(cursor: Cursor, mark: str, last: Token) -> list[Token]:
     is_apart = inside[0].text == "-" or not (
         is_sum or inside[0].text == "(" or (len(inside) == 1 and starts_symbol(inside[0]))
     )
-    return [Token("{", tuple(inside))] if is_apart else [*inside]
+    return [Token("{", tuple(inside))] if is_apart or repeated else [*inside]
 
 
 def _repeated(inside: Tokens, note: Tokens) -> list[Token] | None:

@@ -19,6 +19,8 @@ VOCABULARY = Vocabulary({"c", "k", "n", "r", "t", "x", "y", "omega"}, {"f"}, {"a
         (r"y = \underbrace{x + 1}_{> 0} - \overbrace{c x}^{A}", "y = x + 1 - c*x"),
         (r"f\underbrace{(x + 1)}_{A}", "f(x + 1)"),
         (r"\underbrace{c \cdots c}_{n - 1 \text{ times}}", "c^(n - 1)"),
+        (r"\ln\underbrace{x \cdots x}_{n} + \ln\underbrace{x + \dots + x}_{n}", "ln(x^n) + ln(n*x)"),
+        (r"\frac{d}{dx}[t^2]_{t=x}", "diff(at(t^2, t, x), x)"),
         (r"x \overset{(a)}{\le} y \quad \text{(by convexity)}", "x <= y"),
         (r"\therefore x = y \qquad (2.1)", "x = y"),
         (r"{\sin^2}x + {a}_n + \operatorname{ch} x", "sin(x)^2 + a(n) + cosh(x)"),
@@ -46,6 +48,7 @@ def test_a_form_with_one_reading(latex, text):
         (r"x + x^2 \big|_0^1", "how far the bar"),
         ("x f'(x)|_{x=0}", "how far the bar"),
         (r"\lim_{) x \to 0} x", "its variable"),
+        (r"\frac{d}{dx}\left[x^2\right]_{x=1}", "before or after"),
         ("x + . 2", "the point"),
         (r"\lim f(x)", "its variable"),
         (r"y - \underbrace{x + 1}_{A}", "only label"),
@@ -66,6 +69,19 @@ def test_a_cyclic_sum():
     assert translate(r"$\sum_{cyc} a^2 b$", Vocabulary({"a", "b", "c"})) == "(a^2*b + b^2*c + c^2*a)"
     with pytest.raises(InputError, match="which letters"):
         translate(r"$\sum_{cyc} ab > 0$ for $d > 0$", Vocabulary({"a", "b", "c"}, is_statement=True))
+
+
+@pytest.mark.parametrize(
+    ("term", "others"), [(r"a \cos A", "A B C"), ("a h_a", "h_a"), ("a p", "p q r"), ("a w_1", "w_1 w_2 w_3")]
+)
+def test_a_letter_that_could_turn_with_the_cycle_is_refused(term, others):
+    with pytest.raises(InputError, match="or turn with it"):
+        translate(rf"$\sum_{{cyc}} {term}$", Vocabulary({*"abc", *others.split()}))
+
+
+def test_other_letters_stay_fixed_in_a_cyclic_sum():
+    assert translate(r"$\sum_{cyc} a^r$", Vocabulary({*"abcr"})) == "(a^r + b^r + c^r)"
+    assert translate(r"$\sum_{cyc} a^p b^q c^r$", Vocabulary({*"abcpqr"})).endswith("c^p*a^q*b^r)")
 
 
 @pytest.mark.parametrize(
