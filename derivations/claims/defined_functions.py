@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 from derivations.claims.domains import read_given, real_names
 from derivations.claims.equation_tables import separate_entries, with_function
-from derivations.claims.equations.clauses import JOINT, with_whole_ranges, words_in
+from derivations.claims.equations.clauses import JOINT, words_in
 from derivations.claims.equations.discovery import closed_up, ends_a_sum, function_heads, given_names_in
 from derivations.claims.equations.terms import differentiated
 from derivations.claims.function_ranges import keeps_within
@@ -24,6 +24,7 @@ from derivations.claims.tables import TomlTable
 from derivations.common.errors import InputError
 from derivations.formulas.functions import CONSTANTS
 from derivations.formulas.latex_reader import is_latex
+from derivations.formulas.latex_reader.lists import with_whole_ranges
 from derivations.formulas.parser import Scope, read, read_scalar, reading_of
 from derivations.formulas.spelling import COUNTING_NAMES, plain
 from derivations.formulas.syntax import names_in
@@ -228,7 +229,12 @@ def defined_functions(table: TomlTable, scope: Scope) -> DefinedFunctions | None
     try:
         declared = vocabulary_of(table, scope)
         names = {*declared.names, *(x for own in heads.values() for x in own)}.union(*map(given_names_in, texts))
-        vocabulary = replace(declared, names=names - heads.keys(), functions={*declared.functions, *heads})
+        vocabulary = replace(
+            declared,
+            names=names - heads.keys(),
+            functions={*declared.functions, *heads},
+            defined={*declared.defined, *heads},
+        )
         readings = [
             reading_of(with_whole_ranges(text if is_latex(text) else closed_up(text), ""), vocabulary, as_printed=True)
             for text in texts

@@ -12,7 +12,6 @@ from derivations import limits
 from derivations.claims.equations.assembly import Assembly, TermEquation
 from derivations.claims.equations.clauses import (
     Clauses,
-    with_lowest_index,
     without_last_dots,
     without_opening_words,
     words_in,
@@ -34,6 +33,7 @@ from derivations.common.errors import InputError
 from derivations.formulas import tree
 from derivations.formulas.derived import from_sympy
 from derivations.formulas.latex_reader import Vocabulary, is_latex
+from derivations.formulas.latex_reader.lists import with_lowest_index
 from derivations.formulas.parser import Scope, is_real_and_finite, read_scalar, reading_of
 from derivations.formulas.symbolic import symbol, symbolic
 from derivations.formulas.tree import Formula

@@ -7,7 +7,6 @@ from typing import Any
 from derivations.claims.defined_functions import defined_functions
 from derivations.claims.domains import whole_names
 from derivations.claims.equation_tables import entries_of, index_of
-from derivations.claims.equations.clauses import with_whole_ranges
 from derivations.claims.loader import read_file
 from derivations.claims.model import ClaimFile
 from derivations.claims.readings import declared_in, with_whole_name_first
@@ -15,6 +14,7 @@ from derivations.claims.relations import refuse_shared_bounds
 from derivations.claims.tables import TomlTable
 from derivations.common.errors import InputError
 from derivations.formulas.latex_reader import Vocabulary, is_latex
+from derivations.formulas.latex_reader.lists import with_whole_ranges
 from derivations.formulas.parser import Scope, UndeclaredName, reading_of
 
 

@@ -10,13 +10,14 @@ from functools import partial
 from typing import Any
 
 from derivations.claims.decimals import printed_decimal
-from derivations.claims.equations.clauses import with_whole_ranges, words_in
+from derivations.claims.equations.clauses import words_in
 from derivations.claims.kinds import ClaimKind
 from derivations.claims.relations import refuse_shared_bounds, split_outside_brackets
 from derivations.claims.tables import TomlTable
 from derivations.formulas import matrices
 from derivations.formulas.functions import CONSTANTS
 from derivations.formulas.latex_reader import Vocabulary, is_latex
+from derivations.formulas.latex_reader.lists import with_whole_ranges
 from derivations.formulas.parser import Scope, reading_of
 from derivations.formulas.spelling import plain
 from derivations.formulas.tree import BINDERS

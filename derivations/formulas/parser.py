@@ -59,7 +59,7 @@ class Scope:
     def vocabulary(self) -> Vocabulary:
         names = {*self.names, *filter(None, [self.index])}
         return Vocabulary(
-            names, set(self.functions), set(self.sequences),
+            names, set(self.functions), set(self.sequences), defined=set(self.functions),
             index=self.index, continuous=self.continuous, notation=self.notation, raised=self.raised,
         )  # fmt: skip
 

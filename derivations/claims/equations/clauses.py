@@ -9,66 +9,13 @@ from dataclasses import dataclass, field
 from derivations.claims.equations.discovery import defined_function
 from derivations.claims.relations import RELATION, refuse_shared_bounds, split_outside_brackets
 from derivations.common.errors import InputError
-from derivations.formulas.latex_reader import Vocabulary, is_latex
+from derivations.formulas.latex_reader import Vocabulary
 from derivations.formulas.latex_reader.vocabulary import Look
 
 JOINT = r"[,;]|\s(?:and|with|where|(?:if|for|when)(?: all| every| each| any)?)\s"
-_LISTED_INDICES = re.compile(
-    r"(?<![\w_^{])(\\ell|[A-Za-z])\s*=\s*(-?\d{1,9}(?:\s*,\s*-?\d{1,9})*)\s*,?\s*(?:\.\.\.|…|\\[lc]?dots[bc]?)"
-    # The last index, if the list has one.
-    r"(?:\s*,?\s*(\\infty|∞|\w+(?:\s*[-+]\s*\d+)?)(?=\s*(?:$|[,;$)]|\.(?!\d))|\s+(?:and|if|with|where)\s))?"
-)
 # How far below 0 a case such as n <= 1 may give first values.
 _FARTHEST_CASE = 99
 _NUMBER = r"-?\d+(?:\.\d+)?"
-
-
-def with_lowest_index(text: str, index: str | None = None) -> str:
-    """Write n = 1, 2, ... as n >= 1, and n = 1, ..., 5 as 1 <= n <= 5.
-
-    Any other list is refused, and so is one of another name than a known index.
-    """
-
-    def as_bound(found: re.Match[str]) -> str:
-        if index is not None and not _is_index(found[1], index):
-            raise InputError(f"in '{found[0]}', {found[1]} is not the index. List its values under parameters")
-        first, last = _ends(found)
-        return f"{first} <= {found[1]} <= {last}" if last else f"{found[1]} >= {first}"
-
-    return _LISTED_INDICES.sub(as_bound, _without_set_braces(text))
-
-
-def with_whole_ranges(text: str, index: str) -> str:
-    """As `with_lowest_index`, for a claim. A listed name that is not the index is declared whole."""
-
-    def as_bound(found: re.Match[str]) -> str:
-        first, last = _ends(found)
-        if _is_index(found[1], index):
-            return with_lowest_index(found[0])
-        whole, joint = (r"\text{integer }", r"\text{ and }") if is_latex(text) else ("integer", "and")
-        return f"{whole} {found[1]} >= {first}" + (f" {joint} {found[1]} <= {last}" if last else "")
-
-    return _LISTED_INDICES.sub(as_bound, _without_set_braces(text))
-
-
-def _without_set_braces(text: str) -> str:
-    return re.sub(r"(?:\\in|∈| in )\s*\\?\{(\s*-?\d[^{}]*?(?:\.\.\.|…|dots)[^{}]*?)\s*\\?\}", r" = \1", text)
-
-
-def _is_index(written: str, index: str) -> bool:
-    return written == index or (written == "\\ell" and index in ("l", "ell"))
-
-
-def _ends(listed: re.Match[str]) -> tuple[int, str]:
-    """Return the first of the listed numbers, and the last if there is one."""
-    first, *later = map(int, listed[2].split(","))
-    if later != [*range(first + 1, first + 1 + len(later))]:
-        raise InputError(f"'{listed[0]}' does not go up in steps of 1. Write the cases with piecewise(...) or mod(...)")
-    if listed[3] not in (None, "oo", "∞", "\\infty"):
-        return first, listed[3]
-    if re.match(r"[\w.]", listed.string[listed.end() :].removeprefix(".")):
-        raise InputError(f"it is not clear where '{listed[0]}' ends. Write the range with <=")
-    return first, ""
 
 
 def without_opening_words(text: str) -> str:

@@ -138,7 +138,7 @@ def _head_of(clause: Tokens) -> str | None:
         return None
     if cursor.peek().text != "(":
         return None
-    return f"{symbol.spelling(Vocabulary()) or ''}({flattened(cursor.take_bracket())}) ="
+    return f"{symbol.spelling(Vocabulary()) or ''}({flattened(cursor.take_bracket()).replace(';', ',')}) ="
 
 
 def _latex_clauses(text: str) -> list[list[Token]]:
@@ -195,6 +195,7 @@ def discovered(texts: Sequence[str], declared: Vocabulary, definitions: set[str]
         declared,
         names={*declared.names, index, *constants},
         functions={*declared.functions, *functions},
+        defined={*declared.defined, *functions},
         sequences=sequences - functions,
         index=index,
         continuous=continuous,
@@ -238,8 +239,8 @@ def _starts(use: Use, texts: Sequence[str]) -> bool:
 
 def _defined_functions(texts: Sequence[str], index: str, declared: Vocabulary) -> Iterator[str]:
     for text in texts:
-        for clause in re.split(r"q?quad|where|;|,(?![^()]*\))", _flat(text)):
-            if (found := defined_function(clause, index)) and found[0] not in declared:
+        for clause in re.split(r"q?quad|where|[,;](?![^()]*\))", _flat(text)):
+            if (found := defined_function(clause.replace(";", ","), index)) and found[0] not in declared:
                 yield found[0]
 
 

@@ -1,7 +1,8 @@
 """Names as a mathematician writes them, and the check that users' notation is notation and nothing more."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import replace
 from functools import lru_cache
 
 from derivations.common.errors import InputError
@@ -154,12 +155,16 @@ def _box(latex: str, binding: Binding | None = None) -> Box:
     return Box(latex, width if latex.startswith(r"\mathrm") else 0.5 + 0.6 * width, binding)
 
 
-def name_box(name: str, notation: Mapping[str, str]) -> Box:
-    """Notation that is not allowed is passed over."""
+def name_box(name: str, notation: Mapping[str, str], bound: Set[str] = frozenset()) -> Box:
+    """Notation that is not allowed is passed over. A label that would seem to hold a `bound` letter is set upright."""
     if name.endswith("'"):
-        stem = at_least(Binding.ATOM, name_box(name.rstrip("'"), notation))
+        stem = at_least(Binding.ATOM, name_box(name.rstrip("'"), notation, bound))
         return scripted(stem, above=Box(r"\prime" * name.count("'"), 1))
-    return (notation_box(notation[name]) if name in notation else None) or _box(_spelt(name))
+    box = (notation_box(notation[name]) if name in notation else None) or _box(_spelt(name))
+    for label in name.split("_")[1:]:
+        if not bound.isdisjoint(label):
+            box = replace(box, latex=box.latex.replace(f"_{{{label}}}", rf"_{{\mathrm{{{label}}}}}"))
+    return box
 
 
 def at_index(names: Sequence[str], index: str, derived: Sequence[str] = ()) -> dict[str, str]:

@@ -23,6 +23,7 @@ from derivations.formulas.latex.boxes import (
 from derivations.formulas.latex.calls import call, power_of_call
 from derivations.formulas.latex.names import name_box
 from derivations.formulas.syntax import source_of
+from derivations.formulas.tree import BINDERS
 
 RELATIONS = {
     "=": "=", "==": "=", "~": r"\sim", "≈": r"\approx",
@@ -59,6 +60,8 @@ class Setter:
     source: str
     notation: Mapping[str, str]
     slashes: bool
+    # The variables of the sums and integrals around what is set.
+    bound: frozenset[str] = frozenset()
 
     @property
     def small(self) -> "Setter":
@@ -72,7 +75,7 @@ class Setter:
             case ast.Constant():
                 return number(self.text(node))
             case ast.Name():
-                return name_box(self.text(node), self.notation)
+                return name_box(self.text(node), self.notation, self.bound)
             case ast.Subscript(value=ast.Name()):
                 return scripted(at_least(Binding.ATOM, self.set(node.value)), below=self.small.set(node.slice))
             case ast.BinOp(op=ast.Add() | ast.Sub()):
@@ -88,6 +91,8 @@ class Setter:
                 return self._product(node) if isinstance(node.op, ast.Mult) else self.quotient(node.left, node.right)
             case ast.BinOp(op=ast.Pow()):
                 return self.power(node.left, node.right)
+            case ast.Call(func=ast.Name(id=head), args=[_, ast.Name() as variable, *_], keywords=[]) if head in BINDERS:
+                return call(replace(self, bound=self.bound | {self.text(variable)}), head, node.args)
             case ast.Call(func=ast.Name(), keywords=[]):
                 return call(self, self.text(node.func), node.args)
             case ast.List():

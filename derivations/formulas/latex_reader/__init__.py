@@ -4,6 +4,7 @@ The grammar is strict, and knows the declared names: a(1 - x) is a product if a 
 sequence. Whatever has two readings is refused with the cause, as are 1/2n, \sin x/2 and x^23.
 
     tokens       TeX's tokens, less spacing, sizes and fonts
+    lists        n = 1, 2, ... as a range
     vocabulary   the declared names
     symbols      a letter with its accents and scripts, and the name that it stands for
     ornaments    notes, idle braces and rarer spellings
@@ -19,6 +20,8 @@ sequence. Whatever has two readings is refused with the cause, as are 1/2n, \sin
     reach        what may follow a function, so that it is plain where its argument ends
     calls        built-in functions, with or without brackets
     names        names, terms of sequences, and letters with a standard meaning
+    families     f_n(x) and (f \circ g)(x), for declared functions
+    gradients    \nabla f(x), and inner products with it
     operators    sums, products, integrals and limits
     derivatives  quotients of differentials, and primes on brackets
     values       scripts on a bracket or a bar
@@ -26,6 +29,7 @@ sequence. Whatever has two readings is refused with the cause, as are 1/2n, \sin
     cases        cases, indicators and matrices
     chains       spaces in a chain of relations that could start a condition
     joints       spaces and words between clauses that leave two readings
+    approaches   a limit that is noted on a relation or a remainder
     statements   relations, conditions and lists of equations
 
 >>> translate(r"$x_{n+1} = \frac12 \sin x_n + a(1 - x_n)$", Vocabulary({"a", "n"}, sequences={"x"}, index="n"))

@@ -105,8 +105,7 @@ class ArithmeticReader(DotsReader):
         if not dots:
             return found
         signed = [term if sign == "+" else negated(term) for sign, term in found]
-        has_stray_minus = is_minus and not any(term.text.startswith("-") for term in signed[: dots + 1])
-        read = None if has_stray_minus else self.dots("sum", signed, dots).read(is_endless=is_endless)
+        read = self.dots("sum", signed, dots, "-" if is_minus else "+").read(is_endless=is_endless)
         if not read:
             raise self.refusal("it is not clear which terms the dots stand for. Write \\sum")
         return [("+", read[0]), *found[dots + 1 + read[1] :]]
@@ -203,7 +202,7 @@ class ArithmeticReader(DotsReader):
             return self.group()
         if token.text in _FENCES:
             return self.fenced()
-        if token.text in OPENING:
+        if token.text in ("(", *OTHER_MEANINGS):
             return self.bracketed()
         if self.skip(r"\infty"):
             return Part("oo")

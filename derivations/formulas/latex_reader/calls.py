@@ -20,6 +20,7 @@ from derivations.formulas.latex_reader.reach import (
 from derivations.formulas.latex_reader.symbols import (
     flattened,
     letter_of,
+    separators,
     split,
     starts_symbol,
 )
@@ -158,6 +159,13 @@ class CallReader(ArithmeticReader):
 
     def arguments(self) -> list[Part]:
         return [self.whole(tokens) for tokens in split(self.take_bracket(), ",")]
+
+    def own_arguments(self) -> list[Part]:
+        r"""Those of a declared function, where a semicolon may set the parameters apart, as in f(x; \theta)."""
+        inside = self.take_bracket()
+        if separators(inside, ";") and re.search(r"\d,\d", flattened(inside)):
+            raise self.refusal("beside a semicolon, the comma could be that of a decimal. Write only commas")
+        return [self.whole(tokens) for tokens in split(inside, ",", ";")]
 
     def group_argument(self, function: str) -> list[Part]:
         inner = self.reader(self.take().group or ())

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from derivations.formulas.latex_reader.calls import BRACKETS, COUNTING
 from derivations.formulas.latex_reader.conditions import ConditionReader, trimmed
+from derivations.formulas.latex_reader.ornaments import INDICATOR
 from derivations.formulas.latex_reader.parts import Level, Part, called, names_of
 from derivations.formulas.latex_reader.symbols import flattened, separators, split
 from derivations.formulas.latex_reader.tokens import GAP, NEW_LINE, RELATIONS, Token, Tokens
@@ -32,15 +33,23 @@ class CaseReader(ConditionReader):
         return super().primary()
 
     def indicator(self) -> Part | None:
-        r"""Read \mathbf{1}_{x > 0}, \mathbb{1}\{x > 0\} or \mathbb{I}(x > 0). Return None if none starts here."""
+        r"""Read \mathbf{1}_{x > 0}, \mathbb{I}(x > 0) or \chi_{[0, 1]}(x). Return None if none starts here."""
         token = self.peek()
-        if token.text not in ("1", "I") or token.font in ("", "upright") or token.text in self.vocabulary:
+        is_marked = token.text in ("1", "I") and token.font not in ("", "upright")
+        if not (is_marked or token.text in (INDICATOR, r"\chi")) or token.text.lstrip("\\") in self.vocabulary:
             return None
         ahead = self.reader(self.tokens[self.position + 1 :])
         inside = ahead.argument() if ahead.skip("_") else ahead.take_bracket() if ahead.peek().text in BRACKETS else []
+        is_interval = self.peek(1).text == "_" and flattened(inside[:1]) in ("(", "[") and separators(inside[1:-1], ",")
+        if is_interval and ahead.peek().text == "(" and not (ahead.peek().apart or self.vocabulary.matrices):
+            condition = self.condition([*ahead.take_bracket(), Token(r"\in"), *inside])
+            self.position += ahead.position + 1
+            return called("piecewise", Part("1"), condition, Part("0"))
         if inside and inside[0].text in BRACKETS and len(self.reader(inside).bracket() or ()) + 2 == len(inside):
             inside = inside[1:-1]
         if not separators(inside, *RELATIONS):
+            if token.text == INDICATOR:
+                raise self.refusal("an indicator needs a condition, or an interval and then its argument")
             return None
         self.position += ahead.position + 1
         if self.peek().text == "(" and self.whole(self.bracket() or ()).level > Level.SUM:
@@ -58,7 +67,7 @@ class CaseReader(ConditionReader):
     def cases(self) -> Part:
         parts: list[Part] = []
         for row in self.rows():
-            cells = [cell for cell in (row if len(row) > 1 else split(row[0], GAP)) if trimmed(cell)]
+            cells = [cell for cell in (row if len(row) > 1 else _cells(row[0])) if trimmed(cell)]
             if len(cells) != 2 or len(parts) % 2:
                 raise self.refusal("each case is a value, then &, then its condition, and 'otherwise' comes last")
             value, condition = (trimmed(cell) for cell in cells)
@@ -74,3 +83,13 @@ class CaseReader(ConditionReader):
         if not found or found[1] not in (*COUNTING, "" if self.vocabulary.continuous else self.vocabulary.index):
             return [condition]
         return [[*condition[:2], *number] for number in split(condition[2:], ",")]
+
+
+def _cells(row: Tokens) -> list[list[Token]]:
+    """Cut a case that has no & at a wide space, or else before its first word, or else at a comma."""
+    if separators(row, GAP):
+        return split(row, GAP)
+    value = split(row, "if", "for", "when", "otherwise", "else")[0]
+    if len(value) < len(row):
+        return [value, [*row[len(value) :]]]
+    return [[*row]] if re.search(r"\d,\d", flattened(row)) else split(row, ",")

@@ -6,7 +6,7 @@ from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.brackets import refuse_idle_brackets
 from derivations.formulas.latex_reader.parts import Level, Part, names_of
 from derivations.formulas.latex_reader.symbols import flattened, separators, split
-from derivations.formulas.latex_reader.tokens import GAP, RELATIONS, Tokens, source
+from derivations.formulas.latex_reader.tokens import GAP, NOT_CONGRUENT, RELATIONS, Tokens, source
 from derivations.formulas.latex_reader.values import ValueReader
 
 _SETS = {"R": "real", "Z": "integer"}
@@ -14,7 +14,7 @@ _SETS = {"R": "real", "Z": "integer"}
 _HALF_LINES = {
     **dict.fromkeys(("N_0", "Z_>=0"), "integer {} >= 0"),
     **dict.fromkeys(("N^*", "N^+", "N_+", "N_>0", "Z^+", "Z_>0", "Z_>=1"), "integer {} >= 1"),
-    **dict.fromkeys(("R^+", "R_>0", "R_++"), "{} > 0"),
+    **dict.fromkeys(("R^+", "R_>0", "R_++", "R_+^*", "R^*_+", "R^+*"), "{} > 0"),
     "R_>=0": "{} >= 0",
 }
 
@@ -25,7 +25,7 @@ class ConditionReader(ValueReader):
         relation, *moduli = split(tokens, r"\pmod")
         if not moduli:
             return None
-        sides = split(relation, r"\equiv", "=")
+        sides = split(relation, r"\equiv", "=", NOT_CONGRUENT)
         if len(sides) != 2 or [*map(len, moduli)] != [1]:
             raise self.refusal("write a congruence as a \\equiv b \\pmod{m}")
         left, right, modulus = map(self.whole, (*sides, moduli[0][0].group or moduli[0]))
@@ -37,7 +37,8 @@ class ConditionReader(ValueReader):
         if is_claimed and may_be_fraction and not re.search(r"^1$|[/.]|\bpi\b", modulus.text):
             # In number theory 1/2 is the inverse of 2. That agrees with the remainder only for a whole difference.
             remainder = f"piecewise({remainder}, frac({difference}) = 0)"
-        return Part(f"{remainder} = 0", names=names_of((left, right, modulus)))
+        text = f"abs({remainder}) > 0" if separators(relation, NOT_CONGRUENT) else f"{remainder} = 0"
+        return Part(text, names=names_of((left, right, modulus)))
 
     def check_relations(self, tokens: Tokens) -> None:
         """Refuse a relation that its author may have meant as another."""
@@ -46,6 +47,8 @@ class ConditionReader(ValueReader):
             if (mark.text, sign.text) == ("!", "=") and not sign.spaced and (mark.spaced or value.text == "0"):
                 raise self.refusal("!= could be a factorial before =, or mean 'not equal'. Write \\ne, or n! = ...")
         last, signs = split(tokens, *RELATIONS)[-1], separators(tokens, *RELATIONS)
+        if NOT_CONGRUENT in signs:
+            raise self.refusal("\\not\\equiv is read only in a congruence, with \\pmod{m}")
         for side in split(tokens, *RELATIONS) if signs and r"\in" not in signs else ():
             refuse_idle_brackets(side)
         residue, *moduli = split(last, r"\bmod")
@@ -99,6 +102,9 @@ class ConditionReader(ValueReader):
         if first.font and (half_line := _HALF_LINES.get(re.sub("[{} ]", "", source(tokens)))):
             is_time = self.vocabulary.continuous and name == self.vocabulary.index
             return "real " * (first.text == "R" and not is_time) + half_line.format(name)
+        is_new_name = name.isidentifier() and name not in self.vocabulary.varying and not is_claimed
+        if first.font and is_new_name and re.fullmatch(r"R(setminus|backslash)\{0\}", flattened(tokens)):
+            return f"real {name} != 0"
         if re.fullmatch(r"\{-?\d{1,9}(,-?\d{1,9})+\}", flattened(tokens)) and first.text == r"\{":
             values = [int(value) for value in flattened(tokens[1:-1]).split(",")]
             is_name = name.isidentifier() and name not in self.vocabulary.sequences and not is_claimed
@@ -123,7 +129,7 @@ class ConditionReader(ValueReader):
 
 def trimmed(tokens: Tokens) -> Tokens:
     """Without the punctuation and the words that stand around a case."""
-    kept, idle = list(tokens), (",", ".", ";", GAP, "if", "for", "when", "is")
+    kept, idle = list(tokens), (",", ".", ";", ":", GAP, "if", "for", "when", "is")
     while kept and kept[0].text in idle and kept[0].text != ".":
         kept.pop(0)
     while kept and kept[-1].text in idle:

@@ -80,7 +80,9 @@ class DerivativeReader(OperatorReader):
             body = self.whole(above.tokens[above.position :])
             self.check_differentiated(top[0], body)
             is_at_index = [self.peek(i).text for i in range(3)] == ["(", variable, ")"] and body.text.isidentifier()
-            self.position += 3 if is_at_index else 0
+            if function := self.lone_function(above.tokens[above.position :]):
+                body = self.at_own_variables(function, variable) or body
+            self.position += 3 if is_at_index and not function else 0
             if _fixed_call(body, variable) in self.vocabulary or self.starts_point():
                 raise self.refusal(DERIVATIVE_AT_POINT)
         else:
@@ -98,6 +100,15 @@ class DerivativeReader(OperatorReader):
                 raise self.refusal(DERIVATIVE_AT_POINT)
         orders = [Part(order)] if order != "1" else []
         return replace(called("diff", body, Part(variable, names=frozenset([variable])), *orders), level=Level.POWER)
+
+    def at_own_variables(self, function: str, variable: str) -> Part | None:
+        r"""Take the (x, y) of \frac{\partial f}{\partial x}(x, y). In (y, x), the x below could be the first place."""
+        if self.peek().text != "(" or self.peek().apart:
+            return None
+        letters = [flattened(tokens) for tokens in split(self.bracket() or (), ",")]
+        in_space = [letter for letter in letters if letter != "t"]
+        is_plain = {*letters} <= _VARIABLES and len({*letters}) == len(letters) and in_space == sorted(in_space)
+        return called(function, *self.arguments()) if variable in letters and is_plain else None
 
     def starts_point(self) -> bool:
         """After dy/dt, a bracket is a factor only if it holds a sum, or a product with a sequence or a function."""

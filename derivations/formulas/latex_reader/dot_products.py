@@ -14,10 +14,10 @@ Factors = Sequence[tuple[str, Part]]
 
 
 class DotsReader(NeighbourReader):
-    def dots(self, function: str, parts: list[Part], position: int) -> Dots:
+    def dots(self, function: str, parts: list[Part], position: int, sign: str = "+") -> Dots:
         taken = {name for name in DOTS_VARIABLES if self.is_known(name)}
         whole = {*self.counters, *(() if self.vocabulary.continuous else [self.vocabulary.index])}
-        return Dots(function, parts[:position], parts[position], parts[position + 1 :], taken, whole)
+        return Dots(function, parts[:position], parts[position], parts[position + 1 :], taken, whole, sign)
 
     def dotted_product(self, before: Factors, sign: str, after: Factors) -> Part:
         r"""The dots take in the whole term. In 2 \cdot 4 \cdots 2n, factors with no sign between them are one.

@@ -14,6 +14,7 @@ from derivations.formulas.latex_reader.symbols import (
     split,
     starts_symbol,
     starts_symbol_or_number,
+    subscript_letters,
 )
 from derivations.formulas.latex_reader.tokens import END, Tokens
 from derivations.formulas.spelling import EXPECTATION
@@ -50,19 +51,6 @@ class NameReader(CallReader):
             body, *others = split(self.take_bracket(), ",")
             count = 1 if len(others) == 2 else 2
             return self.average(body, others[:count], others[count:])
-        if self.skip(r"\nabla"):
-            order = 2 if flattened([self.peek(), self.peek(1)]) == "^2" else 1
-            self.position += 2 * (order - 1)
-            symbol = read_symbol(self) if starts_symbol(self.peek()) else None
-            if (
-                not symbol
-                or symbol.primes
-                or not (gradient := self.derivative_of_function(replace(symbol, primes=order)))
-            ):
-                raise self.refusal(
-                    "\\nabla is read only before a declared function of one variable, as in \\nabla f(x)"
-                )
-            return gradient
         if function := self.function_named(token):
             self.take()
             return self.named_function(function)
@@ -103,6 +91,7 @@ class NameReader(CallReader):
         return replace(called("gaussian", inside, *names, *others), names=free)
 
     def symbol(self, symbol: Symbol) -> Part:
+        self.check_subscript(symbol)
         if (term := self.term_of(symbol)) is not None:
             return term
         if symbol.is_bare and symbol.letter == "Delta" and starts_symbol(self.peek()) and not self.peek().apart:
@@ -115,7 +104,7 @@ class NameReader(CallReader):
         if name in self.vocabulary.functions and name not in self.bound and self.is_call(name):
             if symbol.above is not None:
                 raise self.refusal(f"this could be a power or an iterate of {name}. Write {name}(x)^2")
-            value = called(name, *self.arguments())
+            value = called(name, *self.own_arguments())
             return replace(value, names=value.names | ({name} & self.vocabulary.matrices))
         part = Part(name, names=frozenset([name]))
         if symbol.above is None:
@@ -136,6 +125,18 @@ class NameReader(CallReader):
         if name == "e" and name in self.vocabulary.sequences and not self.vocabulary.continuous:
             raise self.refusal("e is a sequence here. Write \\exp or \\mathrm{e} for the exponential")
         return self.raised(part, symbol.above)
+
+    def check_subscript(self, symbol: Symbol) -> None:
+        """A declared name such as f_i would stay the same while the i of a sum runs."""
+        label = flattened(symbol.below or ())
+        letters = [*subscript_letters(symbol.below or ())]
+        is_word = len(letters) > 2 and (label == "min" or not {*letters} <= {"i", *COUNTING})
+        running = sorted(self.bound.intersection(letters)) if not is_word else []
+        name = running and (symbol.declared(self.vocabulary) or symbol.undifferentiated.declared(self.vocabulary))
+        if name:
+            raise self.refusal(
+                f"{name} is one declared name, which would not change while {running[0]} runs. Rename one of them"
+            )
 
     def may_be_index(self, raised: Tokens) -> bool:
         """On a sequence that has no other index, as in x^{2n} and x^{(n)2}."""
@@ -190,6 +191,8 @@ class NameReader(CallReader):
             return self.with_power(Part("euler_gamma"), symbol)
         if spelling and flattened(symbol.above or ()) == "2" and f"{spelling}2" in vocabulary.names:
             return Part(f"{spelling}2", Level.POWER, frozenset([f"{spelling}2"]))
+        if spelling and symbol.below and (labelled := self.with_raised_label(symbol)):
+            return self.symbol(labelled)
         if symbol.is_bare and has_bracket and letter in LANDAU and symbol.above is None:
             return called(letter, *self.arguments())
         if (derivative := self.derivative_of_function(symbol)) is not None:
@@ -219,6 +222,13 @@ class NameReader(CallReader):
         elif letter == "lambda" and self.peek().text == "(" and vocabulary.matrices and symbol.above is None:
             return called("eigenvalue", *self.arguments(), self.whole(symbol.below))
         return None
+
+    def with_raised_label(self, symbol: Symbol) -> Symbol | None:
+        """Return s_a^b or s_a^{(b)} as s_{ab}, if that is declared and none of its letters runs."""
+        label = symbol.raised_bracket or symbol.above or ()
+        joined = replace(symbol, below=[*(symbol.below or ()), *label], above=None)
+        is_label = label and all(map(starts_symbol, label)) and flattened(label) != self.vocabulary.index
+        return joined if is_label and joined.declared(self.vocabulary) else None
 
     def exponential(self, symbol: Symbol) -> Part:
         if symbol.above is None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from derivations import limits
 from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.calls import COUNTING
-from derivations.formulas.latex_reader.names import NameReader
+from derivations.formulas.latex_reader.gradients import GradientReader
 from derivations.formulas.latex_reader.parts import Level, Part, binding, called
 from derivations.formulas.latex_reader.symbols import flattened, read_symbol, separators, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import ARROWS, END, RELATIONS, Token, Tokens
@@ -23,7 +23,7 @@ _NO_POINT = "a limit needs its variable and its point, as in n \\to \\infty"
 _SIDES = {"+": "1", "-": "-1"}
 
 
-class OperatorReader(NameReader):
+class OperatorReader(GradientReader):
     def primary(self) -> Part:
         text = self.peek().text
         if text in (r"\sum", r"\prod"):
@@ -87,13 +87,19 @@ class OperatorReader(NameReader):
 
     def sum_or_product(self) -> Part:
         is_operand = self.is_operand()
-        function = "sum" if self.take().text == r"\sum" else "product"
+        function = "sum" if (operator := self.take()).text == r"\sum" else "product"
         below, above = self.scripts()
         if function == "sum" and not above and flattened(below) in ("cyc", "cycl", "cyclic") and not is_operand:
             return self.cyclic_sum()
+        others = []
+        if above and (twice := re.match(r"([i-n]),(?!\1)[i-n]=\d+$", flattened(below))) and len(below[0].text) == 1:
+            # The inner operator of \sum_{i,j=1}^n is put before the summand.
+            inner = Token("_"), Token("{", tuple(below[2:])), Token("^"), Token("{", tuple(above))
+            self.tokens[self.position : self.position] = [operator, *inner]
+            below, others = [Token(twice[1]), *below[3:]], [flattened(below[2:3])]
         variable, first, last = self.range_of(below, above)
         whole = binding(function, self.body(function, variable, is_operand=is_operand), variable, first, last)
-        return replace(whole, running=frozenset([variable]) - whole.names)
+        return replace(whole, running=frozenset([variable, *others]) - whole.names)
 
     def cyclic_sum(self) -> Part:
         """It runs over a, b, c, with d if that is declared, or over x, y, z, if no other letters could be meant."""
@@ -154,10 +160,16 @@ class OperatorReader(NameReader):
         if not all(ends):
             raise self.refusal("an integral needs both its ends, as in \\int_0^1")
         integrand, variable = self.up_to_differential()
+        ends = self.without_variable(ends[0], variable), self.without_variable(ends[1], variable)
         reader = self.reader(integrand or [Token("1")])
         reader.bound = self.bound | {variable}
         whole = binding("integral", reader.whole(reader.tokens), variable, *map(self.whole, ends))
         return replace(whole, differential=variable)
+
+    def without_variable(self, end: Tokens, variable: str) -> Tokens:
+        r"""Take the x = off an end, as in \int_{x=0}^1."""
+        sides = split(end, "=")
+        return sides[1] if len(sides) == 2 and self.variable(sides[0]) == variable else end
 
     def up_to_differential(self) -> tuple[Tokens, str]:
         r"""Take the integrand and its dx, which may be the last factor of the numerator in \frac{dx}{x}."""

@@ -6,11 +6,24 @@ from dataclasses import replace
 from derivations.common.errors import InputError
 from derivations.formulas.functions import SPELLINGS
 from derivations.formulas.latex_reader.symbols import Cursor, flattened, letter_of, separators, split, starts_symbol
-from derivations.formulas.latex_reader.tokens import END, GAP, NEW_LINE, RELATIONS, Token, Tokens, source, tokenize
+from derivations.formulas.latex_reader.tokens import (
+    END,
+    GAP,
+    NEW_LINE,
+    NOT_CONGRUENT,
+    RELATIONS,
+    Token,
+    Tokens,
+    source,
+    tokenize,
+)
 from derivations.formulas.latex_reader.vocabulary import ACCENTS
 
 # The bar of F(x)|_0^1, which has no partner.
 EVALUATED = r"\evaluated"
+# The 1 of an indicator, which is no digit.
+INDICATOR = r"\indicator"
+_SETS = {f"\\{letter * count}": letter for letter in "RZN" for count in (1, 2)}
 _STACKS = (r"\underset", r"\overset", r"\stackrel")
 _BRACES = {r"\underbrace": "_", r"\overbrace": "^"}
 _TAKING_ARGUMENTS = ("frac", "binom", "sqrt", "pmod", "underset", "overset", "stackrel", "dddot", *ACCENTS)
@@ -79,7 +92,7 @@ def _rewritten(cursor: Cursor, before: Tokens) -> list[Token]:
         if base[0].text in RELATIONS and _LABEL.fullmatch(flattened(note)):
             cursor.position += 2
             return [*base]
-        if token.text == r"\underset" and base[0].text == r"\lim":
+        if token.text == r"\underset" and base[0].text in (r"\lim", "o", "O"):
             cursor.position += 2
             return [*base, Token("_"), Token("{", tuple(note))]
     if token.text in (r"\begin{alignat}", r"\end{alignat}"):
@@ -88,6 +101,10 @@ def _rewritten(cursor: Cursor, before: Tokens) -> list[Token]:
     if token.text == r"\partial" and cursor.peek().text == "_" and flattened([cursor.peek(1)]) in ("x", "t"):
         cursor.take()
         return [Token(r"\frac"), Token("{", (token,)), Token("{", (token, *cursor.argument()))]
+    if token.text == "1" and _is_indicator(token, cursor, last):
+        return [Token(INDICATOR)]
+    if token.text in _SETS and last.text == r"\in":
+        return [Token(_SETS[token.text], font="bb")]
     if token.word and token.text == "lim":
         return [Token(r"\lim")]
     if token.group and last.text not in ("^", "_") and _is_idle(token.group, cursor.peek(), before):
@@ -96,7 +113,7 @@ def _rewritten(cursor: Cursor, before: Tokens) -> list[Token]:
         cursor.position -= 1
         return [Token(r"\pmod"), Token("{", tuple(cursor.take_bracket()[1:]))]
     if token.text == r"\mod":
-        if not separators(before, r"\equiv"):
+        if not separators(before, r"\equiv", NOT_CONGRUENT):
             raise InputError("\\mod could state a congruence or a remainder. Write a \\equiv b \\pmod{m}, or \\bmod")
         return [Token(r"\pmod"), Token("{", tuple(_modulus(cursor)))]
     if token.text in ("|", r"\rvert") and cursor.peek().text in ("_", "^") and _has_no_partner(token, before):
@@ -104,6 +121,18 @@ def _rewritten(cursor: Cursor, before: Tokens) -> list[Token]:
     if token.text == r"\in" and cursor.peek().text in ("[", "]", "("):
         _turn_brackets(cursor)
     return [token]
+
+
+def _is_indicator(one: Token, cursor: Cursor, last: Token) -> bool:
+    """Whether this 1 has a condition or an interval below it. A plain one could also end a number or be a script."""
+    is_marked = one.font not in ("", "upright")
+    if last.text in ("^", "_") or not (is_marked or last.text not in (*"0123456789.", r"\frac")):
+        return False
+    below = cursor.peek(1).group if cursor.peek().text == "_" else None
+    if not below:
+        return is_marked and cursor.peek().text == r"\{"
+    is_interval = below[0].text in ("(", "[") and bool(separators(below[1:-1], ","))
+    return is_interval or any(token.text in RELATIONS for token in below)
 
 
 def _is_idle(group: Tokens, after: Token, before: Tokens) -> bool:
@@ -115,8 +144,15 @@ def _is_idle(group: Tokens, after: Token, before: Tokens) -> bool:
         return first.text != r"\sqrt" and (len(group) == 1 or (len(group) == 3 and texts[1] in ("^", "_")))
     if texts[0] == "d" and len(group) == 2 and starts_symbol(group[1]):
         return any(token.text == r"\int" for token in before) and after.text in (*_AFTER_A_TERM, "{", "d")
+    if texts[0] == "(" and before and (letter_of(before[-1]) or before[-1].text == "'") and not before[-1].word:
+        # SymPy writes f{\left(x \right)}.
+        return texts.count("(") == texts.count(")") and _is_one_bracket(group)
     is_bracket = after.text == "(" and "'" in texts
     return bool(letter_of(first)) and set(texts[1:]) <= {"'"} and (after.text == "_" or is_bracket)
+
+
+def _is_one_bracket(tokens: Tokens) -> bool:
+    return len(Cursor(tokens).bracket() or ()) + 2 == len(tokens)
 
 
 def _modulus(cursor: Cursor) -> Tokens:
@@ -134,8 +170,11 @@ def _has_no_partner(bar: Token, before: Tokens) -> bool:
 def _turn_brackets(cursor: Cursor) -> None:
     """Write the open ends of ]0, 1[ with round brackets."""
     tokens, start = cursor.tokens, cursor.position
-    end = next((i for i in range(start + 1, len(tokens)) if tokens[i].text in ("(", ")", "[", "]")), start)
-    if end > start and separators(tokens[start + 1 : end], ",", ";") and tokens[end].text != "(":
+    end, depth = start + 1, 0
+    while end < len(tokens) and (depth or tokens[end].text not in (")", "[", "]")):
+        depth += (tokens[end].text == "(") - (tokens[end].text == ")")
+        end += 1
+    if end < len(tokens) and separators(tokens[start + 1 : end], ",", ";"):
         tokens[start] = Token("(") if tokens[start].text == "]" else tokens[start]
         is_last = end + 1 == len(tokens) or tokens[end + 1].text in (",", ".", ":", GAP) or tokens[end + 1].word
         tokens[end] = Token(")") if tokens[end].text == "[" and is_last else tokens[end]
@@ -178,5 +217,5 @@ def _repeated(inside: Tokens, note: Tokens) -> list[Token] | None:
     # With no sign, 9 \ldots 9 is a row of digits, and in xy \cdots xy the note could count either letter.
     is_letter = len(items[0]) == 1 and starts_symbol(items[0][0])
     is_number = flattened(items[0]).isdigit() and separators(inside, r"\cdot", r"\times")
-    is_bracket = items[0][0].text == "(" and len(Cursor(items[0]).bracket() or ()) + 2 == len(items[0])
+    is_bracket = items[0][0].text == "(" and _is_one_bracket(items[0])
     return [*item, Token("^"), Token("{", tuple(count))] if is_letter or is_number or is_bracket else None

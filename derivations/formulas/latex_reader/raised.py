@@ -1,10 +1,11 @@
 r"""Iterates with a raised index and no brackets, as in x^{k+1} = x^k - \eta f'(x^k).
 
-A left side x^{k+1} shows the notation, if x has no other index in the equations. Then (x^k)^2 is a square.
+A left side x^{k+1}, or one with a difference of such terms, shows the notation, if x has no other index in the
+equations. Then (x^k)^2 is a square.
 """
 
 import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import replace
 
 from derivations.common.errors import InputError
@@ -27,6 +28,10 @@ def raised_names(equations: Sequence[Tokens], vocabulary: Vocabulary) -> frozens
     """Return the sequences that these equations write so."""
     heads = {name: index for tokens in equations for name, index in _heads(tokens, vocabulary)}
     symbols = [symbol for tokens in equations for symbol in _symbols(tokens)]
+    if not any(re.fullmatch(r"[ijklmnt]([-+]\d+)?", flattened(symbol.below or ())) for symbol in symbols):
+        plain = {symbol.spelling(vocabulary) for symbol in symbols if symbol.above is None}
+        differences = (found for tokens in equations for found in _differences(tokens, vocabulary))
+        heads = {name: index for name, index in differences if name not in plain} | heads
     shifted = {symbol.spelling(vocabulary) for symbol in symbols if (found := _shift(symbol)) and found[2]}
     if shifted.isdisjoint(heads):
         return frozenset()
@@ -45,7 +50,7 @@ def with_bracketed_indices(tokens: Tokens, names: Set[str], vocabulary: Vocabula
     """Write x^{k+1} as x^{(k+1)}. Nobody writes a power 0 or 1, so these are terms too."""
     if not names:
         return [*tokens]
-    cursor, found = Cursor(_without_braces(tokens, names, vocabulary)), list[Token]()
+    cursor, found = Cursor(_without_braces(tokens, lambda own: own.spelling(vocabulary) in names)), list[Token]()
     while cursor.peek() is not END:
         start = cursor.position
         if not starts_symbol(cursor.peek()):
@@ -71,14 +76,14 @@ def with_bracketed_indices(tokens: Tokens, names: Set[str], vocabulary: Vocabula
     return found
 
 
-def _without_braces(tokens: Tokens, names: Set[str], vocabulary: Vocabulary) -> list[Token]:
+def _without_braces(tokens: Tokens, is_wanted: Callable[[Symbol], bool] = lambda _: True) -> list[Token]:
     """Write {x}^k as x^k, which is printed the same."""
     found: list[Token] = []
     for token, after in zip(tokens, [*tokens[1:], END], strict=False):
         inside = Cursor(token.group or ())
         is_name = after.text == "^" and starts_symbol(inside.peek()) and (symbol := read_symbol(inside)).above is None
         is_script = bool(found) and found[-1].text in ("^", "_")
-        is_idle = is_name and not is_script and inside.peek() is END and symbol.spelling(vocabulary) in names
+        is_idle = is_name and not is_script and inside.peek() is END and is_wanted(symbol)
         found += inside.tokens if is_idle else [token]
     return found
 
@@ -95,20 +100,38 @@ def _shift(symbol: Symbol) -> re.Match[str] | None:
 
 def _heads(tokens: Tokens, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
     """List the name and the index of each left side such as x^k or x^{k+1}."""
-    kept = [token for token in tokens if not token.text.startswith((r"\begin", r"\end", "&"))]
-    for clause in split(kept, ",", ";", GAP, NEW_LINE, "and", "with", "where"):
-        cursor = Cursor(clause)
-        if starts_symbol(cursor.peek()) and (found := _shift(symbol := read_symbol(cursor))) and cursor.skip("="):
-            name = symbol.spelling(vocabulary)
-            if name and name not in ("e", "pi", *(vocabulary.names - vocabulary.sequences)):
+    for clause in _clauses(tokens):
+        cursor = Cursor(_without_braces(clause))
+        symbol = read_symbol(cursor) if starts_symbol(cursor.peek()) else None
+        if symbol and (found := _shift(symbol)) and cursor.skip("=") and (name := _free_name(symbol, vocabulary)):
+            yield name, found[1]
+
+
+def _differences(tokens: Tokens, vocabulary: Vocabulary) -> Iterator[tuple[str, str]]:
+    r"""List the same for each left side that starts with two terms, as \frac{u^{n+1} - u^n}{h} does."""
+    for clause in _clauses(tokens):
+        pair = [*_symbols(split(clause, "=")[0], with_scripts=False)][:2]
+        if len(pair) == 2 and (found := _shift(pair[0])) and (other := _shift(pair[1])):
+            name = _free_name(pair[0], vocabulary)
+            if name and name == _free_name(pair[1], vocabulary) and found[1] == other[1] and found[2] != other[2]:
                 yield name, found[1]
 
 
-def _symbols(tokens: Tokens) -> Iterator[Symbol]:
-    cursor = Cursor(tokens)
+def _clauses(tokens: Tokens) -> list[list[Token]]:
+    kept = [token for token in tokens if not token.text.startswith((r"\begin", r"\end", "&"))]
+    return split(kept, ",", ";", GAP, NEW_LINE, "and", "with", "where")
+
+
+def _free_name(symbol: Symbol, vocabulary: Vocabulary) -> str | None:
+    name = symbol.spelling(vocabulary)
+    return None if name in ("e", "pi", *(vocabulary.names - vocabulary.sequences)) else name
+
+
+def _symbols(tokens: Tokens, *, with_scripts: bool = True) -> Iterator[Symbol]:
+    cursor = Cursor(_without_braces(tokens))
     while cursor.peek() is not END:
         if starts_symbol(cursor.peek()):
             yield (symbol := read_symbol(cursor))
-            yield from _symbols(symbol.above or ())
+            yield from _symbols(symbol.above or ()) if with_scripts else ()
         else:
-            yield from _symbols(cursor.take().group or ())
+            yield from _symbols(cursor.take().group or (), with_scripts=with_scripts)

@@ -6,15 +6,17 @@ from dataclasses import replace
 
 from derivations import limits
 from derivations.common.errors import InputError
+from derivations.formulas.latex_reader.approaches import without_approach
 from derivations.formulas.latex_reader.arithmetic import MONOTONE_LIMIT
 from derivations.formulas.latex_reader.cases import CASES, CaseReader
 from derivations.formulas.latex_reader.chains import refuse_spaced_condition
 from derivations.formulas.latex_reader.joints import Clause, with_plain_joints
+from derivations.formulas.latex_reader.lists import with_whole_ranges
 from derivations.formulas.latex_reader.names import INCREMENT
 from derivations.formulas.latex_reader.operators import without_side
 from derivations.formulas.latex_reader.ornaments import plain_tokens
 from derivations.formulas.latex_reader.raised import raised_names, with_bracketed_indices
-from derivations.formulas.latex_reader.symbols import OPENING, Cursor, flattened, separators, split, starts_symbol
+from derivations.formulas.latex_reader.symbols import Cursor, flattened, separators, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import (
     ARROWS,
     END,
@@ -32,8 +34,8 @@ _JOINTS = {
     **dict.fromkeys((",", ";"), ","),
     **dict.fromkeys((GAP, NEW_LINE), GAP),
     **dict.fromkeys(("with", "where"), "where"),
-    **dict.fromkeys(("if", "If", "when", "whenever"), "if"),
-    **dict.fromkeys(("for", "For", r"\forall"), "for"),
+    **dict.fromkeys(("if", "If", "when", "whenever", "provided"), "if"),
+    **dict.fromkeys(("for", "For", "forall", r"\forall"), "for"),
     "and": "and",
     **dict.fromkeys(("as", "As"), "as"),
 }
@@ -50,7 +52,8 @@ def translate(text: str, vocabulary: Vocabulary) -> str:
     """Return the formula in the claim language. Raises `InputError` if it is malformed or has two readings."""
     vocabulary = replace(vocabulary, sets_matrices=bool(re.search(r"\\mathbf\{?1|[pb]matrix", text)))
     try:
-        tokens, raised = plain_tokens(text), vocabulary.raised
+        tokens = plain_tokens(with_whole_ranges(text, "" if vocabulary.continuous else vocabulary.index))
+        raised = vocabulary.raised
         if raised is None and vocabulary.sequences and not (vocabulary.is_statement or vocabulary.continuous):
             raised = raised_names([tokens], vocabulary)
         return _StatementReader([], vocabulary).statement(with_bracketed_indices(tokens, raised or set(), vocabulary))
@@ -73,11 +76,11 @@ class _StatementReader(CaseReader):
         if is_condition_first and (
             (joints[0] == "if" and self.vocabulary.is_statement)
             or has_natural_n
-            or not _is_opening_bound(joints[0], self.clause(_without_approach(clauses[0][1])[0]))
+            or not _is_opening_bound(joints[0], self.clause(without_approach(clauses[0][1])[0]))
         ):
             clauses = [clauses[-1], *clauses[:-1]]
         for joint, clause in _without_natural_n(clauses) if has_natural_n else clauses:
-            clause, approach = _without_approach(clause)
+            clause, approach = without_approach(clause)
             if not text and self.vocabulary.is_statement and separators(clause, *ARROWS):
                 raise InputError(MONOTONE_LIMIT)
             # The comma of m, n \to \infty stays, since the arrow could be about both names.
@@ -101,11 +104,19 @@ class _StatementReader(CaseReader):
         if not text:
             raise InputError("it is empty")
         self.check_cycle()
+        self.refuse_last_word(clauses)
         if has_natural_n:  # an n with no stated start is whole, and is judged both from 0 and from 1
             text += " and n" if is_conditional else " for n"
         if shared := re.fullmatch(r"\w+ (real|integer)(?:, \w+ \1)+", text):  # as one entry of `given`
             return text.replace(f" {shared[1]},", ",")
         return text
+
+    def refuse_last_word(self, clauses: Sequence[Clause]) -> None:
+        """A remark such as (convexity) is no name."""
+        joint, last = clauses[-1]
+        word, *others = [token for token in last if token.text not in ("(", ")")] or [END]
+        if clauses[1:] and joint == "," and word.word and not others and not self.is_known(word.text):
+            raise InputError(f"the word '{word}' is not read. Remove it")
 
     def is_bound_on_a_name(self, clause: str) -> bool:
         found = re.fullmatch(r"(\w+)( (?:[<>]=?|!=) .*)?", clause)
@@ -240,12 +251,11 @@ def _without_layout(tokens: Tokens) -> list[Token]:
     if len(kept) == 1 and kept[0].group:
         return _without_layout(kept[0].group)
     if kept and kept[0].text in CASES and kept[-1].text == kept[0].text.replace("begin", "end"):
-        rows = split(kept[1:-1], NEW_LINE)
-        if all(
-            len(split(cells[0], "=")) > 1 or (cells[1:] and cells[1][:1] == [Token("=")])
-            for cells in (split(row, "&") for row in rows if row)
-        ):
-            kept = kept[1:-1]
+        rows = [split(row, "&") for row in split(kept[1:-1], NEW_LINE) if row]
+        others = [cells for cells in rows if not _starts_with_equation(cells)]
+        # A system may have rows that are only a range.
+        if len(others) < len(rows) and all(separators(own[0], *RELATIONS) and not any(own[1:]) for own in others):
+            return _without_layout(kept[1:-1])
     elif kept and kept[0].text == r"\{" and r"\}" not in (token.text for token in kept):
         kept = kept[1:]
     found: list[Token] = []
@@ -254,6 +264,10 @@ def _without_layout(tokens: Tokens) -> list[Token]:
         is_joined = not found or not cell or found[-1].text in _CONTINUING or cell[0].text in _CONTINUING
         found += cell if is_joined else [Token(GAP), *cell]
     return found
+
+
+def _starts_with_equation(cells: Sequence[Tokens]) -> bool:
+    return bool(separators(cells[0], "=")) or (len(cells) > 1 and flattened(cells[1][:1]) == "=")
 
 
 def _joined_lines(tokens: Tokens) -> list[Token]:
@@ -334,25 +348,3 @@ def _joined(first: str, second: str) -> str:
 
 def _is_inside_number(before: Token, after: Token) -> bool:
     return before.text.isdigit() and after.text.isdigit() and not (after.spaced or after.apart)
-
-
-def _without_approach(clause: Tokens) -> tuple[list[Token], Tokens]:
-    r"""Take the limit out of \xrightarrow{n \to \infty}, \underset{n \to \infty}{\sim} or \sim_{n \to \infty}."""
-    cursor, kept = Cursor(clause), list[Token]()
-    approach: Tokens = ()
-    while cursor.peek() is not END:
-        token = cursor.take()
-        if token.text == r"\xrightarrow":
-            below = cursor.take_bracket() if cursor.peek().text in OPENING else ()
-            approach, token = cursor.argument() or below, Token("->")
-        elif token.text in (r"\underset", r"\overset", r"\stackrel"):
-            note, relation = cursor.argument(), cursor.argument()
-            if len(relation) != 1 or relation[0].text not in RELATIONS:
-                raise cursor.refusal(f"{token} is read only on a relation")
-            approach, token = () if flattened(note) == "def" else note, relation[0]
-        elif token.text in RELATIONS and cursor.skip("_"):
-            approach = cursor.argument()
-        kept.append(token)
-    if approach and len(split(approach, "->", *ARROWS)) != 2:
-        raise InputError("a note on a relation is read only if it is a limit, as in n \\to \\infty")
-    return kept, approach

@@ -14,7 +14,7 @@ from derivations.formulas.spelling import GREEK_NAMES
 
 OPENING = {
     "(": ")", "[": "]", r"\{": r"\}", r"\lfloor": r"\rfloor", r"\lceil": r"\rceil", r"\lvert": r"\rvert",
-    r"\lVert": r"\rVert",
+    r"\lVert": r"\rVert", r"\langle": r"\rangle",
 }  # fmt: skip
 FIRST_POWER = "the exponent could be 1 or the whole fraction. Put all of it in brackets, or in LaTeX in braces"
 _VARIANTS = {
@@ -209,6 +209,15 @@ def _label(tokens: Tokens, vocabulary: Vocabulary) -> str | None:
             return None
         pieces.append(piece)
     return "".join(pieces).strip("_") or None
+
+
+def subscript_letters(tokens: Tokens) -> Iterator[str]:
+    """List the letters, apart from those that are set upright as a label."""
+    for token in tokens:
+        if token.group is not None:
+            yield from subscript_letters(token.group)
+        elif letter_of(token) and not token.word and token.font != "upright":
+            yield flattened([token])
 
 
 def read_symbol(cursor: Cursor) -> Symbol:

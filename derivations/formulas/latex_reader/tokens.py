@@ -46,7 +46,10 @@ GAP = r"\quad"
 NEW_LINE = "\\\\"
 # The side from which each arrow comes to its point.
 ARROWS = {r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
-RELATIONS = ("=", "<", ">", "<=", ">=", "!=", "->", "~=", "≈", r"\simeq", r"\asymp", r"\equiv", r"\in", *ARROWS)
+NOT_CONGRUENT = r"\nequiv"
+RELATIONS = (
+    "=", "<", ">", "<=", ">=", "!=", "->", "~=", "≈", r"\simeq", r"\asymp", r"\equiv", NOT_CONGRUENT, r"\in", *ARROWS,
+)  # fmt: skip
 
 
 def _commands(names: str) -> set[str]:
@@ -57,12 +60,12 @@ _THIN_SPACES = {"\\ ", "\\\n", "~", *_commands(", ; : > enspace thinspace medspa
 _TYPE_SIZES = _commands("tiny scriptsize footnotesize small normalsize large Large LARGE huge Huge")
 _IGNORED = _TYPE_SIZES | _commands(
     "! displaystyle textstyle scriptstyle limits nolimits nonumber notag allowbreak mathstrut negthinspace strut "
-    "qedhere noindent smallskip medskip bigskip displaybreak"
+    "qedhere qed noindent smallskip medskip bigskip displaybreak"
 )
 _IGNORED_WITH_ARGUMENT = _commands("label tag hspace phantom hphantom vphantom color textcolor vspace require")
 _TRANSPARENT = _commands("mathop mathbin mathrel mathord ensuremath boxed smash mathclap")
 _SIZES = re.compile(r"\\(left|right|middle|mleft|mright|[bB]igg?[lrm]?)")
-_TEXTS = _commands("text textrm textit textnormal textup mbox hbox")
+_TEXTS = _commands("text textrm textit textnormal textup textbf textsf texttt textsc emph mbox hbox")
 _UPRIGHT = _commands("mathrm operatorname mathit mathsf mathtt rm it")
 _FONTS = _commands("mathcal mathscr mathbb mathfrak mathbf mathds mathbbm boldsymbol bm pmb cal bf") | _UPRIGHT
 _SWITCHES = _commands("rm it cal bf")
@@ -88,7 +91,12 @@ _SAME = {
     "−": "-", "–": "-", "·": r"\cdot", "⋅": r"\cdot", "×": r"\times", "≤": "<=", "≥": ">=", "≠": "!=", "→": "->",
     "∼": "~=", "∞": r"\infty", "ℓ": r"\ell", "′": "'", "’": "'", "∈": r"\in",
 }  # fmt: skip
-_PAIRS = {("=", ":"): "=", ("<", "="): "<=", (">", "="): ">=", (":", "="): "=", ("-", ">"): "->", (r"\not", "="): "!="}
+_PAIRS = {
+    ("=", ":"): "=", ("<", "="): "<=", (">", "="): ">=", (":", "="): "=", (r"\colon", "="): "=", ("-", ">"): "->",
+    (r"\not", "="): "!=", (r"\not", r"\equiv"): NOT_CONGRUENT,
+}  # fmt: skip
+# Commands of the packages physics and commath.
+_FENCED = {r"\abs": "|", r"\norm": r"\|"}
 _BARS = {"|": (r"\lvert", r"\rvert"), r"\|": (r"\lVert", r"\rVert")}
 # The height of a line break, as in \\[4pt], \\[\jot] and \\[.5\baselineskip].
 _HEIGHT = re.compile(
@@ -223,13 +231,14 @@ def _prose(tokens: Tokens) -> list[Token]:
 
 
 def _with_cases(tokens: Tokens) -> Tokens:
-    r"""After = \left\{, a `matrix` or an `aligned` that \right. closes stands for `cases`."""
+    r"""After = \left\{, a `matrix` or an `aligned` that \right. closes stands for `cases`. So does a lone `matrix`."""
     texts = [token.text for token in tokens]
     for name in ("matrix", "aligned"):
         opening, closing = ["=", r"\left", r"\{", rf"\begin{{{name}}}"], [rf"\end{{{name}}}", r"\right", "."]
         if texts.count(opening[-1]) == texts.count(closing[0]) == 1:
             start, end = texts.index(opening[-1]), texts.index(closing[0])
-            if texts[max(start - 3, 0) : start + 1] == opening and texts[end : end + 3] == closing:
+            is_alone = name == "matrix" and texts[: start + 1] == opening[1:]
+            if (is_alone or texts[max(start - 3, 0) : start + 1] == opening) and texts[end : end + 3] == closing:
                 cases = Token(r"\begin{cases}"), *tokens[start + 1 : end], Token(r"\end{cases}")
                 return [*tokens[: start - 2], *cases, *tokens[end + 3 :]]
     return tokens
@@ -264,7 +273,9 @@ def _mathematics(tokens: Tokens) -> list[Token]:
             found.append(Token(GAP))
             space = ""
         for made in _rewritten(token, waiting):
-            pair = _PAIRS.get((found[-1].text, made.text)) if found and not spaced else None
+            pair = (
+                _PAIRS.get((found[-1].text, made.text)) if found and (not spaced or found[-1].text == r"\not") else None
+            )
             if pair:
                 found[-1] = replace(found[-1], text=pair)
             else:
@@ -286,12 +297,16 @@ def _rewritten(token: Token, waiting: list[Token]) -> list[Token]:
         return []
     if text in _DELIMITERS:
         raise InputError("it has a $ inside a formula")
+    if text in _FENCED and waiting and (inner := waiting[-1].group):
+        waiting.pop()
+        opening, closing = _BARS[_FENCED[text]]
+        return [Token(opening), *_mathematics(inner), Token(closing)]
     if not (text in {*_IGNORED_WITH_ARGUMENT, *_TRANSPARENT, *_TEXTS, *_FONTS} or _SIZES.fullmatch(text)):
         return [token]
     if not waiting:
         raise InputError(f"{text} has nothing after it")
     argument = waiting.pop()
-    if text == r"\operatorname" and argument.text == "*" and waiting:
+    if text in (r"\operatorname", r"\tag", r"\hspace") and argument.text == "*" and waiting:
         argument = waiting.pop()
     if size := _SIZES.fullmatch(text):
         if argument.text in _BARS and size[1].endswith(("left", "l", "right", "r")):
@@ -306,6 +321,10 @@ def _rewritten(token: Token, waiting: list[Token]) -> list[Token]:
         found = _mathematics(inside)
         is_whole = len(found) < 2 or any(token.text in RELATIONS for token in found)
         return found if is_whole else [Token("{", tuple(found))]
+    if text in _TEXTS and len(inside) == 1 and inside[0].text in ("+", "-", "="):
+        return inside
+    if text == r"\textbf" and len(inside) == 1:
+        return _in_font(r"\mathbf", inside)
     if text in _TEXTS:
         return [_letter_or_word(word) if word.word else word for word in _prose(inside)]
     made = _in_font(text, inside)

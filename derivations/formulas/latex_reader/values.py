@@ -17,7 +17,8 @@ class ValueReader(DerivativeReader):
     def primary(self) -> Part:
         opening = self.peek().text
         if opening not in ("(", "["):
-            return self.norm() if opening in (r"\|", r"\lVert") else super().primary()
+            is_norm = opening in (r"\|", r"\lVert") or opening == self.peek(1).text == "|"
+            return self.norm() if is_norm else super().primary()
         after = [self.peek(len(self.bracket() or ()) + i) for i in range(2, 5)]
         if flattened(after[:2]) == "_+":
             part = called("max", self.whole(self.take_bracket()), Part("0"))
@@ -29,8 +30,10 @@ class ValueReader(DerivativeReader):
 
     def norm(self) -> Part:
         """Of a number, each norm is its size."""
+        is_typed_twice = self.peek().text == "|"
         part = super().primary()
-        if self.vocabulary.matrices or "matrix(" in part.text:
+        is_nested = is_typed_twice and flattened(self.tokens[self.position - 2 : self.position]) != "||"
+        if self.vocabulary.matrices or "matrix(" in part.text or is_nested:
             return part
         start = self.position + 2 * (self.peek().text == "^")
         if flattened(self.tokens[start : start + 2]) == "_2":

@@ -47,6 +47,16 @@ def test_the_term_after_the_dots_is_the_general_one(latex, text):
         r"1 + 4 + \cdots + 100",
         r"1 + 3 + \cdots + n",
         r"1 - 2 + \cdots - 98",
+        r"1 - 2 + 3 - \cdots + 2n",
+        r"1 - 2 + 3 - \cdots - n",
+        r"1 + x^2 + \cdots + x^n",
+        r"a_1 + a_3 + \cdots + a_n",
+        r"b + 1 + \cdots + n",
+        r"n + \cdots + n^b",
+        r"2 + \cdots + 2^n",
+        r"-b + a_1 - \cdots + a_n",
+        r"-a_1 + \cdots - a_n",
+        r"x + x^2 + \cdots + x^{2^n}",
         r"1 + \frac12 + \cdots + \frac1{2^n}",
         r"1 + x + \cdots + x^n - \cdots",
         r"1 + x + \cdots + O(x^n)",
@@ -80,6 +90,14 @@ def test_a_claim_about_a_sum_with_dots(right, verdict):
         (r"n(n-1) \cdots 2 \cdot 1", "product(n - k, k, 0, n - 1)"),
         (r"x(x+1) \cdots (x+n)", "product(x + k, k, 0, n)"),
         (r"a_1 \cdots a_n", "product(a(k), k, 1, n)"),
+        (r"b(x - a_1) \dots (x - a_n)", "b*product(x - a(k), k, 1, n)"),
+        (r"x + \dots + x^n", "sum(x^k, k, 1, n)"),
+        (r"a_0 + a_1x + \dots + a_nx^n", "sum(a(k)*x^k, k, 0, n)"),
+        (r"a_nx^n + \dots + a_1x + a_0", "sum(a(k)*x^k, k, 0, n)"),
+        (r"b + a_1 + \dots + a_n", "b + sum(a(k), k, 1, n)"),
+        (r"\frac12 + \cos x + \dots + \cos nx", "1/2 + sum(cos(k*x), k, 1, n)"),
+        (r"1 - \frac12 + \frac13 - \dots - \frac1{2n}", "sum((-1)^(k + 1)*(1/k), k, 1, 2*n)"),
+        (r"-1 + 2 - 3 + \dots + 2n", "sum((-1)^k*(k), k, 1, 2*n)"),
     ],
 )
 def test_progressions_and_products(latex, text):
@@ -88,7 +106,7 @@ def test_progressions_and_products(latex, text):
 
 @pytest.mark.parametrize(
     "latex",
-    [r"1 \dots n", r"1 \cdot 2 \cdots n/2", r"2 \cdot 4 \cdots 2n - 2", r"n(n-2) \cdots 2", r"b a_1 \cdots a_n",
+    [r"1 \dots n", r"1 \cdot 2 \cdots n/2", r"2 \cdot 4 \cdots 2n - 2", r"n(n-2) \cdots 2", r"a_1 \cdots a_n b",
      r"x \cdots x", r"\underbrace{9 \ldots 9}_{n}"],
 )  # fmt: skip
 def test_a_product_with_no_one_rule_is_refused(latex):
