@@ -2,13 +2,13 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
-from flint import fmpq
+from flint import arb, fmpq
 
 from derivations.common.errors import Undecided
 from derivations.errors import Abstain
@@ -22,6 +22,7 @@ from numerics.estimate import log10_size, precision
 from numerics.orbits.orbit import FlowRun
 from numerics.orbits.swings import swings_until
 from numerics.programs.cost import cost_of
+from numerics.tolerances import GUARD_DIGITS
 from verify.analysis.context import Context
 
 _MOST_DETAIL_DIGITS, _BUMP_WORK = 600, 100_000
@@ -32,6 +33,10 @@ _FIRST_QUADRATURE_DIGITS = 64
 _MOST_OSCILLATING_DIGITS = 56
 # A step that costs as much as this many exponentials takes ten seconds at the second level.
 _COSTLY_STEP = 100
+# A part has settled if its logarithm changes by less than this share between the last two of these depths.
+_SETTLING_DEPTHS, _SETTLED_SHARE = (16, 128, 1024), 0.02
+# The lowest effort sees so many digits, and their square too.
+_PLAIN_DIGITS = 16
 
 
 # About how far these functions are from their limits, at a large argument.
@@ -69,6 +74,9 @@ def effort(context: Context, level: int, *exprs: sp.Expr) -> Effort:
     base = (_FOR_FLOWS if recursion.is_flow else _FOR_MAPS)[level]
     deepest = min([base.depth, *(q.deepest for q in context.quantities(*exprs) if q.deepest)])
     digits = base.digits + 2 * detail_digits(context.dynamics)
+    # Past the limit no verdict is given. A flow's digits cost much, so it gets only enough to see the detail.
+    if (settled := settled_detail(context.dynamics)) <= _MOST_DETAIL_DIGITS:
+        digits = max(digits, settled + _PLAIN_DIGITS if recursion.is_flow else base.digits + 2 * settled)
     if level == 0 and context.case.network and context.field.most_digits:
         digits = min(digits, _FIRST_QUADRATURE_DIGITS)
     return Effort(deepest, affordable(context, digits, *exprs), base.terms)
@@ -161,6 +169,45 @@ def detail_digits(context: Context, *exprs: sp.Expr) -> int:
     except Abstain:
         sizes = []
     return within_limit(max([finest, *sizes]))
+
+
+@lru_cache(maxsize=256)
+def settled_detail(context: Context, *exprs: sp.Expr) -> int:
+    """Digits of the detail that the step, or `exprs`, have only where the orbit settles: 391 for erf(x) as x -> 30."""
+    recursion = context.case.required_recursion
+    if not _varying_parts(context, *exprs):
+        return 0
+    digits = (_FOR_FLOWS if recursion.is_flow else _FOR_MAPS)[0].digits + 2 * detail_digits(context.dynamics)
+    states = []
+    with precision(digits + GUARD_DIGITS):
+        with suppress(Undecided):
+            for depth in (int(recursion.first) + steps for steps in _SETTLING_DEPTHS):
+                states.append((arb(depth), *context.orbit(digits).at(depth)))
+        return lasting_detail(context, states[-2], states[-1], *exprs) if len(states) > 1 else 0
+
+
+def lasting_detail(context: Context, early: Sequence[arb], late: Sequence[arb], *exprs: sp.Expr) -> int:
+    """Digits of the detail that is about the same at these two values of the index and the variables."""
+    recursion, finest = context.case.required_recursion, 0.0
+    if parts := _varying_parts(context, *exprs):
+        with suppress(Undecided):
+            function = context.derived_function((recursion.index, *recursion.variables), parts)
+            for values in zip(function(*early), function(*late), strict=True):
+                before, after = (abs(abs(value).log_base(10)) for value in values)
+                if abs(after - before) < _SETTLED_SHARE * after:
+                    finest = max(finest, min(float(after), 1e300))
+    return math.ceil(finest) if finest > _PLAIN_DIGITS else 0
+
+
+def _varying_parts(context: Context, *exprs: sp.Expr) -> list[sp.Expr]:
+    """The functions and powers of the variables in the step, or in `exprs`, if nothing there is measured."""
+    recursion = context.case.required_recursion
+    whole = sp.Tuple(*map(context.concrete, exprs or recursion.rules))
+    if context.case.network or context.most_digits() or context.quantities(whole) or whole.has(Opaque):
+        return []
+    names = {recursion.index, *recursion.variables}
+    parts = [p for p in whole.atoms(sp.Function, sp.Pow) if p.has(*recursion.variables) and p.free_symbols <= names]
+    return parts + [_DISTANCE_FROM_LIMIT[type(p)](*p.args) for p in parts if type(p) in _DISTANCE_FROM_LIMIT]
 
 
 def within_limit(finest: float) -> int:

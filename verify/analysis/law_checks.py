@@ -16,11 +16,13 @@ from derivations.formulas import tree
 from derivations.formulas.tree import Formula
 from derivations.series.calculus import sum_of
 from derivations.series.series import BeyondRemainder, Series
+from derivations.series.waves import WaveSeries
 from numerics.estimate import precision
+from numerics.tolerances import TRUSTED_DIGITS
 from verify.analysis import derived_laws, fitted_laws
 from verify.analysis.context import Context
 from verify.analysis.continued_checks import check_continued_law, require_on_continued_orbit
-from verify.analysis.effort import Effort
+from verify.analysis.effort import Effort, lasting_detail
 from verify.analysis.far import Site, site_near, sites
 from verify.analysis.late import Point, require_final_form
 from verify.analysis.problem import AsymptoticProblem
@@ -44,6 +46,7 @@ def _checked_law(context: Context, plan: derived_laws.ExpansionPlan) -> tuple[Si
         return _checked_linear_law(problem, expansion, views[0], orbit)
     onset, last = _depths_read(problem, orbit, len(views))
     classes = _classes(problem, views)
+    _require_visible_detail(context, classes[0], orbit)
     digits = min(plan.digits, orbit.digits) // 3
     if expansion.continued_to:
         return check_continued_law(context, expansion, views[0], digits), None
@@ -62,6 +65,13 @@ def _checked_law(context: Context, plan: derived_laws.ExpansionPlan) -> tuple[Si
     return step, None if step else confirm_orbit(classes, context.orbit(orbit.digits), near)
 
 
+def _require_visible_detail(context: Context, laws: Sequence[Series | WaveSeries], orbit: Effort) -> None:
+    """Raises `Abstain` if the step has finer detail at the limit than the orbit had shown when its digits were set."""
+    early, late = ((n, *(law.at(n) for law in laws)) for n in (arb(10) ** 100, arb(10) ** 800))
+    if (detail := lasting_detail(context, early, late)) + TRUSTED_DIGITS > orbit.digits:
+        raise Abstain(f"at its limit the step has detail at {detail:.3g} digits, too fine for the digits carried")
+
+
 def _checked_linear_law(
     problem: AsymptoticProblem, expansion: Expansion, view: View, effort: Effort
 ) -> tuple[Site | None, int | None]:
@@ -69,6 +79,7 @@ def _checked_linear_law(
     context, recursion = problem.context, problem.recursion
     *_, before, last = expansion.matched_at
     laws = [expansion.waves[x] for x in recursion.variables]
+    _require_visible_detail(context, laws, effort)
     held_out = confirm_orbit([laws], context.orbit(effort.digits), [(before + 2 * last) // 3])
     if held_out is None:
         raise BeyondRemainder(f"by depth {last}, the orbit does not follow the derived law to its last term")

@@ -23,7 +23,7 @@ from derivations.series.series import Series
 from derivations.series.waves import FrozenPhases
 from numerics.estimate import earned_digits, precision, working_digits
 from verify.analysis import derived_laws
-from verify.analysis.effort import detail_digits
+from verify.analysis.effort import detail_digits, settled_detail
 from verify.analysis.far import Agreement, Contradicted, Evaluation, Site
 from verify.analysis.law_checks import check_derived_law, require_lasting_fit, require_lasting_formulas
 from verify.analysis.problem import AsymptoticProblem, Laws, stand_in
@@ -142,7 +142,7 @@ def _statement(statement: Asymptotic, view: View, evaluation: Evaluation) -> Agr
 def lasting(problem: AsymptoticProblem, fitted: SideResult, confirmation: Confirmation) -> Confirmation:
     """Add the evidence that a fit with no derivation behind it did not see a transient."""
     laws = [law for own in (fitted.laws or {}).values() for law in own]
-    detail = detail_digits(problem.context.dynamics)
+    detail = max(detail_digits(problem.context.dynamics), settled_detail(problem.context.dynamics))
     # The detail may act only through its square.
     if detail and any(law.amplitude is not None or (law.terms and law.digits < 2 * detail + 5) for law in laws):
         raise Abstain(f"the recursion has detail at {detail} digits, so what the fit sees may be a transient")
