@@ -7,6 +7,7 @@ parameter_limits  an orbit at one depth, and a constant of a network, as functio
 nonlinearity      an activation as programs
 meanfield         the constants of a network, and its dual activation T
 context           one case of a claim: its parameters, its network and its orbit
+detail            how fine the numbers of a recursion are, and how late its step changes
 effort            how deep, how precise and to what order each side works
 fitted_laws       the numeric side: blind fits of iterated values
 indirect_laws     the symbolic side, where it needs other variables or the orbit far past its last step

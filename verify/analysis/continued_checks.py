@@ -18,7 +18,7 @@ from derivations.formulas.tree import Formula
 from derivations.series.series import BeyondRemainder, Series, monomial_at
 from numerics.estimate import exactly, precision, working_digits
 from verify.analysis.context import Context
-from verify.analysis.effort import detail_digits
+from verify.analysis.detail import detail_digits
 from verify.analysis.far import Contradicted, Site, site_near, sites
 from verify.analysis.indirect_laws import continuation
 from verify.analysis.late import Point, require_final_form

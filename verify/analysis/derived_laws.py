@@ -28,7 +28,8 @@ from numerics.estimate import precision
 from numerics.orbits.orbit import LeavesDomain
 from numerics.tolerances import GUARD_DIGITS
 from verify.analysis.context import Context
-from verify.analysis.effort import Effort, detail_digits, effort, turning_depth
+from verify.analysis.detail import detail_digits, turning_depth
+from verify.analysis.effort import Effort, effort
 from verify.analysis.fitted_laws import cached, period, samples
 from verify.analysis.indirect_laws import indirect_expansion, orbit_view, zero_digits
 

@@ -1,55 +1,30 @@
 """How deep, how precise and to what order the two sides work. They start at the lowest level that can decide."""
 
-import itertools
-import math
-from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy as sp
-from flint import arb, fmpq
+from flint import arb
 
 from derivations.common.errors import Undecided
 from derivations.errors import Abstain
-from derivations.formulas.derived import from_sympy
-from derivations.formulas.opaque import AtDepth, Opaque
-from derivations.formulas.symbolic import Dual, symbolic
-from derivations.formulas.symbolic_averages import Gaussian
-from numerics.enclosures.detail import detail_of_a_series
-from numerics.enclosures.evaluation import BallEvaluator
-from numerics.estimate import log10_size, precision
+from numerics.estimate import precision
 from numerics.orbits.orbit import FlowRun
 from numerics.orbits.swings import swings_until
 from numerics.programs.cost import cost_of
 from numerics.tolerances import GUARD_DIGITS
 from verify.analysis.context import Context
+from verify.analysis.detail import MOST_DETAIL_DIGITS, PLAIN_DIGITS, detail_digits, lasting_detail, varying_parts
 
-_MOST_DETAIL_DIGITS, _BUMP_WORK = 600, 100_000
-_FEW_STEPS, _LATEST_TURN = 64, 100_000
 # Without a closed form, setting T up costs about the fourth power of the digits.
 _FIRST_QUADRATURE_DIGITS = 64
 # The steps of an oscillation stay short, so following it costs about the fourth power of the digits.
 _MOST_OSCILLATING_DIGITS = 56
 # A step that costs as much as this many exponentials takes ten seconds at the second level.
 _COSTLY_STEP = 100
-# A part has settled if its logarithm changes by less than this share between the last two of these depths.
-_SETTLING_DEPTHS, _SETTLED_SHARE = (16, 128, 1024), 0.02
-# The lowest effort sees so many digits, and their square too.
-_PLAIN_DIGITS = 16
-
-
-# About how far these functions are from their limits, at a large argument.
-_DISTANCE_FROM_LIMIT: dict[type, Callable[[sp.Expr], sp.Expr]] = {
-    sp.tanh: lambda x: sp.exp(-2 * abs(x)),
-    sp.coth: lambda x: sp.exp(-2 * abs(x)),
-    sp.erf: lambda x: sp.exp(-(x**2)),
-    sp.erfc: lambda x: sp.exp(-(x**2)),
-    sp.zeta: lambda x: sp.exp(-abs(x) * sp.log(2), evaluate=False),
-    # These are twice as fine as their size, since they differ from an exponential by its inverse.
-    sp.sinh: lambda x: sp.exp(-2 * abs(x)),
-    sp.cosh: lambda x: sp.exp(-2 * abs(x)),
-}
+# The orbit's detail is read at the last two of these depths that it reaches.
+_SETTLING_DEPTHS = (16, 128, 1024)
 
 
 @dataclass(frozen=True)
@@ -75,8 +50,8 @@ def effort(context: Context, level: int, *exprs: sp.Expr) -> Effort:
     deepest = min([base.depth, *(q.deepest for q in context.quantities(*exprs) if q.deepest)])
     digits = base.digits + 2 * detail_digits(context.dynamics)
     # Past the limit no verdict is given. A flow's digits cost much, so it gets only enough to see the detail.
-    if (settled := settled_detail(context.dynamics)) <= _MOST_DETAIL_DIGITS:
-        digits = max(digits, settled + _PLAIN_DIGITS if recursion.is_flow else base.digits + 2 * settled)
+    if (settled := settled_detail(context.dynamics)) <= MOST_DETAIL_DIGITS:
+        digits = max(digits, settled + PLAIN_DIGITS if recursion.is_flow else base.digits + 2 * settled)
     if level == 0 and context.case.network and context.field.most_digits:
         digits = min(digits, _FIRST_QUADRATURE_DIGITS)
     return Effort(deepest, affordable(context, digits, *exprs), base.terms)
@@ -132,50 +107,10 @@ def affordable(context: Context, digits: int, *exprs: sp.Expr) -> int:
 
 
 @lru_cache(maxsize=256)
-def detail_digits(context: Context, *exprs: sp.Expr) -> int:
-    """Digits of the finest detail in the numbers of a system, or of `exprs`: 40 for 1 - 1e-40, and 0 for 3/10.
-
-    A system with such a detail can pass for its neighbour without it, to that many digits and for that many decades.
-    """
-    recursion = context.case.required_recursion
-    whole = sp.Tuple(*map(context.concrete, exprs or (*recursion.rules, *recursion.start)))
-    inside = [average.body for average in whole.atoms(Gaussian)]
-    orbits = [call.label.dynamics for call in whole.atoms(AtDepth)]
-    inside += [symbolic(formula) for dynamics in orbits for formula in (*dynamics.start, *dynamics.rules)]
-    finest = max((math.log10(max(abs(r.p), r.q)) for r in sp.Tuple(whole, *inside).atoms(sp.Rational)), default=0)
-    # exp(-x) at a start of 1000 is as fine as 1e-434.
-    arguments = (recursion.index, *recursion.variables)
-    parts = [
-        part
-        for part in whole.atoms(sp.Function, sp.Pow)
-        if not context.quantities(part) and not (exprs and part.free_symbols) and not part.has(Opaque)
-    ]
-    # So is tanh(500), which differs from 1 by about exp(-1000).
-    parts += [_DISTANCE_FROM_LIMIT[type(p)](*p.args) for p in parts if type(p) in _DISTANCE_FROM_LIMIT and p.is_number]
-    # And so is a sum that nearly cancels, whether it is a constant of the formula or the first step's change.
-    constants = (sp.Add(*(term for term in part.args if term.is_number)) for part in whole.atoms(sp.Add))
-    parts += [constant for constant in constants if constant.is_Add]
-    if not exprs and not context.case.network:
-        rules = zip(recursion.variables, whole, strict=False)
-        parts += [rule if recursion.continuous else rule - x for x, rule in rules]
-    try:
-        with precision(30 if context.case.network or whole.has(Opaque) else _MOST_DETAIL_DIGITS + 100):
-            start = context.derived_function((), (recursion.first, *recursion.start))()
-            sizes = [
-                abs(log10_size(v))
-                for v in context.derived_function(arguments, parts)(*start)
-                if v.is_finite() and not v.contains(0)
-            ]
-    except Abstain:
-        sizes = []
-    return within_limit(max([finest, *sizes]))
-
-
-@lru_cache(maxsize=256)
 def settled_detail(context: Context, *exprs: sp.Expr) -> int:
     """Digits of the detail that the step, or `exprs`, have only where the orbit settles: 391 for erf(x) as x -> 30."""
     recursion = context.case.required_recursion
-    if not _varying_parts(context, *exprs):
+    if not varying_parts(context, *exprs):
         return 0
     digits = (_FOR_FLOWS if recursion.is_flow else _FOR_MAPS)[0].digits + 2 * detail_digits(context.dynamics)
     states = []
@@ -184,73 +119,3 @@ def settled_detail(context: Context, *exprs: sp.Expr) -> int:
             for depth in (int(recursion.first) + steps for steps in _SETTLING_DEPTHS):
                 states.append((arb(depth), *context.orbit(digits).at(depth)))
         return lasting_detail(context, states[-2], states[-1], *exprs) if len(states) > 1 else 0
-
-
-def lasting_detail(context: Context, early: Sequence[arb], late: Sequence[arb], *exprs: sp.Expr) -> int:
-    """Digits of the detail that is about the same at these two values of the index and the variables."""
-    recursion, finest = context.case.required_recursion, 0.0
-    if parts := _varying_parts(context, *exprs):
-        with suppress(Undecided):
-            function = context.derived_function((recursion.index, *recursion.variables), parts)
-            for values in zip(function(*early), function(*late), strict=True):
-                before, after = (abs(abs(value).log_base(10)) for value in values)
-                if abs(after - before) < _SETTLED_SHARE * after:
-                    finest = max(finest, min(float(after), 1e300))
-    return math.ceil(finest) if finest > _PLAIN_DIGITS else 0
-
-
-def _varying_parts(context: Context, *exprs: sp.Expr) -> list[sp.Expr]:
-    """The functions and powers of the variables in the step, or in `exprs`, if nothing there is measured."""
-    recursion = context.case.required_recursion
-    whole = sp.Tuple(*map(context.concrete, exprs or recursion.rules))
-    if context.case.network or context.most_digits() or context.quantities(whole) or whole.has(Opaque):
-        return []
-    names = {recursion.index, *recursion.variables}
-    parts = [p for p in whole.atoms(sp.Function, sp.Pow) if p.has(*recursion.variables) and p.free_symbols <= names]
-    return parts + [_DISTANCE_FROM_LIMIT[type(p)](*p.args) for p in parts if type(p) in _DISTANCE_FROM_LIMIT]
-
-
-def within_limit(finest: float) -> int:
-    """These digits of detail as a whole number, or 0 if they are few. Raises `Abstain` if they are too many."""
-    if finest > _MOST_DETAIL_DIGITS:
-        raise Abstain(f"its numbers have detail at {finest:.3g} digits, past the limit of {_MOST_DETAIL_DIGITS}")
-    return math.ceil(finest) if finest > 6 else 0
-
-
-@lru_cache(maxsize=256)
-def summed_digits(context: Context) -> int:
-    """Digits to which a variable that adds up a wide, smooth bump can agree with the bump's integral.
-
-    A product adds up logarithms.
-    """
-    recursion, finest = context.case.required_recursion, 0.0
-    n = recursion.index
-    for x, rule in () if recursion.continuous else zip(recursion.variables, recursion.rules, strict=True):
-        step = context.concrete(rule)
-        term = sp.log(abs(step / x)) if (step - x).has(x) else step - x
-        if term.free_symbols != {n} or context.quantities(term) or term.has(Dual, Opaque):
-            continue
-        # Signs that alternate leave the width of a bump as it is.
-        term = term.replace(lambda part: part.is_Pow and part.base.is_negative, lambda part: (-part.base) ** part.exp)
-        body, evaluator = context.program((n.name,), (from_sympy(term),)), BallEvaluator()
-        evaluator.deadline = _BUMP_WORK
-        with precision(30):
-            finest = max(finest, detail_of_a_series(evaluator, body, fmpq(int(recursion.first))))
-    return math.ceil(min(finest, _MOST_DETAIL_DIGITS))
-
-
-@lru_cache(maxsize=256)
-def turning_depth(context: Context) -> int:
-    """The last depth at which a step can still change its character, as 1/(n + 1000) and max(n, 1000) do at 1000."""
-    recursion = context.case.required_recursion
-    n, rules = recursion.index, sp.Tuple(*map(context.concrete, recursion.rules))
-    gaps = [a - b for part in rules.atoms(sp.Rel, sp.Min, sp.Max) for a, b in itertools.combinations(part.args, 2)]
-    turning = 0.0
-    for part in (*rules.atoms(sp.Add), *gaps):
-        terms = [term.as_coeff_exponent(n) for term in sp.Add.make_args(part)]
-        sizes = {power: abs(c) for c, power in terms if c.is_number and power.is_Rational and c != 0}
-        for (low, a), (high, b) in itertools.combinations(sorted(sizes.items()), 2):
-            turning = max(turning, float((a / b).n() ** (1 / (high - low))))
-    if turning > _LATEST_TURN:
-        raise Abstain(f"its step takes its final form only after depth {turning:.3g}, past the limit of {_LATEST_TURN}")
-    return math.ceil(turning) if turning > _FEW_STEPS else 0

@@ -26,7 +26,8 @@ from numerics.fit.law import Law, Shape
 from numerics.fit.samples import Samples
 from numerics.tolerances import GUARD_DIGITS
 from verify.analysis.context import Context
-from verify.analysis.effort import Effort, turning_depth
+from verify.analysis.detail import turning_depth
+from verify.analysis.effort import Effort
 
 T = TypeVar("T")
 

@@ -28,7 +28,8 @@ from derivations.series.scales import Ring
 from derivations.series.series import BeyondRemainder, Series
 from numerics.orbits.continuation import Continuation
 from verify.analysis.context import Context
-from verify.analysis.effort import Effort, detail_digits, effort
+from verify.analysis.detail import detail_digits
+from verify.analysis.effort import Effort, effort
 from verify.analysis.fitted_laws import cached, period, samples
 
 # The orbit is continued over this many decades, and this many more for each digit of detail in its numbers.

@@ -22,7 +22,8 @@ from numerics.tolerances import TRUSTED_DIGITS
 from verify.analysis import derived_laws, fitted_laws
 from verify.analysis.context import Context
 from verify.analysis.continued_checks import check_continued_law, require_on_continued_orbit
-from verify.analysis.effort import Effort, lasting_detail
+from verify.analysis.detail import lasting_detail
+from verify.analysis.effort import Effort
 from verify.analysis.far import Site, site_near, sites
 from verify.analysis.late import Point, require_final_form
 from verify.analysis.problem import AsymptoticProblem

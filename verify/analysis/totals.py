@@ -35,7 +35,7 @@ from numerics.orbits.orbit import LeavesDomain
 from numerics.tolerances import TRUSTED_DIGITS
 from verify.analysis.closed_form import closed_form
 from verify.analysis.context import Context
-from verify.analysis.effort import detail_digits, summed_digits
+from verify.analysis.detail import detail_digits, summed_digits
 from verify.analysis.far import Contradicted, DoubtfulPart, Evaluation, with_parts_replaced
 from verify.analysis.running_totals import Unenclosed, confirmed_laws, enclosure, value_digits
 from verify.analysis.uniform_totals import confirmed_approximation, integrand_digits
@@ -113,7 +113,7 @@ class Totals:
 
     @cached_property
     def detail(self) -> int:
-        """The digits of the finest detail in the terms, as `effort.detail_digits` counts them."""
+        """The digits of the finest detail in the terms, as `detail.detail_digits` counts them."""
         finest = [self._near_miss_digits() if self.is_compared else 0]
         recursion = self.context.case.required_recursion
         for total in self._parts:

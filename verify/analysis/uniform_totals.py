@@ -28,7 +28,7 @@ from numerics.enclosures.tails import Tail, beside, variable
 from numerics.enclosures.values import NoValue
 from numerics.estimate import exactly, precision
 from numerics.tolerances import DETAIL_ORDER
-from verify.analysis.effort import within_limit
+from verify.analysis.detail import within_limit
 from verify.analysis.far import Contradicted
 from verify.analysis.fitted_laws import cached
 from verify.analysis.lowering import lower_derived

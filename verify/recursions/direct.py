@@ -16,7 +16,8 @@ from numerics.orbits.orbit import MapRun, Orbit
 from numerics.programs.tables import ENGINES
 from numerics.tolerances import GUARD_DIGITS
 from verify.analysis.context import Context
-from verify.analysis.effort import affordable, detail_digits
+from verify.analysis.detail import detail_digits
+from verify.analysis.effort import affordable
 from verify.processes import pool
 
 # From this many steps on, the checking run is worth a process of its own.

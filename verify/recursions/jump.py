@@ -26,7 +26,8 @@ from numerics.orbits.orbit import LeavesDomain
 from verify.analysis import derived_laws
 from verify.analysis.context import Context
 from verify.analysis.continued_checks import continued_values
-from verify.analysis.effort import affordable, detail_digits, turning_depth
+from verify.analysis.detail import detail_digits, turning_depth
+from verify.analysis.effort import affordable
 from verify.analysis.law_checks import check_derived_law
 from verify.analysis.problem import AsymptoticProblem
 from verify.tolerances import JUMP_FACTOR, JUMP_POWER

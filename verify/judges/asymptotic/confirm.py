@@ -23,7 +23,8 @@ from derivations.series.series import Series
 from derivations.series.waves import FrozenPhases
 from numerics.estimate import earned_digits, precision, working_digits
 from verify.analysis import derived_laws
-from verify.analysis.effort import detail_digits, settled_detail
+from verify.analysis.detail import detail_digits
+from verify.analysis.effort import settled_detail
 from verify.analysis.far import Agreement, Contradicted, Evaluation, Site
 from verify.analysis.law_checks import check_derived_law, require_lasting_fit, require_lasting_formulas
 from verify.analysis.problem import AsymptoticProblem, Laws, stand_in

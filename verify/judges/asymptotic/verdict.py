@@ -36,15 +36,8 @@ from numerics.tolerances import GUARD_DIGITS
 from verify.analysis import derived_laws, fitted_laws
 from verify.analysis.closed_form import closed_form_text
 from verify.analysis.context import Context
-from verify.analysis.effort import (
-    detail_digits,
-    endless_oscillation,
-    lost_orbit,
-    refuse_costly_oscillation,
-    settled_detail,
-    summed_digits,
-    within_limit,
-)
+from verify.analysis.detail import detail_digits, summed_digits, within_limit
+from verify.analysis.effort import endless_oscillation, lost_orbit, refuse_costly_oscillation, settled_detail
 from verify.analysis.far import Contradicted
 from verify.analysis.law_checks import check_fit_far_on, check_fitted_steps
 from verify.analysis.problem import AsymptoticProblem, stand_in
