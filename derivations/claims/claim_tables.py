@@ -52,7 +52,7 @@ from derivations.claims.subjects import (
 )
 from derivations.claims.tables import TomlTable
 from derivations.formulas import tree
-from derivations.formulas.parser import Scope
+from derivations.formulas.parser import Definition, Scope
 from derivations.formulas.symbolic import symbol
 
 Subject = tuple[Recursion | None, Setting] | DefinedFunctions
@@ -67,7 +67,8 @@ def read_as_declared(
     defined = about if isinstance(about, DefinedFunctions) else None
     if isinstance(about, DefinedFunctions):
         table, recursion = about.merged_into(table), None
-        known = replace(scope, as_printed=True).with_functions(dict.fromkeys(about.bodies, tree.call))
+        heads = {f: Definition(tuple(variables), tree.call) for f, (variables, _) in about.bodies.items()}
+        known = replace(scope, as_printed=True).with_functions(heads)
         setting = Setting(known, readings=tuple(about.shown))
     else:
         recursion, setting = about

@@ -233,7 +233,7 @@ def defined_functions(table: TomlTable, scope: Scope) -> DefinedFunctions | None
             declared,
             names=names - heads.keys(),
             functions={*declared.functions, *heads},
-            defined={*declared.defined, *heads},
+            defined={**declared.defined, **{name: tuple(own) for name, own in heads.items()}},
         )
         readings = [
             reading_of(with_whole_ranges(text if is_latex(text) else closed_up(text), ""), vocabulary, as_printed=True)

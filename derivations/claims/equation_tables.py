@@ -34,7 +34,7 @@ from derivations.formulas import tree
 from derivations.formulas.derived import from_sympy
 from derivations.formulas.latex_reader import Vocabulary, is_latex
 from derivations.formulas.latex_reader.lists import with_lowest_index
-from derivations.formulas.parser import Scope, is_real_and_finite, read_scalar, reading_of
+from derivations.formulas.parser import Definition, Scope, is_real_and_finite, read_scalar, reading_of
 from derivations.formulas.symbolic import symbol, symbolic
 from derivations.formulas.tree import Formula
 
@@ -64,7 +64,8 @@ def read_equations(name: str, table: TomlTable, scope: Scope) -> tuple[Recursion
     scope = replace(scope, raised=frozenset(vocabulary.raised or ()))
     # So that the readers know the functions. Each gets its meaning once the parameters are declared.
     known = replace(scope, sequences=dict.fromkeys(vocabulary.sequences, tree.ZERO) | terms)
-    table, readings = with_readings(table, known.with_functions(dict.fromkeys(clauses.functions, tree.call)))
+    heads = {f: Definition(vocabulary.defined.get(f, ()), tree.call) for f in clauses.functions}
+    table, readings = with_readings(table, known.with_functions(heads))
     table = _with_declarations(table, clauses)
 
     setting, relations = declared_ranges(table.with_entries(given=_ranges(table)[0]), replace(setting, scope=scope))
@@ -219,7 +220,7 @@ def with_function(scope: Scope, name: str, variables: list[str], text: str, free
     names = {key: value.substituted({x: local[x] for x in free}) for key, value in scope.names.items()}
     own = replace(scope, sequences={x: v for x, v in scope.sequences.items() if x not in variables})
     body = read_scalar(text, own.with_names(names | local))
-    return scope.with_functions({name: partial(_applied, name, variables, body)})
+    return scope.with_functions({name: Definition(tuple(variables), partial(_applied, name, variables, body))})
 
 
 def _local(function: str, variable: str) -> str:

@@ -34,6 +34,17 @@ class UndeclaredName(InputError):
 
 
 @dataclass(frozen=True)
+class Definition:
+    """A function that a formula defines in these `variables`."""
+
+    variables: tuple[str, ...]
+    applied: Callable[..., Formula]
+
+    def __call__(self, *arguments: Formula) -> Formula:
+        return self.applied(*arguments)
+
+
+@dataclass(frozen=True)
 class Scope:
     """The names that a formula may use, beyond the built-in ones, which they hide.
 
@@ -58,8 +69,9 @@ class Scope:
     @property
     def vocabulary(self) -> Vocabulary:
         names = {*self.names, *filter(None, [self.index])}
+        defined = {name: f.variables if isinstance(f, Definition) else () for name, f in self.functions.items()}
         return Vocabulary(
-            names, set(self.functions), set(self.sequences), defined=set(self.functions),
+            names, set(self.functions), set(self.sequences), defined=defined,
             index=self.index, continuous=self.continuous, notation=self.notation, raised=self.raised,
         )  # fmt: skip
 

@@ -187,7 +187,7 @@ def discovered(texts: Sequence[str], declared: Vocabulary, definitions: set[str]
     sequences -= {index, "", *(name.rpartition("_")[0] for name in sequences if continuous)}
     if continuous:
         sequences |= {use.name for use, _ in found if use.place == "(" and use.name in started and _starts(use, texts)}
-    functions = set(_defined_functions(texts, index, declared))
+    functions = dict(_defined_functions(texts, index, declared))
     # x_0 is a term of x, and s_n one of s.
     letters = {Look.of(name).letter for name in (*sequences, *functions)}
     constants = {name for text in texts for name in given_names_in(text) if Look.of(name).letter not in letters}
@@ -195,8 +195,8 @@ def discovered(texts: Sequence[str], declared: Vocabulary, definitions: set[str]
         declared,
         names={*declared.names, index, *constants},
         functions={*declared.functions, *functions},
-        defined={*declared.defined, *functions},
-        sequences=sequences - functions,
+        defined={**declared.defined, **functions},
+        sequences=sequences - functions.keys(),
         index=index,
         continuous=continuous,
         solved_for=sequences & {*started, *(use.name for use in derivatives)} if continuous else set(),
@@ -237,11 +237,11 @@ def _starts(use: Use, texts: Sequence[str]) -> bool:
     return any(f"{use.name}({use.argument})=" in _flat(text) for text in texts)
 
 
-def _defined_functions(texts: Sequence[str], index: str, declared: Vocabulary) -> Iterator[str]:
+def _defined_functions(texts: Sequence[str], index: str, declared: Vocabulary) -> Iterator[tuple[str, tuple[str, ...]]]:
     for text in texts:
         for clause in re.split(r"q?quad|where|[,;](?![^()]*\))", _flat(text)):
             if (found := defined_function(clause.replace(";", ","), index)) and found[0] not in declared:
-                yield found[0]
+                yield found[0], tuple(found[1])
 
 
 def _index(found: Sequence[tuple[Use, set[str]]], declared: Vocabulary) -> str:

@@ -108,6 +108,12 @@ class DerivativeReader(OperatorReader):
         letters = [flattened(tokens) for tokens in split(self.bracket() or (), ",")]
         in_space = [letter for letter in letters if letter != "t"]
         is_plain = {*letters} <= _VARIABLES and len({*letters}) == len(letters) and in_space == sorted(in_space)
+        own = self.vocabulary.defined.get(function, ())
+        if variable in letters and variable in own and letters.index(variable) != own.index(variable):
+            raise self.refusal(
+                f"{function} is defined with {variable} in another place, so either argument could be meant. "
+                f"Write \\frac{{\\partial}}{{\\partial {variable}}} before {function} and its arguments"
+            )
         return called(function, *self.arguments()) if variable in letters and is_plain else None
 
     def starts_point(self) -> bool:

@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 
 from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.parts import Level, Part, names_of
-from derivations.formulas.latex_reader.probes import are_equal, combined, linear, linear_text, tree_of, value_of
+from derivations.formulas.latex_reader.probes import Linear, are_equal, combined, linear, linear_text, tree_of, value_of
 from derivations.formulas.latex_reader.progressions import Progression, progression
 from derivations.formulas.spelling import COUNTING_NAMES
 from derivations.formulas.syntax import syntax_tree
@@ -109,6 +109,8 @@ class Dots:
         is_open = rest and re.fullmatch(r"-?[\w.*]+", rest[0].text) and not terms[-len(rest) - 1].text.endswith(")")
         if is_open or (rest and is_endless) or first > latest_start:
             return None
+        if rest and not more and len(self.listed) == 1 and _shows_wider_step(rest[0], term, variable, first, end):
+            return None
         upper = "oo" if is_endless else linear_text(combined(end, {"": more}, 1))
         return Part(f"{self.function}({term}, {variable}, {first}, {upper})", Level.SUM, names), more
 
@@ -126,6 +128,14 @@ class Dots:
             return None
         exponent = f"({variable} + 1)" if odd % 2 else variable
         return found._replace(term=f"(-1)^{exponent}*({found.term})")
+
+
+def _shows_wider_step(following: Part, term: str, variable: str, first: int, end: Linear) -> bool:
+    """In a_0 + ... + a_{n-2} + a_n, the last two terms could give the step."""
+    distance = combined(end, {"": first}, -1)
+    steps = (step for step in range(2, 6) if {*distance} - {""} or distance.get("", 0) % step == 0)
+    places = (f"({linear_text(combined(end, {'': step}, 1))})" for step in steps)
+    return any(are_equal(following.text, _at(Part(term), variable, place)) for place in places)
 
 
 def _words(term: Part) -> set[str]:

@@ -56,8 +56,9 @@ class Vocabulary:
     solved_for: Set[str] = frozenset()
     # The sequences that the equations write as x^k. With None, only the formula itself can show them, as an equation.
     raised: Set[str] | None = None
-    # The functions that a formula defines. It fixes the order of their arguments, so none is taken from a subscript.
-    defined: Set[str] = frozenset()
+    # The functions that a formula defines, with their variables where those are known. It fixes the order of their
+    # arguments, so none is taken from a subscript.
+    defined: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __contains__(self, name: object) -> bool:
         return name in self.names or name in self.sequences or name in self.functions

@@ -112,3 +112,29 @@ def test_progressions_and_products(latex, text):
 def test_a_product_with_no_one_rule_is_refused(latex):
     with pytest.raises(InputError, match="which factors the dots"):
         translate(f"${latex}$", VOCABULARY)
+
+
+@pytest.mark.parametrize(
+    "latex",
+    [
+        r"a_0 + \dots + a_{n-2} + a_n",
+        r"a_n + \dots + a_2 + a_0",
+        r"a_1 + \dots + a_{10} + a_{13}",
+        r"\binom n0 + \dots + \binom n{n-2} + \binom nn",
+    ],
+)
+def test_last_terms_that_show_a_wider_step_are_refused(latex):
+    with pytest.raises(InputError, match="which terms the dots"):
+        translate(f"${latex}$", VOCABULARY)
+
+
+@pytest.mark.parametrize(
+    ("latex", "text"),
+    [
+        (r"a_0 + a_1 + \dots + a_n + a_{n+2}", "sum(a(k), k, 0, n) + a(n + 2)"),
+        (r"a_1 + \dots + a_n - a_{n+2}", "sum(a(k), k, 1, n) - a(n + 2)"),
+        (r"a_1 + \dots + a_{10} + a_{12}", "sum(a(k), k, 1, 10) + a(12)"),
+    ],
+)
+def test_a_later_term_that_sets_no_step_is_added(latex, text):
+    assert translate(f"${latex}$", VOCABULARY) == text

@@ -68,7 +68,7 @@ def test_its_neighbour_is_refused(latex, cause):
 
 def test_a_defined_function_takes_no_subscript():
     with pytest.raises(InputError, match="no subscript"):
-        translate("$f_n(x)$", replace(STATEMENT, defined={"f"}))
+        translate("$f_n(x)$", replace(STATEMENT, defined={"f": ("x",)}))
 
 
 @pytest.mark.parametrize(
@@ -91,3 +91,22 @@ def test_the_reader_takes_a_list_as_a_range():
 
 def test_a_function_is_defined_with_a_semicolon():
     assert verify.claim("f(2, 3) = 8", of=r"$f(x; a) = x^a$").claims[0].verdict == "holds"
+
+
+@pytest.mark.parametrize(
+    ("statement", "equations"),
+    [
+        (r"$\frac{\partial f}{\partial x}(t, x) = 2xt$", "$f(x, t) = x^2 t$"),
+        (r"$\frac{\partial f}{\partial x}(x, y) = x^2$", "f(y, x) = y^2*x"),
+        ("g(1, 2) = 4", r"$f(x, t) = x^2 t, g(x, t) = \frac{\partial f}{\partial x}(t, x)$"),
+    ],
+)
+def test_a_partial_derivative_with_its_variable_in_another_place_is_refused(statement, equations):
+    with pytest.raises(InputError, match="in another place"):
+        verify.claim(statement, of=equations)
+
+
+@pytest.mark.parametrize("equations", ["f(x, y) = x^2*y", "f(u, v) = u^2*v", "f(x, t) = x^2*t"])
+def test_a_partial_derivative_of_a_defined_function(equations):
+    run = verify.claim(r"$\frac{\partial f}{\partial x}(x, y) = 2xy$", of=equations, given=["x", "y"])
+    assert run.claims[0].verdict == "holds"
