@@ -298,6 +298,9 @@ def _closed_roots(expr: sp.Expr, unknown: sp.Symbol) -> list[sp.Expr]:
     top = sp.numer(sp.together(expr))
     if not top.is_polynomial(unknown) and top.is_algebraic_expr(unknown) and (plain := unrad(top, unknown)):
         top = top if plain[1] else plain[0]
-    factors = [f for f, _ in sp.factor_list(top)[1] if f.has(unknown) and f.is_polynomial(unknown)]
+    # SymPy would take exp(k*x) for a polynomial of degree k, however large k is.
+    names = {power: sp.Dummy() for power in top.atoms(sp.exp, sp.Pow) if power.exp.has(unknown)}
+    factors = [f for f, _ in sp.factor_list(top.xreplace(names))[1] if not f.has(*names.values())]
+    factors = [f for f in factors if f.has(unknown) and f.is_polynomial(unknown)]
     simple = [p for f in factors if (p := sp.Poly(f, unknown)).degree() <= 2 or len(p.terms()) == 2]
     return [root for poly in simple for root in sp.roots(poly) if not root.has(sp.I)]
