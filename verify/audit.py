@@ -177,7 +177,7 @@ def claim(
     options = {
         "of": formula_texts(of),
         "given": formula_texts(given),
-        "as": formula_texts(as_ or ()),
+        "as": formula_texts(as_),
         "unknown": formula_texts(unknowns),
     }
     declarations = [*options["given"], *options["as"]]

@@ -63,4 +63,6 @@ def matching_claims(claims: Sequence[Claim], only: Sequence[str]) -> list[Claim]
 
 
 def formula_texts(value: Any) -> list[str]:
+    if value is None:
+        return []
     return [*map(text_of, value if _is_collection(value) else [value])]

@@ -123,3 +123,7 @@ def test_the_weaker_strength_is_reported(monkeypatch):
 def test_the_reason_names_a_pole_that_is_left_out():
     assert "Poles are left out, such as `x = 0`" in judged("1/x > 0 for x >= 0").reason
     assert "Poles" not in judged("1/x > 0 for x >= 1").reason
+
+
+def test_an_option_of_none_is_left_out():
+    assert verify.claim("1 + 1 = 2", of=None, given=None, unknowns=None)["claim"].verdict == "holds"
