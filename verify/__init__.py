@@ -8,6 +8,7 @@ other modules are:
 tolerances   the numbers by which the judges compare the two sides
 options      checks of the values of options
 files        writes a file whole or not at all
+interpreter  settings of Python's own memory
 text_tables  a result's table as plain text
 prose        a sentence as words and formulas
 drawing      plots, with matplotlib

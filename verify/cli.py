@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
+from verify.interpreter import collect_rarely
 from verify.siblings import check_siblings
 
 COMMANDS = (
@@ -50,6 +51,7 @@ class Commands(click.Group):
             check_siblings()
         except ImportError as error:
             _leave(2, f"error: {error}")
+        collect_rarely()
         options["standalone_mode"] = False
         try:
             code: int | None = super().main(*arguments, **options)

@@ -15,6 +15,7 @@ from pebble import ProcessExpired, ProcessPool
 from threadpoolctl import threadpool_limits
 
 from numerics.errors import OutOfReach
+from verify.interpreter import collect_rarely, on_a_roomy_stack
 
 T = TypeVar("T")
 
@@ -54,9 +55,8 @@ def _start_worker(given: dict[str, Any]) -> None:
     threadpool_limits(1)
     threading.Thread(target=_end_with_parent, daemon=True).start()
     shared.update(given)
-    # SymPy's tables are a million objects that never die, and every full collection would walk them all.
     gc.freeze()
-    gc.set_threshold(50_000)
+    collect_rarely()
 
 
 @contextmanager
@@ -103,7 +103,7 @@ def bounded(
     box = mailbox()
     with pool(progress=box) as worker:
         try:
-            future = worker.schedule(function, arguments, timeout=seconds)
+            future = worker.schedule(on_a_roomy_stack, [function, *arguments], timeout=seconds)
             for message in messages(box, [future]):
                 if progress:
                     progress(*message)

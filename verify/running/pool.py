@@ -14,6 +14,7 @@ from derivations.claims.model import Claim
 from derivations.common.errors import BadInput
 from derivations.errors import sentence
 from verify import processes
+from verify.interpreter import on_a_roomy_stack
 from verify.options import seconds_for
 from verify.results import Result, Verdict
 from verify.running.cases import Settings, crash
@@ -75,7 +76,8 @@ def judge_all(
     def start(pool: ProcessPool, group: Iterator[int], position: int, first: Result | None = None) -> None:
         now = time.monotonic()
         left = max(deadlines.setdefault(position, now + seconds(position)) - now, _INSTANT)
-        running[pool.schedule(_judge, [position, left, first], timeout=left)] = (pool, group, position, first)
+        future = pool.schedule(on_a_roomy_stack, [_judge, position, left, first], timeout=left)
+        running[future] = (pool, group, position, first)
 
     def feed(pool: ProcessPool, group: Iterator[int]) -> None:
         position = next(group, None)
