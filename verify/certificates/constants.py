@@ -55,14 +55,9 @@ class ExactConstant:
         if type(other) is arb:
             return self.ball + other
         if type(other) is not ExactConstant:
-            return ExactConstant(self.field, self.top + self.bottom * other, self.bottom, self.ball + other)
-        if self.bottom == other.bottom:
-            return self.field.lowest_terms(self.top + other.top, self.bottom, self.ball + other.ball)
-        common = self.bottom.gcd(other.bottom)
-        mine, theirs = self.bottom / common, other.bottom / common
-        return self.field.lowest_terms(
-            self.top * theirs + other.top * mine, mine * other.bottom, self.ball + other.ball
-        )
+            top = self.top + self.bottom * other if other else self.top
+            return ExactConstant(self.field, top, self.bottom, self.ball + other)
+        return self.field.lowest_terms(*_sum(self.top, self.bottom, other.top, other.bottom), self.ball + other.ball)
 
     def __mul__(self, other: Any) -> Any:
         if type(other) is arb:
@@ -81,6 +76,15 @@ class ExactConstant:
 
     def __rsub__(self, other: Any) -> Any:
         return -self + other
+
+
+def _sum(top: Any, bottom: Any, other_top: Any, other_bottom: Any) -> tuple[Any, Any]:
+    """Of two quotients, over their least common denominator."""
+    if bottom == other_bottom:
+        return top + other_top, bottom
+    common = bottom.gcd(other_bottom)
+    mine, theirs = bottom / common, other_bottom / common
+    return top * theirs + other_top * mine, mine * other_bottom
 
 
 class ConstantField:
@@ -132,7 +136,7 @@ class ConstantField:
         return ExactConstant(self, top, bottom, self.enclosed(top) / self.enclosed(bottom) if ball is None else ball)
 
     def dot(self, pairs: list[tuple[Any, Any]]) -> Any:
-        """The sum of the products. Those with one denominator are added up before they are reduced."""
+        """The sum of the products. Those with one denominator are added up first, and only the whole is reduced."""
         total: Any = fmpq(0)
         groups: list[list[Any]] = []
         for a, b in pairs:
@@ -152,7 +156,12 @@ class ConstantField:
                     break
             else:
                 groups.append([top, bottom, ball])
-        return sum((self.quotient(*group) for group in groups), total)
+        if not groups:
+            return total
+        top, bottom, ball = groups[0]
+        for group in groups[1:]:
+            (top, bottom), ball = _sum(top, bottom, *group[:2]), ball + group[2]
+        return total + self.quotient(top, bottom, ball)
 
     def enclosed(self, polynomial: Any) -> arb:
         atoms, total = self.atoms_in(polynomial), arb(0)

@@ -29,11 +29,13 @@ class ElementaryField(ConstantField):
         self.pi = self.atom("pi", None, arb.pi())
         self.names: dict[str, Any] = {}
         self._values: dict[Formula, Any] = {}
+        self._calls: dict[tuple[str, str], Any] = {}
         for name, equation, _, _ in dynamics.roots:
             self.declare(name, balls[name])
             if type(zero := self.value(core(equation))) is ExactConstant:
                 self.learn(zero.top)
             self._values.clear()
+            self._calls.clear()
         for name in sorted(balls.keys() - self.names.keys()):
             self.declare(name, balls[name])
 
@@ -95,6 +97,11 @@ class ElementaryField(ConstantField):
     def function(self, head: str, x: Any) -> Any:
         if type(x) is arb:
             return balls.function(head, x)
+        if (key := (head, str(self.parts(x)))) not in self._calls:
+            self._calls[key] = self._of_exact(head, x)
+        return self._calls[key]
+
+    def _of_exact(self, head: str, x: Any) -> Any:
         if self.is_zero(x):
             x = fmpq(0)
         if head in ("log", "loggamma", "digamma") and self.sign(x) <= 0:
