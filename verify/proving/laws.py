@@ -229,15 +229,19 @@ def _extended(laws: OrbitLaws, tube: Tube, constant: str, value: arb) -> OrbitLa
     """With the law of one more variable."""
     field = ElementaryField(laws.dynamics, laws.constants() | {constant: value})
     arithmetic, x, center = laws.arithmetic(field, laws.order), tube.variable, tube.center
-    ring, left_out = arithmetic.ring, None
+    ring, left_out, slope = arithmetic.ring, None, None
     for _ in range(_MOST_PASSES):
         step = TailStep(arithmetic, x, center, laws.tubes, laws.t)
+        if slope:
+            step.use_slope(slope)
         exact = center if not step.residual.terms else product_form(laws.dynamics, step.rule, x, laws.period, constant)
         if exact and (closed := _closed_form(laws, Tube(x, exact), constant, value)):
             return replace(laws, tubes=(*laws.tubes, closed))
         known = len({_row(m) for m in step.law.terms})
         levels = min(laws.order, 2 * known + 1)
         law, left_out = step.solved(step.residual, step.law, max(levels, known))
+        # The slope that gave a law of full length will do to confirm it, and a new one costs as much as the residual.
+        slope = step.slope if not slope and levels == laws.order and step.residual.terms else None
         h = None if constant in center.names else step.homogeneous()
         is_stable = h and all(m.key > h.key or m is ring.one for m in [*law.terms][:1])
         if h and is_stable and (left_out is None or h.key > left_out.key):
