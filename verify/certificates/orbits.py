@@ -103,13 +103,18 @@ class EnclosedOrbit:
         raise Unproved("the flow is too stiff to enclose")
 
     def _taylor_polynomials(self, time: arb, state: list[arb], order: int) -> list[arb_poly]:
-        """By Picard's iteration. They need not be right, since their defect is bounded afterwards."""
-        rows = [[x.mid()] for x in state]
-        for k in range(1, order + 1):
-            ctx.cap = k
-            slopes = self._rules(arb_series([time, 1], prec=k), *(arb_series(row, prec=k) for row in rows))
-            for row, slope in zip(rows, slopes, strict=True):
-                row.append((_coefficients(slope, k)[-1] / k).mid())
+        """By Newton's method, which doubles the terms. They need not be right, since their defect is bounded later."""
+        rows, size = [[x.mid()] for x in state], len(state)
+        while (known := len(rows[0])) <= order:
+            ctx.cap = count = min(2 * known - 1, order)
+            curve = (arb_series(row, prec=count) for row in rows)
+            series = [_coefficients(s, count) for s in self._with_slopes(arb_series([time, 1], prec=count), *curve)]
+            # The terms past the known ones are so small that they act on the slope only through the Jacobian.
+            for k in range(known - 1, count):
+                for i, row in enumerate(rows):
+                    jacobian = zip(series[size * (i + 1) : size * (i + 2)], rows, strict=True)
+                    effects = (slope[k - m] * x[m] for slope, x in jacobian for m in range(known, k + 1))
+                    row.append((sum(effects, series[i][k]) / (k + 1)).mid())
         return [arb_poly(row) for row in rows]
 
     def _after(self, time: arb, state: list[arb], taylor: list[arb_poly], step: arb, order: int) -> list[arb] | None:
