@@ -6,6 +6,8 @@ look into each dip on the way, and the bracket is then narrowed by a secant rule
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, partial
 from itertools import pairwise
 
 from flint import arb, ctx
@@ -71,9 +73,21 @@ def _first_crossing(nonlinearity: Nonlinearity, excess: Callable[[DualActivation
             seen = [seen[-3], _dip(value, seen[-3][0], q), *seen[-2:]]
         for (low, _), (high, after) in pairwise(seen[-4:]):
             if after < 0:
-                return root(lambda x: excess(fine, x), low, high)
+                return _root_in_two_steps(partial(excess, coarse), partial(excess, fine), low, high)
         q = (q * (2 if 1e-3 < q < 1e3 else 16)).mid()
     return None
+
+
+def _root_in_two_steps(coarse: Callable[[arb], arb], fine: Callable[[arb], arb], low: arb, high: arb) -> arb:
+    """A zero of `fine`, whose values may be costly quadratures. `coarse` only narrows the interval."""
+    fine = cache(fine)
+    with suppress(OutOfReach):
+        with ctx.workprec(_SEARCH_BITS):
+            near = root(coarse, low, high)
+        near = widen(near, 4 * near.rad() + near * 2.0 ** (16 - _SEARCH_BITS))
+        if low < near < high and fine(near.lower()) > 0 > fine(near.upper()):
+            low, high = near.lower(), near.upper()
+    return root(fine, low, high)
 
 
 def _dip(f: Callable[[arb], arb], low: arb, high: arb) -> tuple[arb, arb]:
