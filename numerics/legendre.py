@@ -10,7 +10,7 @@ from numpy.polynomial import legendre
 _ROUNDED_FROM_BITS = 80
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=128)
 def gauss_balls(size: int, bits: int) -> list[tuple[arb, arb]]:
     """The rule on [0, 1], as (node, weight) in descending order of the nodes."""
     with ctx.workprec(bits):

@@ -176,6 +176,7 @@ def unused(stem: str, *formulas: Formula) -> Formula:
     return name(stem)
 
 
+@lru_cache(maxsize=1024)
 def number(value: int | Fraction) -> Formula:
     return Formula("number", (), Fraction(value))
 

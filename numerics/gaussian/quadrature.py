@@ -51,7 +51,7 @@ def density(z: arb) -> arb:
     return (-z * z / 2).exp() * (2 * arb.pi()).rsqrt()
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def _uniform(per_unit: int, limit: float, bits: int) -> Rule:
     last = math.ceil(limit * per_unit)
     peak = density(arb(0)) / per_unit
