@@ -1,13 +1,11 @@
 """Check a certificate: first its tubes, then its statements, and last the enclosures and bounds that it states."""
 
-import dataclasses
 import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 
 from flint import arb, ctx
-from msgspec import structs
 
 from derivations.common.errors import InputError
 from derivations.formulas.tree import Formula
@@ -20,15 +18,7 @@ from verify.certificates.forms import core, in_class
 from verify.certificates.monomials import TailRing
 from verify.certificates.orbits import enclosed_orbit, first_depth
 from verify.certificates.reading import CertificateReader, StatedRecursion, decimal
-from verify.certificates.record import (
-    DEEPEST,
-    Certificate,
-    OrbitSection,
-    RecursionSection,
-    UnknownSection,
-    Unproved,
-    UnprovedZero,
-)
+from verify.certificates.record import DEEPEST, Certificate, OrbitSection, RecursionSection, Unproved, UnprovedZero
 from verify.certificates.statements import (
     INEQUALITIES,
     Along,
@@ -57,7 +47,7 @@ def check(certificate: Certificate) -> None:
     if any(bound.statement >= len(certificate.statements) for bound in certificate.bounds):
         raise InputError("a bound belongs to no statement")
     with ctx.workprec(certificate.orbit.bits):
-        proof = checked_orbit(certificate)
+        proof = CheckedOrbit(certificate)
         if proof.verdict() != certificate.verdict:
             raise Unproved(f"its statements are shown {'to hold' if certificate.verdict == 'refuted' else 'to fail'}")
         for name, (low, high) in intervals.items():
@@ -105,26 +95,6 @@ def _law(text: str, index: str, *constants: str) -> Formula:
     return core(CertificateReader(RecursionSection(index, "0"), constants).formula(text))
 
 
-def checked_orbit(certificate: Certificate) -> "CheckedOrbit":
-    """One object serves the certificates that differ only in what `check` compares with it afterwards."""
-    values = {name: UnknownSection(unknown.value) for name, unknown in certificate.unknowns.items()}
-    bare = structs.replace(certificate, unknowns=values, bounds=(), verdict=certificate.verdict if values else "holds")
-    return _checked_orbit(_Key(repr(bare), bare))
-
-
-@dataclasses.dataclass(frozen=True)
-class _Key:
-    """A certificate has dictionaries, and so no hash of its own."""
-
-    text: str
-    certificate: Certificate = dataclasses.field(compare=False)
-
-
-@lru_cache(maxsize=8)
-def _checked_orbit(key: _Key) -> "CheckedOrbit":
-    return CheckedOrbit(key.certificate)
-
-
 class CheckedOrbit:
     """The orbit of a certificate whose tubes have been checked, and what follows from it. Use it at the plan's bits."""
 
@@ -149,7 +119,6 @@ class CheckedOrbit:
         if certificate.far < self.plan.depth or certificate.far % self.plan.period:
             raise Unproved("the statements are expanded from a depth at which the tubes are not known")
         self.field = ElementaryField(self.dynamics, self.constants)
-        self._at_depths: dict[Formula, dict[int, arb]] = {}
 
     def _tubes(self, reader: CertificateReader) -> Iterator[Tube]:
         names = [self.dynamics.index, *reader.recursion.roots]
@@ -210,11 +179,9 @@ class CheckedOrbit:
         if since < far and (dynamics.continuous or far - since > DEEPEST or since < first_depth(dynamics)):
             raise Unproved(f"the depths from {since} to {far} cannot be tried one by one")
         program = BallProgram([formula], (dynamics.index, *dynamics.variables), self.constants)
-        orbit, known = enclosed_orbit(dynamics, self.plan.bits), self._at_depths.setdefault(formula, {})
+        orbit = enclosed_orbit(dynamics, self.plan.bits)
         for n in range(since, far):
-            if n not in known:
-                known[n] = program(arb(n), *orbit.at(n))[0]
-            yield n, known[n]
+            yield n, program(arb(n), *orbit.at(n))[0]
 
     def _holds_below_far(self, inequality: Assertion) -> bool:
         first = first_depth(self.dynamics)

@@ -15,7 +15,7 @@ from flint import arb, ctx
 from msgspec.structs import replace
 
 from derivations.formulas.tree import Formula, call, number, rational_value
-from verify.certificates.checker import CheckedOrbit, check, checked_orbit, residue_classes
+from verify.certificates.checker import CheckedOrbit, check, residue_classes
 from verify.certificates.closed_forms import exact_state
 from verify.certificates.elementary import ElementaryField
 from verify.certificates.forms import core
@@ -186,7 +186,7 @@ def _with_values(goal: ProofGoal, certificate: Certificate) -> Certificate:
     if goal.estimates.keys() != set(goal.unknowns):
         raise UnprovedZero("an unknown has no value to start from")
     with ctx.workprec(certificate.orbit.bits):
-        proof, plan = checked_orbit(certificate), certificate.orbit
+        proof, plan = CheckedOrbit(certificate), certificate.orbit
 
         def expand(field: ElementaryField, values: dict[str, Formula]) -> None:
             ring = TailRing(field, FAR_OUT, plan.levels, plan.exact_levels)
@@ -221,7 +221,7 @@ def _decided(certificate: Certificate) -> Certificate:
     with ctx.workprec(certificate.orbit.bits):
         for trial in trials:
             try:
-                verdict = checked_orbit(trial).verdict()
+                verdict = CheckedOrbit(trial).verdict()
             except Unproved as error:
                 if trial is trials[-1] or isinstance(error, UnprovedZero | TooFewTerms | ZeroDivisor):
                     raise
@@ -266,7 +266,7 @@ def _enclosed(certificate: Certificate, digits: int) -> tuple[Certificate, float
     """With the intervals of its unknowns, and how many digits the widest of them lacks."""
     unknowns, missing = {}, 0.0
     with ctx.workprec(certificate.orbit.bits):
-        proof = checked_orbit(certificate)
+        proof = CheckedOrbit(certificate)
         for key, unknown in certificate.unknowns.items():
             ball = proof.enclosure(key)
             size = abs(rounded(ball.mid(), 1))
@@ -286,7 +286,7 @@ def _with_bounds(certificate: Certificate) -> tuple[Certificate, bool]:
             [certificate, *(t for t in _farther(certificate) if t.far > certificate.far)][:2] if wanted else ()
         ):
             with suppress(Unproved):
-                found = [_bound(proof := checked_orbit(trial), wanted[0]), *(_bound(proof, i) for i in wanted[1:])]
+                found = [_bound(proof := CheckedOrbit(trial), wanted[0]), *(_bound(proof, i) for i in wanted[1:])]
                 is_sharp = all(sharp for _, sharp in found)
                 if is_sharp or not best.bounds:
                     proof.verdict()
