@@ -14,7 +14,8 @@ def without_approach(clause: Tokens) -> tuple[list[Token], Tokens]:
         approach: Tokens = ()
         if token.text == r"\xrightarrow":
             below = cursor.take_bracket() if cursor.peek().text in OPENING else ()
-            approach, token = cursor.argument() or below, Token("->")
+            approach, token = cursor.argument(), Token("->")
+            notes += [below] if below else []
         elif token.text in (r"\underset", r"\overset", r"\stackrel"):
             note, relation = cursor.argument(), cursor.argument()
             if len(relation) != 1 or relation[0].text not in RELATIONS:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from derivations.formulas.latex_reader.arithmetic import DERIVATIVE_AT_POINT, TIMES
 from derivations.formulas.latex_reader.operators import OperatorReader
 from derivations.formulas.latex_reader.parts import Level, Part, called
+from derivations.formulas.latex_reader.probes import are_equal
 from derivations.formulas.latex_reader.symbols import flattened, read_symbol, split, starts_symbol
-from derivations.formulas.latex_reader.tokens import END, Token, Tokens
+from derivations.formulas.latex_reader.tokens import END, SHORT_PARTIAL, Token, Tokens
 
 _VARIABLES = {"s", "t", "u", "v", "w", "x", "y", "z", "theta", "phi", "varphi", "tau", "xi"}
 _DIFFERENTIALS = ("d", r"\partial", r"\dd")
@@ -17,6 +18,11 @@ def _fixed_call(part: Part, variable: str) -> str | None:
     """Return the f of f(a), if the variable is not in a."""
     call = re.fullmatch(r"(\w+)'*[(\[]([^()\[\]]*)[)\]]", part.text)
     return call[1] if call and variable not in re.findall(r"\w+", call[2]) else None
+
+
+def _is_shift(text: str, variable: str) -> bool:
+    """Whether it is the variable plus something that does not depend on it."""
+    return are_equal(text, f"{variable} + " + re.sub(rf"\b{variable}\b", "0", text))
 
 
 class DerivativeReader(OperatorReader):
@@ -86,6 +92,8 @@ class DerivativeReader(OperatorReader):
             if _fixed_call(body, variable) in self.vocabulary or self.starts_point():
                 raise self.refusal(DERIVATIVE_AT_POINT)
         else:
+            if self.tokens[start].opened_by == SHORT_PARTIAL:
+                self.check_short_partial(variable)
             # Nobody differentiates an integer part, so square brackets group here.
             is_square = self.peek().text == "[" and self.peek(len(self.bracket() or ()) + 2).text not in ("^", "_", "!")
             has_point = self.peek().text == "[" and not is_square
@@ -100,6 +108,26 @@ class DerivativeReader(OperatorReader):
                 raise self.refusal(DERIVATIVE_AT_POINT)
         orders = [Part(order)] if order != "1" else []
         return replace(called("diff", body, Part(variable, names=frozenset([variable])), *orders), level=Level.POWER)
+
+    def check_short_partial(self, variable: str) -> None:
+        r"""\partial_x f often names a function, which then takes the arguments and the power that follow."""
+        ahead = self.reader(self.tokens[self.position :])
+        if not starts_symbol(ahead.peek()):
+            return
+        read_symbol(ahead)
+        function = self.lone_function(ahead.tokens[: ahead.position])
+        if not function or ahead.peek().text != "(":
+            return
+        arguments = ahead.own_arguments()
+        moving = [argument.text for argument in arguments if variable in argument.names]
+        is_shift = len(moving) == 1 and _is_shift(moving[0], variable)
+        # In \partial_t f(x - t), f has no t of its own.
+        is_chain = len(arguments) == 1 and (self.vocabulary.defined.get(function) or ("x",)) != (variable,)
+        if moving and not is_chain and (not is_shift or ahead.peek().text == "^"):
+            raise self.refusal(
+                f"\\partial_{variable} could act on {function} alone, or on all that follows. "
+                f"Add brackets, as in \\partial_x (f(2x)) or (\\partial_x f(x))^2, or write [\\partial_x f(x)]_{{x=a}}"
+            )
 
     def at_own_variables(self, function: str, variable: str) -> Part | None:
         r"""Take the (x, y) of \frac{\partial f}{\partial x}(x, y). In (y, x), the x below could be the first place."""

@@ -12,6 +12,7 @@ from derivations.formulas.latex_reader.tokens import (
     NEW_LINE,
     NOT_CONGRUENT,
     RELATIONS,
+    SHORT_PARTIAL,
     Token,
     Tokens,
     source,
@@ -100,7 +101,7 @@ def _rewritten(cursor: Cursor, before: Tokens) -> list[Token]:
         return []
     if token.text == r"\partial" and cursor.peek().text == "_" and flattened([cursor.peek(1)]) in ("x", "t"):
         cursor.take()
-        return [Token(r"\frac"), Token("{", (token,)), Token("{", (token, *cursor.argument()))]
+        return [Token(r"\frac", opened_by=SHORT_PARTIAL), Token("{", (token,)), Token("{", (token, *cursor.argument()))]
     if token.text == "1" and _is_indicator(token, cursor, last):
         return [Token(INDICATOR)]
     if token.text in _SETS and last.text == r"\in":

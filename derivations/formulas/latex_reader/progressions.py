@@ -4,6 +4,7 @@ The terms on both sides of the dots give the shape and the distance. The terms b
 """
 
 import ast
+import itertools
 import math
 from collections.abc import Iterator, Sequence, Set
 from copy import deepcopy
@@ -40,6 +41,8 @@ def progression(listed: Sequence[str], last: str, variable: str, whole: Set[str]
     distance = known[0].distance
     if any(slot.distance not in (distance, combined({}, distance, -1)) for slot in known) or {*distance} - {"", *whole}:
         return None
+    if len(listed) == 1 and _could_be_chained(known):
+        return None
     found = []
     for step in _STEPS if len(listed) > 1 else _STEPS[:2]:
         count = {name: multiple // step for name, multiple in distance.items()}
@@ -68,6 +71,14 @@ def _slots(first: ast.AST, last: ast.AST) -> Iterator[_Slot | None]:
             yield from _slots(*pair)
     else:
         yield None
+
+
+def _could_be_chained(slots: Sequence[_Slot]) -> bool:
+    """In 1/(1*4) + ... + 1/(100*103), each term could start where the one before it ends."""
+    distance = slots[0].distance
+    gaps = (combined(b.start, a.start, -1) for a, b in itertools.pairwise(slots) if a.distance == b.distance)
+    steps = (abs(gap[""]) for gap in gaps if {*gap} == {""})
+    return any(step > 1 and math.gcd(*distance.values()) % step == 0 for step in steps)
 
 
 def _is_plain(slot: _Slot, count: Linear, listed: int) -> bool:

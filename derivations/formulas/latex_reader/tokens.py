@@ -22,6 +22,7 @@ class Token:
     r"""A character, a command with its backslash, a `word` such as \mathrm{erf}, or a group in braces.
 
     It is `spaced` if a blank stands before it. `space` has the commands such as \, that do.
+    `opened_by` has a \left. or a \partial_ that stood at its place and has no token of its own.
     """
 
     text: str
@@ -30,6 +31,7 @@ class Token:
     font: str = ""
     spaced: bool = False
     space: str = ""
+    opened_by: str = ""
 
     @property
     def apart(self) -> bool:
@@ -47,6 +49,8 @@ NEW_LINE = "\\\\"
 # The side from which each arrow comes to its point.
 ARROWS = {r"\downarrow": "+", r"\searrow": "+", r"\uparrow": "-", r"\nearrow": "-"}
 NOT_CONGRUENT = r"\nequiv"
+UNSEEN_BRACKET = r"\left."
+SHORT_PARTIAL = r"\partial_"
 RELATIONS = (
     "=", "<", ">", "<=", ">=", "!=", "->", "~=", "≈", r"\simeq", r"\asymp", r"\equiv", NOT_CONGRUENT, r"\in", *ARROWS,
 )  # fmt: skip
@@ -262,7 +266,7 @@ def _without_array(formula: list[Token]) -> list[Token]:
 
 def _mathematics(tokens: Tokens) -> list[Token]:
     waiting, found = list(reversed(tokens)), list[Token]()
-    spaced, space = False, ""
+    spaced, space, opening = False, "", ""
     while waiting:
         token = waiting.pop()
         spaced = spaced or token.spaced
@@ -272,6 +276,8 @@ def _mathematics(tokens: Tokens) -> list[Token]:
         if len(re.findall(r"\\[; \n]|~", space)) > 1:  # as wide as a \quad
             found.append(Token(GAP))
             space = ""
+        if waiting and token.text + waiting[-1].text == UNSEEN_BRACKET:
+            opening = UNSEEN_BRACKET
         for made in _rewritten(token, waiting):
             pair = (
                 _PAIRS.get((found[-1].text, made.text)) if found and (not spaced or found[-1].text == r"\not") else None
@@ -279,8 +285,8 @@ def _mathematics(tokens: Tokens) -> list[Token]:
             if pair:
                 found[-1] = replace(found[-1], text=pair)
             else:
-                found.append(replace(made, spaced=spaced or made.spaced, space=space or made.space))
-            spaced, space = False, ""
+                found.append(replace(made, spaced=spaced or made.spaced, space=space or made.space, opened_by=opening))
+            spaced, space, opening = False, "", ""
     return found
 
 

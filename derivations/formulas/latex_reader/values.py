@@ -6,11 +6,15 @@ from derivations.formulas.latex_reader.arithmetic import DERIVATIVE_AT_POINT
 from derivations.formulas.latex_reader.calls import COUNTING
 from derivations.formulas.latex_reader.derivatives import DerivativeReader
 from derivations.formulas.latex_reader.ornaments import EVALUATED
-from derivations.formulas.latex_reader.parts import Part, binding, called
-from derivations.formulas.latex_reader.symbols import flattened, split
-from derivations.formulas.latex_reader.tokens import Tokens
+from derivations.formulas.latex_reader.parts import Part, binding, called, names_of
+from derivations.formulas.latex_reader.symbols import flattened, letter_of, split
+from derivations.formulas.latex_reader.tokens import UNSEEN_BRACKET, Tokens
 
 MATRICES = (r"\begin{pmatrix}", r"\begin{bmatrix}")
+
+
+def _letters(tokens: Tokens) -> set[str | None]:
+    return {letter for token in tokens for letter in (_letters(token.group) if token.group else [letter_of(token)])}
 
 
 class ValueReader(DerivativeReader):
@@ -57,7 +61,21 @@ class ValueReader(DerivativeReader):
             raise self.refusal("it is not clear how far the bar reaches. Write [F(x)]_a^b or [f(x)]_{x=a}")
         if not term.names.isdisjoint(self.vocabulary.sequences):
             raise self.refusal(DERIVATIVE_AT_POINT)
-        return self.between(inside, below, above) if above else self.at_point(inside, below)
+        value = self.between(inside, below, above) if above else self.at_point(inside, below)
+        self.check_outside(inside, below, above)
+        return value
+
+    def check_outside(self, term: Tokens, below: Tokens, above: Tokens) -> None:
+        r"""A \left. is not printed, so what stands before it in the term may be meant to be inside or outside."""
+        start = next((i for i, token in enumerate(term) if token.opened_by == UNSEEN_BRACKET), 0)
+        ends = [split(script, "=") for script in (below, above) if script]
+        free = names_of(self.whole(sides[-1]) for sides in ends)
+        named = [self.variable(sides[0]) for sides in ends if len(sides) > 1]
+        variable = named[0] if named else self.implied_variable(self.whole(term)) or ""
+        is_factor = above and self.is_known(variable) and variable in _letters(term[:start])
+        differentiated = re.findall(r"(?:d|partial)(?!d|partial)([A-Za-z])", flattened(term[:start]))
+        if is_factor or not free.isdisjoint(differentiated):
+            raise self.refusal("the bar could reach past \\left. or stop there. Write [F(x)]_a^b or [f(x)]_{x=a}")
 
     def with_subscript(self, inside: Tokens) -> Part:
         """[f]_{x=a} is a value, [f]_a^b a difference, [A]_{i,j} an entry, and [f]_{i=1}^{m} a matrix by its rows."""
