@@ -24,6 +24,7 @@ MOST_DETAIL_DIGITS, _BUMP_WORK = 600, 100_000
 _FEW_STEPS, _LATEST_TURN = 64, 100_000
 # A part has settled if its logarithm changes by less than this share between two depths.
 _SETTLED_SHARE = 0.02
+_BESIDE = fmpq(1001, 1000)
 # The lowest effort sees so many digits, and their square too.
 PLAIN_DIGITS = 16
 
@@ -82,26 +83,59 @@ def detail_digits(context: Context, *exprs: sp.Expr) -> int:
 
 def lasting_detail(context: Context, early: Sequence[arb], late: Sequence[arb], *exprs: sp.Expr) -> int:
     """Digits of the detail that is about the same at these two values of the index and the variables."""
+    if not (parts := varying_parts(context, *exprs)):
+        return 0
+    finest = _lasting_size(context, parts, early, late)
+    # Terms that cancel only at the limit are no detail, so a cancellation is read a little way off it.
+    with precision(MOST_DETAIL_DIGITS + 100):
+        beside = ([(value.mid() * _BESIDE).mid() for value in point] for point in (early, late))
+        finest = max(finest, _lasting_size(context, _cancellations(context, *exprs), *beside))
+    return math.ceil(finest) if finest > PLAIN_DIGITS else 0
+
+
+def _lasting_size(context: Context, parts: Sequence[sp.Expr], early: Sequence[arb], late: Sequence[arb]) -> float:
     recursion, finest = context.case.required_recursion, 0.0
-    if parts := varying_parts(context, *exprs):
+    if parts:
         with suppress(Undecided):
             function = context.derived_function((recursion.index, *recursion.variables), parts)
             for values in zip(function(*early), function(*late), strict=True):
                 before, after = (abs(abs(value).log_base(10)) for value in values)
                 if abs(after - before) < _SETTLED_SHARE * after:
                     finest = max(finest, min(float(after), 1e300))
-    return math.ceil(finest) if finest > PLAIN_DIGITS else 0
+    return finest
+
+
+def _cancellations(context: Context, *exprs: sp.Expr) -> list[sp.Expr]:
+    """What each sum of functions of one variable leaves of its first term, as in tan(sin(x)) - sin(tan(x))."""
+    recursion = context.case.required_recursion
+    sums = sp.Tuple(*map(context.concrete, exprs or recursion.rules)).atoms(sp.Add)
+    groups = ([term for term in total.args if term.free_symbols == {x}] for total in sums for x in recursion.variables)
+    return [sp.Add(*group) / group[0] for group in groups if sum(term.has(sp.Function) for term in group) > 1]
 
 
 def varying_parts(context: Context, *exprs: sp.Expr) -> list[sp.Expr]:
-    """The functions and powers of the variables in the step, or in `exprs`, if nothing there is measured."""
+    """The functions and powers in the step, or in `exprs`, and their ratios to the terms beside them.
+
+    There are none if anything there is measured.
+    """
     recursion = context.case.required_recursion
     whole = sp.Tuple(*map(context.concrete, exprs or recursion.rules))
-    if context.case.network or context.most_digits() or context.quantities(whole) or whole.has(Opaque):
+    is_measured = context.case.network or context.most_digits() or context.quantities(whole) or whole.has(Opaque)
+    if is_measured or not recursion.variables:
         return []
     names = {recursion.index, *recursion.variables}
-    parts = [p for p in whole.atoms(sp.Function, sp.Pow) if p.has(*recursion.variables) and p.free_symbols <= names]
-    return parts + [_DISTANCE_FROM_LIMIT[type(p)](*p.args) for p in parts if type(p) in _DISTANCE_FROM_LIMIT]
+    parts = [*whole.atoms(sp.Function, sp.Pow)]
+    parts += [_DISTANCE_FROM_LIMIT[type(p)](*p.args) for p in parts if type(p) in _DISTANCE_FROM_LIMIT]
+    # Two terms may both keep moving, and yet stay many digits apart, as exp(x) and exp(n) do if x - n tends to 500.
+    for total in whole.atoms(sp.Add):
+        moving = [term for term in total.args if not term.is_number]
+        exponentials = [term for term in moving if term.has(sp.exp) or _has_a_moving_exponent(term)]
+        parts += {term / other for term in exponentials for other in moving}
+    return [part for part in parts if part.free_symbols and part.free_symbols <= names]
+
+
+def _has_a_moving_exponent(term: sp.Expr) -> bool:
+    return any(power.exp.free_symbols for power in term.atoms(sp.Pow))
 
 
 def within_limit(finest: float) -> int:

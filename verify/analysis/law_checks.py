@@ -7,6 +7,7 @@ law out. Verdicts, `verify expand` and the jump all rely on them.
 
 from collections.abc import Sequence
 
+import sympy as sp
 from flint import arb
 
 from derivations.asymptotics.comparison import View
@@ -14,6 +15,7 @@ from derivations.errors import Abstain
 from derivations.expansion.solver import Expansion
 from derivations.formulas import tree
 from derivations.formulas.tree import Formula
+from derivations.series.balls import significant_digits
 from derivations.series.calculus import sum_of
 from derivations.series.series import BeyondRemainder, Series
 from derivations.series.waves import WaveSeries
@@ -22,7 +24,7 @@ from numerics.tolerances import TRUSTED_DIGITS
 from verify.analysis import derived_laws, fitted_laws
 from verify.analysis.context import Context
 from verify.analysis.continued_checks import check_continued_law, require_on_continued_orbit
-from verify.analysis.detail import lasting_detail
+from verify.analysis.detail import lasting_detail, varying_parts
 from verify.analysis.effort import Effort
 from verify.analysis.far import Site, site_near, sites
 from verify.analysis.late import Point, require_final_form
@@ -47,7 +49,8 @@ def _checked_law(context: Context, plan: derived_laws.ExpansionPlan) -> tuple[Si
         return _checked_linear_law(problem, expansion, views[0], orbit)
     onset, last = _depths_read(problem, orbit, len(views))
     classes = _classes(problem, views)
-    _require_visible_detail(context, classes[0], orbit)
+    for laws in classes:
+        _require_visible_detail(context, laws, orbit.digits)
     digits = min(plan.digits, orbit.digits) // 3
     if expansion.continued_to:
         return check_continued_law(context, expansion, views[0], digits), None
@@ -66,11 +69,30 @@ def _checked_law(context: Context, plan: derived_laws.ExpansionPlan) -> tuple[Si
     return step, None if step else confirm_orbit(classes, context.orbit(orbit.digits), near)
 
 
-def _require_visible_detail(context: Context, laws: Sequence[Series | WaveSeries], orbit: Effort) -> None:
-    """Raises `Abstain` if the step has finer detail at the limit than the orbit had shown when its digits were set."""
+def require_visible_sums(problem: AsymptoticProblem, expansion: Expansion, exprs: Sequence[sp.Expr]) -> None:
+    """Raises `Abstain` if a sum in `exprs` has finer detail at the limit than the laws have digits.
+
+    Its terms would seem to cancel, as those of 1 - erf(x) do where x tends to 30.
+    """
+    context, variables = problem.context, problem.recursion.variables
+    sums = [total for total in sp.Tuple(*exprs).atoms(sp.Add) if total.has(*variables)]
+    if not sums or not varying_parts(context, *sums):
+        return
+    for view in problem.derived(expansion):
+        laws = [view(x) for x in variables]
+        leading = (law.lead[1] for x, law in zip(variables, laws, strict=True) if law and sp.Tuple(*sums).has(x))
+        digits = min([problem.effort(0).digits, *map(significant_digits, leading)])
+        _require_visible_detail(context, laws, digits, *sums)
+
+
+def _require_visible_detail(
+    context: Context, laws: Sequence[Series | WaveSeries], digits: int, *exprs: sp.Expr
+) -> None:
+    """Raises `Abstain` if the step, or `exprs`, have finer detail at the limit than these digits show."""
     early, late = ((n, *(law.at(n) for law in laws)) for n in (arb(10) ** 100, arb(10) ** 800))
-    if (detail := lasting_detail(context, early, late)) + TRUSTED_DIGITS > orbit.digits:
-        raise Abstain(f"at its limit the step has detail at {detail:.3g} digits, too fine for the digits carried")
+    if (detail := lasting_detail(context, early, late, *exprs)) and detail + TRUSTED_DIGITS > digits:
+        what = "formula" if exprs else "step"
+        raise Abstain(f"at its limit the {what} has detail at {detail:.3g} digits, too fine for the digits carried")
 
 
 def _checked_linear_law(
@@ -80,7 +102,7 @@ def _checked_linear_law(
     context, recursion = problem.context, problem.recursion
     *_, before, last = expansion.matched_at
     laws = [expansion.waves[x] for x in recursion.variables]
-    _require_visible_detail(context, laws, effort)
+    _require_visible_detail(context, laws, effort.digits)
     held_out = confirm_orbit([laws], context.orbit(effort.digits), [(before + 2 * last) // 3])
     if held_out is None:
         raise BeyondRemainder(f"by depth {last}, the orbit does not follow the derived law to its last term")

@@ -52,6 +52,19 @@ def _state(context: Context, depth: Depth, digits: int, progress: Callable[[int,
     return Comparison(orbit.fine.at, lambda n: tuple(map(arb, check[int(n)])), [*check], digits).at(depth)
 
 
+def _with_hidden_errors(context: Context, depth: Depth, state: Sequence[arb]) -> tuple[arb, ...]:
+    """The state, where a 0 has the error of a step that cannot be told from 0. Both runs round 1 - erf(30) to 0."""
+    if not any(value.is_zero() for value in state):
+        return tuple(state)
+    recursion = context.case.required_recursion
+    step = context.function((recursion.index.name, *recursion.state_names), recursion.typed_rules)
+    following = step(context.value(number(depth)), *state)
+    return tuple(
+        after if value.is_zero() and after.is_finite() and after.contains(0) else value
+        for value, after in zip(state, following, strict=True)
+    )
+
+
 def iterated(
     context: Context, exprs: Sequence[Formula], depth: Depth, digits: int, progress: Callable[[int, int, str], None]
 ) -> list[arb]:
@@ -65,6 +78,7 @@ def iterated(
         working = affordable(context, working, *calls)
         with precision(working + GUARD_DIGITS):
             state = _state(context.dynamics, depth, working, progress) if recursion.variables else ()
+            state = _with_hidden_errors(context, depth, state)
             values = context.function((recursion.index.name, *recursion.state_names), exprs)(
                 context.value(number(depth)), *state
             )

@@ -28,7 +28,7 @@ from derivations.series.shifts import by_growth
 from numerics.estimate import decimal, known_digits, precision
 from verify.analysis import derived_laws
 from verify.analysis.context import Context
-from verify.analysis.law_checks import check_derived_law
+from verify.analysis.law_checks import check_derived_law, require_visible_sums
 from verify.analysis.problem import AsymptoticProblem
 from verify.judges.asymptotic.hidden import expansion_hides_a_term
 from verify.options import seconds_for
@@ -185,6 +185,7 @@ def _expanded(case: Case, formulas: dict[str, Formula], order: int, digits: int,
         _require_real_value(problem, [*formulas.values()])
     model = derived_laws.expansion(problem.context.dynamics, plan)
     with precision(plan.digits):
+        require_visible_sums(problem, model, [*outputs.values()])
         if model.waves:
             return _of_linear(problem, model, order, formulas)
         if expansion_hides_a_term(problem, formulas.values(), model):

@@ -28,7 +28,7 @@ from verify.analysis.context import Context
 from verify.analysis.continued_checks import continued_values
 from verify.analysis.detail import detail_digits, turning_depth
 from verify.analysis.effort import affordable
-from verify.analysis.law_checks import check_derived_law
+from verify.analysis.law_checks import check_derived_law, require_visible_sums
 from verify.analysis.problem import AsymptoticProblem
 from verify.tolerances import JUMP_FACTOR, JUMP_POWER
 
@@ -66,12 +66,11 @@ def _values(
     values = []
     for expr, plain in zip(exprs, pointwise, strict=True):
         # As a series, a difference such as 1 - c cancels exactly, and keeps its digits however small it is.
-        try:
-            expanded = (
-                _value(shifted(view.prepared(symbolic(expr))), n) if earned_digits(plain) < context.digits else plain
-            )
-        except Abstain:
-            expanded = plain
+        expanded = plain
+        with suppress(Abstain):
+            if earned_digits(plain) < context.digits:
+                require_visible_sums(problem, expansion, [symbolic(expr)])
+                expanded = _value(shifted(view.prepared(symbolic(expr))), n)
         values.append(expanded if expanded.is_zero() or earned_digits(expanded) > earned_digits(plain) else plain)
     return values
 

@@ -135,3 +135,15 @@ def test_the_reason_names_the_depth_of_the_pole():
 def test_an_orbit_that_misses_a_pole_goes_on():
     run = verify.claim("x(n) -> 1", of="x(n + 1) = 2 - 1/x(n); x(0) = 0.93")
     assert run["claim"].verdict.value == "holds"
+
+
+def test_a_step_that_rounds_to_zero_is_given_more_digits():
+    """The orbit tends to 2*erfc(30)."""
+    equations = "y(n+1) = y(n)/2 + 1 - erf(30*(1 - 2^(-n))); y(0) = 0"
+    assert "5.129312408e-393" in str(verify.iterate(equations, depth=3000, digits=10, direct=True))
+
+
+def test_the_jump_keeps_a_constant_that_a_formula_has_only_at_the_limit():
+    """The value is erfc(30), to 47 digits."""
+    equations = "x(n+1) = x(n) + (30 - x(n))/(n + 2); x(0) = 0"
+    assert "2.564656204e-393" in str(verify.iterate(equations, depth="1e50", print=["1 - erf(x(n))"], digits=10))

@@ -26,7 +26,12 @@ from verify.analysis import derived_laws
 from verify.analysis.detail import detail_digits
 from verify.analysis.effort import settled_detail
 from verify.analysis.far import Agreement, Contradicted, Evaluation, Site
-from verify.analysis.law_checks import check_derived_law, require_lasting_fit, require_lasting_formulas
+from verify.analysis.law_checks import (
+    check_derived_law,
+    require_lasting_fit,
+    require_lasting_formulas,
+    require_visible_sums,
+)
 from verify.analysis.problem import AsymptoticProblem, Laws, stand_in
 from verify.analysis.real_values import require_real_value, require_valid_covariances
 from verify.judges.asymptotic.sides import SideResult
@@ -49,6 +54,9 @@ def of_derivation(problem: AsymptoticProblem, comparison: Comparison, plan: deri
     variables = {tree.name(x.name): x for x in problem.recursion.variables}
     with precision(max(plan.digits, working_digits())):
         step, orbit = check_derived_law(problem.context.dynamics, plan) if variables else (None, None)
+        if variables:
+            expansion = derived_laws.expansion(problem.context.dynamics, plan)
+            require_visible_sums(problem, expansion, [residual_of(s) for s in problem.statements] + _bounds(problem))
         try:
             return Confirmation(_statements(problem, comparison, variables, with_domain=True), step, orbit)
         except Abstain as error:
@@ -56,6 +64,10 @@ def of_derivation(problem: AsymptoticProblem, comparison: Comparison, plan: deri
                 raise
         nearer = _frozen_nearer(problem, comparison, derived_laws.expansion(problem.context.dynamics, plan))
         return Confirmation(_statements(problem, nearer, variables, with_domain=True), step, orbit)
+
+
+def _bounds(problem: AsymptoticProblem) -> list[sp.Expr]:
+    return [remainder.bound for statement in problem.statements for remainder in statement.remainders]
 
 
 def _frozen_nearer(problem: AsymptoticProblem, comparison: Comparison, expansion: Expansion) -> Comparison:
@@ -143,7 +155,8 @@ def _statement(statement: Asymptotic, view: View, evaluation: Evaluation) -> Agr
 def lasting(problem: AsymptoticProblem, fitted: SideResult, confirmation: Confirmation) -> Confirmation:
     """Add the evidence that a fit with no derivation behind it did not see a transient."""
     laws = [law for own in (fitted.laws or {}).values() for law in own]
-    detail = max(detail_digits(problem.context.dynamics), settled_detail(problem.context.dynamics))
+    in_statements = settled_detail(problem.context, *(e for e in problem.expressions if not e.is_infinite))
+    detail = max(detail_digits(problem.context.dynamics), settled_detail(problem.context.dynamics), in_statements)
     # The detail may act only through its square.
     if detail and any(law.amplitude is not None or (law.terms and law.digits < 2 * detail + 5) for law in laws):
         raise Abstain(f"the recursion has detail at {detail} digits, so what the fit sees may be a transient")

@@ -119,9 +119,8 @@ def _refuted_at_a_phase(problem: AsymptoticProblem) -> Finding | None:
 
 def _judged(problem: AsymptoticProblem, unknowns: Sequence[sp.Symbol]) -> Finding:
     """Ask the derivation first, and then the witness that this kind of claim needs beside it."""
-    finite = [e for e in problem.expressions if not e.is_infinite]
-    detail = detail_digits(problem.context, *finite)
-    within_limit(max(settled_detail(problem.context.dynamics), settled_detail(problem.context, *finite)))
+    detail = detail_digits(problem.context, *(e for e in problem.expressions if not e.is_infinite))
+    within_limit(settled_detail(problem.context.dynamics))
     # A constant that the start fixes may be a near miss for a stated one.
     if problem.recursion.variables and not unknowns and any(residual_of(s).has(sp.Add) for s in problem.statements):
         detail = max(detail, detail_digits(problem.context.dynamics))
