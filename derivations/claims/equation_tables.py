@@ -19,6 +19,7 @@ from derivations.claims.equations.clauses import (
 from derivations.claims.equations.discovery import discovered, refuse_real_index
 from derivations.claims.equations.first_terms import FirstSlopes, FirstTerms
 from derivations.claims.equations.flows import FlowSystem
+from derivations.claims.equations.named_times import without_named_times
 from derivations.claims.equations.signs import Ends, KnownRanges, ends_of
 from derivations.claims.equations.system import TermSystem
 from derivations.claims.equations.terms import differentiated, term_at
@@ -128,8 +129,11 @@ def separate_entries(equations: Iterable[str]) -> list[str]:
 
 
 def index_of(equations: Iterable[str], parameters: Iterable[str]) -> str:
-    texts = [*map(with_lowest_index, separate_entries(equations))]
-    return discovered(texts, Vocabulary(set(parameters)), set())[0].index
+    return discovered(_for_discovery(separate_entries(equations)), Vocabulary(set(parameters)), set())[0].index
+
+
+def _for_discovery(texts: Iterable[str]) -> list[str]:
+    return [with_lowest_index(without_named_times(text)) for text in texts]
 
 
 def _clauses(table: TomlTable, scope: Scope) -> tuple[Clauses, str]:
@@ -138,7 +142,8 @@ def _clauses(table: TomlTable, scope: Scope) -> tuple[Clauses, str]:
         raise InputError(f"it has more than the limit of {_MOST_EQUATIONS} equations")
     declared = vocabulary_of(table.with_entries(given=_ranges(table)[0]), scope)
     declared = replace(declared, functions={*scope.functions, *_ACCUMULATING, "diff"})
-    vocabulary, brackets = discovered([*map(with_lowest_index, texts)], declared, set(table.named("define").entries))
+    vocabulary, brackets = discovered(_for_discovery(texts), declared, set(table.named("define").entries))
+    texts = [without_named_times(text, vocabulary.index) for text in texts]
     clauses = Clauses(vocabulary)
     for text in texts:
         with table.blaming("equations", text):

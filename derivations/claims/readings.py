@@ -41,8 +41,8 @@ def vocabulary_of(table: TomlTable, scope: Scope) -> Vocabulary:
         return {own.name(written, key) for written in own.texts(key)}
 
     known, shapes = scope.vocabulary, set(table.named("matrices").entries)
-    names = {name for key in _NAMING_KEYS for name in table.named(key).entries}
-    names |= listed(table, "unknowns") | listed(table.table("erratum"), "unknowns")
+    named = {name for key in _NAMING_KEYS for name in table.named(key).entries}
+    names = named | listed(table, "unknowns") | listed(table.table("erratum"), "unknowns")
     sizes = [table.named("matrices").text(name) for name in shapes]
     names |= {word for text in sizes for word in words_in(text) if len(word) == 1 and word != "x"}
     functions = {*known.functions, *listed(table, "functions"), *shapes, *BINDERS, "diff", "next", "initial"}
@@ -54,7 +54,7 @@ def vocabulary_of(table: TomlTable, scope: Scope) -> Vocabulary:
     lines = table.named("define")
     for _ in lines.entries if shapes else ():
         shapes |= {name for name in lines.entries if words_in(lines.text(name)) & shapes}
-    return replace(known, matrices=shapes)
+    return replace(known, matrices=shapes, abbreviations={*known.abbreviations, *named})
 
 
 def with_readings(table: TomlTable, scope: Scope, more: Iterable[str] = ()) -> tuple[TomlTable, tuple[str, ...]]:

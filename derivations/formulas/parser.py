@@ -72,6 +72,7 @@ class Scope:
         defined = {name: f.variables if isinstance(f, Definition) else () for name, f in self.functions.items()}
         return Vocabulary(
             names, set(self.functions), set(self.sequences), defined=defined,
+            abbreviations={name for name, value in self.names.items() if value.names - {name}},
             index=self.index, continuous=self.continuous, notation=self.notation, raised=self.raised,
         )  # fmt: skip
 

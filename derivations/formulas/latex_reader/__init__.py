@@ -20,9 +20,11 @@ sequence. Whatever has two readings is refused with the cause, as are 1/2n, \sin
     reach        what may follow a function, so that it is plain where its argument ends
     calls        built-in functions, with or without brackets
     names        names, terms of sequences, and letters with a standard meaning
+    increments   \Delta t as one declared name
     families     f_n(x) and (f \circ g)(x), for declared functions
     gradients    \nabla f(x), and inner products with it
-    operators    sums, products, integrals and limits
+    operators    sums, products and limits
+    integrals    integrals, with the differential last or first
     derivatives  quotients of differentials, and primes on brackets
     values       scripts on a bracket or a bar
     conditions   comparisons, congruences and sets

@@ -125,7 +125,7 @@ class CallReader(ArithmeticReader):
     def primes(self) -> int:
         r"""Take the primes of \tanh'' or \tanh^{\prime\prime}, and count them."""
         raised = self.peek(1).group or (self.peek(1),)
-        if self.peek().text == "^" and all(token.text == r"\prime" for token in raised):
+        if self.peek().text == "^" and all(token.text in (r"\prime", "'") for token in raised):
             self.position += 2
             return len(raised)
         start = self.position

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 
 from derivations.formulas.latex_reader.arithmetic import DERIVATIVE_AT_POINT, TIMES
-from derivations.formulas.latex_reader.operators import OperatorReader
+from derivations.formulas.latex_reader.calls import BRACKETS
+from derivations.formulas.latex_reader.integrals import IntegralReader
 from derivations.formulas.latex_reader.parts import Level, Part, called
 from derivations.formulas.latex_reader.probes import are_equal
 from derivations.formulas.latex_reader.symbols import flattened, read_symbol, split, starts_symbol
@@ -25,7 +26,7 @@ def _is_shift(text: str, variable: str) -> bool:
     return are_equal(text, f"{variable} + " + re.sub(rf"\b{variable}\b", "0", text))
 
 
-class DerivativeReader(OperatorReader):
+class DerivativeReader(IntegralReader):
     def primary(self) -> Part:
         if self.peek().text in ("(", "[") and self.primes_after_bracket():
             return self.primed_bracket()
@@ -87,7 +88,7 @@ class DerivativeReader(OperatorReader):
             self.check_differentiated(top[0], body)
             is_at_index = [self.peek(i).text for i in range(3)] == ["(", variable, ")"] and body.text.isidentifier()
             if function := self.lone_function(above.tokens[above.position :]):
-                body = self.at_own_variables(function, variable) or body
+                body = self.at_own_variables(function, variable) or self.as_defined(function, variable, top[0]) or body
             self.position += 3 if is_at_index and not function else 0
             if _fixed_call(body, variable) in self.vocabulary or self.starts_point():
                 raise self.refusal(DERIVATIVE_AT_POINT)
@@ -143,6 +144,17 @@ class DerivativeReader(OperatorReader):
                 f"Write \\frac{{\\partial}}{{\\partial {variable}}} before {function} and its arguments"
             )
         return called(function, *self.arguments()) if variable in letters and is_plain else None
+
+    def as_defined(self, function: str, variable: str, differential: Token) -> Part | None:
+        r"""The J of \frac{\partial J}{\partial b} has the arguments of its definition, if none depends on another."""
+        vocabulary = self.vocabulary
+        own = vocabulary.defined.get(function, ())
+        # While equations are read, it is not yet known which of their names depend on others.
+        may_be_total = len(own) > 1 and (differential.text != r"\partial" or not vocabulary.is_statement)
+        is_free = {*vocabulary.varying, *vocabulary.abbreviations}.isdisjoint(own)
+        if variable not in own or may_be_total or not is_free or self.peek().text in BRACKETS:
+            return None
+        return called(function, *(Part(name, names=frozenset([name])) for name in own))
 
     def starts_point(self) -> bool:
         """After dy/dt, a bracket is a factor only if it holds a sum, or a product with a sequence or a function."""

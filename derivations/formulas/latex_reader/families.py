@@ -4,13 +4,13 @@ import re
 from dataclasses import replace
 
 from derivations.formulas.latex_reader.calls import COUNTING
-from derivations.formulas.latex_reader.names import NameReader
+from derivations.formulas.latex_reader.increments import IncrementReader
 from derivations.formulas.latex_reader.parts import Part, called, names_of
 from derivations.formulas.latex_reader.symbols import Symbol, flattened, read_symbol, split, starts_symbol
 from derivations.formulas.latex_reader.tokens import END, Tokens
 
 
-class FamilyReader(NameReader):
+class FamilyReader(IncrementReader):
     def primary(self) -> Part:
         inside = self.bracket() if self.peek().text == "(" else None
         if not inside or self.peek(len(inside) + 2).text != "(":

@@ -9,7 +9,8 @@ _LISTED_INDICES = re.compile(
     r"(?<![\w_^{])(\\ell|[A-Za-z])\s*=\s*(-?\d{1,9}(?:\s*,\s*-?\d{1,9})*)\s*,?\s*(?:\.\.\.|…|\\[lc]?dots[bc]?)"
     # The last index, if the list has one.
     r"(?:\s*,?\s*(\\infty|∞|\w+(?:\s*[-+]\s*\d+)?)"
-    r"(?=\s*(?:$|[,;$)]|\.(?!\d)|\\(?:\\|\]|\)|end\b|right\)|q?quad|label|nonumber))|\s+(?:and|if|with|where)\s))?"
+    r"(?=(?:\s|~|\\[ ,;:!])*(?:$|[,;$)]|\.(?!\d)|\\(?:\\|\]|\)|end\b|right\)|q?quad|label|nonumber|(?:no)?tag\b))"
+    r"|\s+(?:and|if|with|where)\s))?"
 )
 # The j of 'for j, k = 1, 2, ...'.
 _OTHER_NAME = re.compile(
@@ -64,7 +65,7 @@ def _ends(listed: re.Match[str]) -> tuple[int, str]:
     if listed[3] not in (None, "oo", "∞", "\\infty"):
         return first, listed[3]
     rest = listed.string[listed.end() :]
-    has_other_end = re.match(r"\s*,(?:\s|\\[ ,;])*(?:[\w({]|\\(?!end|label|right|nonumber)[a-z])", rest)
+    has_other_end = re.match(r"\s*,(?:\s|\\[ ,;])*(?:[\w({]|\\(?!end|label|right|nonumber|(?:no)?tag\b)[a-z])", rest)
     has_other_end = has_other_end if is_latex(listed.string) and not _RELATION.search(rest) else None
     if (not listed[3] and has_other_end) or re.match(r"[\w.]", rest.removeprefix(".")):
         raise InputError(f"it is not clear where '{listed[0]}' ends. Write the range with <=")

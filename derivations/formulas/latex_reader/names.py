@@ -26,10 +26,8 @@ _BY_LETTER = {
     if function.latex
     and re.fullmatch(r"[A-Z]|zeta|Gamma|Phi", letter := re.sub(r"\\mathrm|[\\{}]", "", function.latex))
 }
-INCREMENT = (
-    "this could be a difference, one name or a product. Write a difference out, as in x_{n+1} - x_n, "
-    "a step as one letter such as h, and a product with \\cdot"
-)
+# A subscript of C that counts. Those of C_1^2 and C_W^2 are labels of a constant.
+_UPPER_INDEX = re.compile(r"[3-9]|\d\d+|\d*[i-npN]([-+].+)?|.+[-+].+")
 
 
 def is_shift_of(text: str, *indices: str) -> bool:
@@ -94,8 +92,6 @@ class NameReader(CallReader):
         self.check_subscript(symbol)
         if (term := self.term_of(symbol)) is not None:
             return term
-        if symbol.is_bare and symbol.letter == "Delta" and starts_symbol(self.peek()) and not self.peek().apart:
-            raise self.refusal(INCREMENT)
         name = symbol.declared(self.vocabulary)
         if name is None and (special := self.undeclared(symbol)) is not None:
             return special
@@ -165,12 +161,21 @@ class NameReader(CallReader):
         """A name that is not declared. The parser will say so, unless this is where names are declared."""
         name = symbol.spelling(self.vocabulary)
         label = flattened(symbol.below or ())
+        if symbol.letter == "C" and symbol.above and not symbol.raised_bracket and _UPPER_INDEX.fullmatch(label):
+            raise self.refusal(
+                "C with two scripts could be a binomial coefficient, in either order. Write \\binom{n}{k}"
+            )
+        function = symbol.undifferentiated.declared(self.vocabulary) or ""
+        if symbol.primes and function in self.vocabulary.functions and not self.vocabulary.is_value(function):
+            primed = function + "'" * symbol.primes
+            raise self.refusal(f"a derivative of {function} needs its argument, as in {primed}(x)")
         if name is None or label in (*self.bound, self.vocabulary.index or None):
             raise self.refusal(f"{symbol.letter} is no sequence here. Give an equation for it")
         return name
 
     def note_glyph(self, symbol: Symbol, name: str) -> None:
         r"""Fonts and variants are dropped, so \epsilon and \varepsilon in one formula would become one name."""
+        self.note_free(name)
         font = "" if symbol.token.font == "upright" else symbol.token.font
         glyph = f"{font} {symbol.letter}".strip()
         if self.glyphs.setdefault(name, glyph) != glyph and not symbol.token.word:

@@ -3,6 +3,7 @@
 import re
 from typing import Self
 
+from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.parts import Level, Part
 from derivations.formulas.latex_reader.symbols import Cursor, flattened
 from derivations.formulas.latex_reader.tokens import END, Tokens, source
@@ -27,6 +28,7 @@ class NeighbourReader(Cursor):
     """`bound` has the variables of the operators around these tokens, and `counters` those that are whole.
 
     `glyphs` has how each name was set in the formula, the variable of its primes, and the letters of its cyclic sums.
+    It also has the names that stand free in the formula, and those that must not.
     """
 
     def __init__(
@@ -50,6 +52,19 @@ class NeighbourReader(Cursor):
         reader = type(self)(tokens, self.vocabulary, self.bound, self.glyphs)
         reader.counters = self.counters
         return reader
+
+    def note_free(self, name: str) -> None:
+        if name not in self.bound:
+            self.glyphs[f"free {name}"] = name
+
+    def rule_out(self, name: str, cause: str) -> None:
+        """The reading holds only if the name stands free nowhere in the formula. A later condition can declare it."""
+        self.glyphs[f"not free {name}"] = cause
+
+    def check_ruled_out(self) -> None:
+        for key in self.glyphs:
+            if key.startswith("free ") and (cause := self.glyphs.get(f"not {key}")):
+                raise InputError(cause)
 
     def check_neighbours(self) -> None:
         """Refuse two factors side by side that could be one number or one name."""

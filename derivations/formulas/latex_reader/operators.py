@@ -1,4 +1,4 @@
-"""The grammar of sums, products, integrals and limits."""
+"""The grammar of sums, products and limits."""
 
 import re
 from collections.abc import Set
@@ -28,22 +28,9 @@ class OperatorReader(GradientReader):
         text = self.peek().text
         if text in (r"\sum", r"\prod"):
             return self.sum_or_product()
-        if text == r"\int":
-            return self.integral()
         if text == r"\lim":
             return self.limit()
         return super().primary()
-
-    def factors(self) -> list[tuple[str, Part]]:
-        r"""In \int_1^x \ln x\,dx/x, the integrand may go on after the differential."""
-        found, ended = super().factors(), set[str]()
-        for _, part in found:
-            if not ended.isdisjoint(part.names):
-                raise self.refusal(
-                    "it is not clear how far the integral reaches. Put its differential last, or brackets around it"
-                )
-            ended.add(part.differential)
-        return found
 
     def scripts(self) -> tuple[Tokens, Tokens]:
         found: dict[str, Tokens] = {}
@@ -151,55 +138,6 @@ class OperatorReader(GradientReader):
         """Whether it is a polynomial with whole coefficients in the index and the variables of sums."""
         counters = {*self.counters, *(() if self.vocabulary.continuous else (self.vocabulary.index,)), "oo"}
         return all(word.isdigit() or word in counters for word in re.findall(r"\w+|[^-+*() ]", part.text))
-
-    def integral(self) -> Part:
-        self.take()
-        ends = self.scripts()
-        if not ends[1] and len(ends[0]) == 1 and ends[0][0].text == "R" and ends[0][0].font == "bb":
-            ends = [Token("-"), Token(r"\infty")], [Token(r"\infty")]
-        if not all(ends):
-            raise self.refusal("an integral needs both its ends, as in \\int_0^1")
-        integrand, variable = self.up_to_differential()
-        ends = self.without_variable(ends[0], variable), self.without_variable(ends[1], variable)
-        reader = self.reader(integrand or [Token("1")])
-        reader.bound = self.bound | {variable}
-        whole = binding("integral", reader.whole(reader.tokens), variable, *map(self.whole, ends))
-        return replace(whole, differential=variable)
-
-    def without_variable(self, end: Tokens, variable: str) -> Tokens:
-        r"""Take the x = off an end, as in \int_{x=0}^1."""
-        sides = split(end, "=")
-        return sides[1] if len(sides) == 2 and self.variable(sides[0]) == variable else end
-
-    def up_to_differential(self) -> tuple[Tokens, str]:
-        r"""Take the integrand and its dx, which may be the last factor of the numerator in \frac{dx}{x}."""
-        start, inner = self.position, 0
-        while self.peek() is not END and self.peek().text not in RELATIONS:
-            token, top = self.peek(), self.peek(1).group or ()
-            if token.text == r"\frac" and not inner and len(top) > 1 and self.is_differential(*top[-2:]):
-                numerator = replace(self.peek(1), group=top[:-2] or (Token("1"),))
-                self.position += 2
-                integrand = [*self.tokens[start : self.position - 1], numerator, self.take()]
-                return self.ended(integrand, self.variable(top[-1:]))
-            if self.is_differential(token, self.peek(1)) and not (inner := inner - 1) + 1:
-                integrand = self.tokens[start : self.position]
-                self.take()
-                before = self.position
-                read_symbol(self)
-                variable = self.variable(self.tokens[before : self.position])
-                return (integrand, variable) if integrand else self.ended(integrand, variable)
-            inner += token.text == r"\int"
-            self.position += 1 if (inside := self.bracket()) is None else len(inside) + 2
-        raise self.refusal("an integral needs its differential at the end, as in \\,dx")
-
-    def ended(self, integrand: Tokens, variable: str) -> tuple[Tokens, str]:
-        if self.starts_factor() or self.peek().text in ("/", r"\cdot"):
-            raise self.refusal("it is not clear how far the integral reaches. Put its differential last")
-        return integrand, variable
-
-    def is_differential(self, first: Token, second: Token) -> bool:
-        is_marked = first.font == "upright" or first.apart or first.text == r"\dd" or not self.is_known("d")
-        return first.text in ("d", r"\dd") and is_marked and starts_symbol(second) and not second.apart
 
     def limit(self) -> Part:
         is_operand = self.is_operand()

@@ -99,9 +99,8 @@ def _rewritten(cursor: Cursor, before: Tokens) -> list[Token]:
     if token.text in (r"\begin{alignat}", r"\end{alignat}"):
         cursor.position += token.text == r"\begin{alignat}" and flattened([cursor.peek()]).isdigit()
         return []
-    if token.text == r"\partial" and cursor.peek().text == "_" and flattened([cursor.peek(1)]) in ("x", "t"):
-        cursor.take()
-        return [Token(r"\frac", opened_by=SHORT_PARTIAL), Token("{", (token,)), Token("{", (token, *cursor.argument()))]
+    if token.text == r"\partial" and (quotient := _short_partial(token, cursor)):
+        return quotient
     if token.text == "1" and _is_indicator(token, cursor, last):
         return [Token(INDICATOR)]
     if token.text in _SETS and last.text == r"\in":
@@ -122,6 +121,20 @@ def _rewritten(cursor: Cursor, before: Tokens) -> list[Token]:
     if token.text == r"\in" and cursor.peek().text in ("[", "]", "("):
         _turn_brackets(cursor)
     return [token]
+
+
+def _short_partial(partial: Token, cursor: Cursor) -> list[Token] | None:
+    r"""Write \partial_x and \partial_x^2 as quotients."""
+    ahead, scripts = Cursor(cursor.tokens[cursor.position : cursor.position + 5]), dict[str, Tokens]()
+    while (mark := ahead.peek().text) in ("_", "^") and mark not in scripts:
+        ahead.take()
+        scripts[mark] = ahead.script() if mark == "^" else ahead.argument()
+    if flattened(scripts.get("_", ())) not in ("x", "t"):
+        return None
+    cursor.position += ahead.position
+    order = (Token("^"), Token("{", tuple(scripts["^"]))) if "^" in scripts else ()
+    top, bottom = (partial, *order), (partial, *scripts["_"], *order)
+    return [Token(r"\frac", opened_by=SHORT_PARTIAL), Token("{", top), Token("{", bottom)]
 
 
 def _is_indicator(one: Token, cursor: Cursor, last: Token) -> bool:

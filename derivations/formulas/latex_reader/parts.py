@@ -31,8 +31,8 @@ class Part:
     # What stands in its brackets, if it has any.
     inside: "Part | None" = None
     calls: "tuple[Call, ...]" = ()
-    # The variable, if it is an integral with no brackets around it.
-    differential: str = ""
+    # The variables, if it is an integral, or one of an integral, with no brackets around it.
+    differentials: frozenset[str] = frozenset()
 
     def at_least(self, level: Level) -> str:
         return self.text if self.level >= level else f"({self.text})"

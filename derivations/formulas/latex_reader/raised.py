@@ -13,7 +13,7 @@ from derivations.formulas.latex_reader.symbols import Cursor, Symbol, flattened,
 from derivations.formulas.latex_reader.tokens import END, GAP, NEW_LINE, Token, Tokens
 from derivations.formulas.latex_reader.vocabulary import Vocabulary
 
-_SHIFT = re.compile(r"([ijklmnt])([-+]\d+)?")
+_SHIFT = re.compile(r"([ijklmntL])([-+]\d+)?")
 
 
 def two_readings(name: str) -> InputError:
@@ -28,7 +28,7 @@ def raised_names(equations: Sequence[Tokens], vocabulary: Vocabulary) -> frozens
     """Return the sequences that these equations write so."""
     heads = {name: index for tokens in equations for name, index in _heads(tokens, vocabulary)}
     symbols = [symbol for tokens in equations for symbol in _symbols(tokens)]
-    if not any(re.fullmatch(r"[ijklmnt]([-+]\d+)?", flattened(symbol.below or ())) for symbol in symbols):
+    if not any(_SHIFT.fullmatch(flattened(symbol.below or ())) for symbol in symbols):
         plain = {symbol.spelling(vocabulary) for symbol in symbols if symbol.above is None}
         differences = (found for tokens in equations for found in _differences(tokens, vocabulary))
         heads = {name: index for name, index in differences if name not in plain} | heads

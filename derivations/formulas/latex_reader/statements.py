@@ -10,9 +10,9 @@ from derivations.formulas.latex_reader.approaches import without_approach
 from derivations.formulas.latex_reader.arithmetic import MONOTONE_LIMIT
 from derivations.formulas.latex_reader.cases import CASES, CaseReader
 from derivations.formulas.latex_reader.chains import refuse_spaced_condition
+from derivations.formulas.latex_reader.increments import unclear_increment
 from derivations.formulas.latex_reader.joints import Clause, with_plain_joints
 from derivations.formulas.latex_reader.lists import with_whole_ranges
-from derivations.formulas.latex_reader.names import INCREMENT
 from derivations.formulas.latex_reader.operators import without_side
 from derivations.formulas.latex_reader.ornaments import plain_tokens
 from derivations.formulas.latex_reader.raised import raised_names, with_bracketed_indices
@@ -104,6 +104,7 @@ class _StatementReader(CaseReader):
         if not text:
             raise InputError("it is empty")
         self.check_cycle()
+        self.check_ruled_out()
         self.refuse_last_word(clauses)
         if has_natural_n:  # an n with no stated start is whole, and is judged both from 0 and from 1
             text += " and n" if is_conditional else " for n"
@@ -175,8 +176,8 @@ class _StatementReader(CaseReader):
             letter = flattened(side[:1])
             is_pair = len(side) == 2 and letter in ("delta", "d") and starts_symbol(side[1])
             is_range = len(sides) > 1 and not any(starts_symbol(own[0]) for own in sides if own is not side)
-            if is_pair and is_range and letter not in self.vocabulary:
-                raise InputError(f"near '{source(side)}', {INCREMENT}")
+            if is_pair and is_range and letter not in self.vocabulary and not self.whole(side).text.isidentifier():
+                raise InputError(f"near '{source(side)}', {unclear_increment(side)}")
 
     def right_side(self, sign: str, tokens: Tokens) -> str:
         if sign == "->":

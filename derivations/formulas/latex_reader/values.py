@@ -57,7 +57,7 @@ class ValueReader(DerivativeReader):
         below, above = self.scripts()
         # In x f'(x)|_{x=0}, the first factor could stand outside.
         is_product = not above and len(self.reader(inside[inside[0].text in ("+", "-") :]).factors()) > 1
-        if is_in_sum or is_product or term.running or term.differential or self.starts_factor():
+        if is_in_sum or is_product or term.running or term.differentials or self.starts_factor():
             raise self.refusal("it is not clear how far the bar reaches. Write [F(x)]_a^b or [f(x)]_{x=a}")
         if not term.names.isdisjoint(self.vocabulary.sequences):
             raise self.refusal(DERIVATIVE_AT_POINT)

@@ -59,6 +59,8 @@ class Vocabulary:
     # The functions that a formula defines, with their variables where those are known. It fixes the order of their
     # arguments, so none is taken from a subscript.
     defined: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # The names that stand for formulas, and so may depend on other names.
+    abbreviations: Set[str] = frozenset()
 
     def __contains__(self, name: object) -> bool:
         return name in self.names or name in self.sequences or name in self.functions
