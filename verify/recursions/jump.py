@@ -33,6 +33,8 @@ from verify.analysis.problem import AsymptoticProblem
 from verify.tolerances import JUMP_FACTOR, JUMP_POWER
 
 _MOST_ATTEMPTS = 6
+# Up to this depth every step can be taken in seconds, which beats a series that has hardly begun to converge.
+_QUICK_DEPTH, _FEW_DIGITS = 10**6, 4
 
 
 def _value(series: Series, n: arb) -> arb:
@@ -121,6 +123,8 @@ def _from_expansion(context: Context, exprs: Sequence[Formula], depth: int | Fra
             and not all(v.is_finite() for v in values)
         ):
             raise OutOfReach("the value is doubly exponential in the depth, and even its exponent is too long to write")
+        if rates and earned < _FEW_DIGITS and depth <= _QUICK_DEPTH and not problem.recursion.continuous:
+            raise Abstain("its law gives few digits at this depth")
         # A rate or a frequency is multiplied by the depth, so it needs as many more digits as the depth has.
         if (rates or expansion.waves) and digits < wanted + decades + detail:
             digits = wanted + decades + detail

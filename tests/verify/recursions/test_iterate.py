@@ -147,3 +147,11 @@ def test_the_jump_keeps_a_constant_that_a_formula_has_only_at_the_limit():
     """The value is erfc(30), to 47 digits."""
     equations = "x(n+1) = x(n) + (30 - x(n))/(n + 2); x(0) = 0"
     assert "2.564656204e-393" in str(verify.iterate(equations, depth="1e50", print=["1 - erf(x(n))"], digits=10))
+
+
+@pytest.mark.slow
+def test_a_depth_inside_a_long_transient_is_reached_step_by_step():
+    """1/x + 1 grows by the factor 10000/9999 in each step."""
+    values = verify.iterate("9999*x/(10000 + x)", start="1/4", depth=40_000, digits=20, timeout=30)
+    exact = 1 / (5 * Fraction(10000, 9999) ** 40_000 - 1)
+    assert abs(Fraction(values.text["x"]) / exact - 1) < 1e-19
