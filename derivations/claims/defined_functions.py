@@ -130,8 +130,13 @@ class DefinedFunctions:
         texts, lines = _statement_texts(claim), claim.named("define").entries
         for _ in lines:
             texts += [str(text) for name, text in lines.items() if name in words_in(plain(" ".join(texts)))]
-        words = words_in(plain(" ".join(texts))).difference(vocabulary_of(claim, scope).names)
-        return [x for x in self.variables if x in words]
+        words, declared = words_in(plain(" ".join(texts))), vocabulary_of(claim, scope).names
+        return [x for x in self.variables if x in words and x not in declared and not self._may_be_value(x, words)]
+
+    def _may_be_value(self, name: str, words: set[str]) -> bool:
+        """Beside z(y) and y(x), a bare y could be y(x), unless the claim has z and no x."""
+        owners = (f for f, (variables, _) in self.bodies.items() if name in variables)
+        return name in self.bodies and (words.isdisjoint(owners) or not words.isdisjoint(self.bodies[name][0]))
 
     def refuse_differentials(self, claim: TomlTable) -> None:
         """Name the remedy for df/dx, in a claim that could not be read."""

@@ -39,5 +39,6 @@ class IncrementReader(NameReader):
         if self.is_known(letter):
             raise self.refusal(cause)
         self.rule_out(letter, cause)
+        self.note_glyph(second, name, key=f"step {name}")
         self.position += ahead.position
         return super().symbol(joined)

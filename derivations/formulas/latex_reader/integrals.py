@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 from derivations.formulas.latex_reader.operators import OperatorReader
 from derivations.formulas.latex_reader.parts import Part, binding
@@ -25,7 +26,7 @@ class IntegralReader(OperatorReader):
         return found
 
     def integral(self) -> Part:
-        is_operand = self.is_operand() or any(map(_may_take_factors, self.tokens[: self.position]))
+        is_operand = self.is_operand() or _may_take_factors(self.tokens[: self.position])
         self.take()
         ends = self.scripts()
         if not ends[1] and len(ends[0]) == 1 and ends[0][0].text == "R" and ends[0][0].font == "bb":
@@ -99,6 +100,7 @@ class IntegralReader(OperatorReader):
         return first.text in ("d", r"\dd") and is_marked and starts_symbol(second) and not second.apart
 
 
-def _may_take_factors(token: Token) -> bool:
-    """Whether it could be a product or a derivative, whose value depends on which factors it reaches."""
-    return token.text == r"\prod" or flattened(token.group or ()).startswith(("d", "partial"))
+def _may_take_factors(tokens: Tokens) -> bool:
+    """Whether they could hold a product or a derivative, whose value depends on which factors it reaches."""
+    are_differentials = [flattened(token.group or ()).startswith(("d", "partial")) for token in tokens]
+    return any(token.text == r"\prod" for token in tokens) or any(map(all, pairwise(are_differentials)))

@@ -173,13 +173,13 @@ class NameReader(CallReader):
             raise self.refusal(f"{symbol.letter} is no sequence here. Give an equation for it")
         return name
 
-    def note_glyph(self, symbol: Symbol, name: str) -> None:
+    def note_glyph(self, symbol: Symbol, name: str, key: str = "") -> None:
         r"""Fonts and variants are dropped, so \epsilon and \varepsilon in one formula would become one name."""
         self.note_free(name)
         font = "" if symbol.token.font == "upright" else symbol.token.font
         glyph = f"{font} {symbol.letter}".strip()
-        if self.glyphs.setdefault(name, glyph) != glyph and not symbol.token.word:
-            raise self.refusal(f"both {self.glyphs[name]} and {glyph} would be read as {name}. Rename one")
+        if (earlier := self.glyphs.setdefault(key or name, glyph)) != glyph and not symbol.token.word:
+            raise self.refusal(f"both {earlier} and {glyph} would be read as {name}. Rename one")
 
     def undeclared(self, symbol: Symbol) -> Part | None:
         """Read a symbol that is not declared but has a standard meaning."""

@@ -56,8 +56,11 @@ class OperatorReader(GradientReader):
         return name
 
     def is_operand(self) -> bool:
-        """Whether the next operator is a divisor or the argument of a function."""
-        before = self.tokens[self.position - 1] if self.position else END
+        """Whether the next operator is a divisor or the argument of a function, which may have scripts."""
+        start = self.position
+        while start > 2 and self.tokens[start - 2].text in ("^", "_"):
+            start -= 2
+        before = self.tokens[start - 1] if start else END
         return before.text == "/" or bool(self.function_named(before))
 
     def body(self, function: str, variable: str, *, is_operand: bool, counts: bool = True) -> Part:

@@ -6,6 +6,7 @@ import verify
 from derivations.common.errors import InputError
 
 LOSS = "J(w, b) = (3*w + b)^2"
+CHAIN = "z(y) = y^2; y(x) = 3x"
 EULER = r"$\frac{y_{i+1} - y_i}{\Delta x} = y_i, y_0 = 1$; Delta_x = 1/2"
 
 
@@ -16,6 +17,10 @@ EULER = r"$\frac{y_{i+1} - y_i}{\Delta x} = y_i, y_0 = 1$; Delta_x = 1/2"
         (r"\int_0^2 \frac{dz}{4} z^3 = ?", "1", "4", {}),
         (r"\int_0^1 dx \int_0^x dy\, xy = ?", "1/8", "1/4", {}),
         (r"\int_0^2 dx\, x - \int_0^1 dx\, (x + 1) = ?", "1/2", "1", {}),
+        (r"\int_0^1 \frac{dx}{2} \int_0^1 \frac{dy}{3} xy = ?", "1/24", "1/6", {}),
+        (r"\log_2 \sum_{k=1}^2 2^{k-1} k! = \log_2 ?", "5", "4", {}),
+        ("z'(y) = ?y", "2", "6", {"of": CHAIN}),
+        (r"\frac{d}{dx} z(y(x)) = ?x", "18", "0", {"of": CHAIN}),
         (r"(1 + \Delta t)^2 = 1 + 2\Delta t + ?", r"\Delta t^2", r"\Delta t", {"given": "Delta_t > 0"}),
         (r"e^{\delta t} > ? \text{ if } \delta t > 1", "2", "3", {"given": "delta_t > 0"}),
         ("y_2 = ?", "9/4", "4", {"of": EULER}),
@@ -45,6 +50,13 @@ def test_the_right_value_holds_and_another_is_refuted(template, right, wrong, op
         (r"\int_0^1 \int_0^2 dx\, dy\, x = 2", {"given": "x"}, "how far the integral"),
         (r"\log \int_0^1 dx\, x a = 0", {"given": "a > 0"}, "how far the integral"),
         (r"\frac{d}{da} \int_0^1 dx\, e^{ax} \cdot a = 0", {"given": "a > 0"}, "how far the integral"),
+        (r"\log_2 \int_0^2 dx\, x / 2 = 1/2", {}, "how far the integral"),
+        (r"\log^2 \sum_{k=1}^3 k / 2 = 1", {}, "how far the sum"),
+        (r"\log_{10} \lim_{x \to 0} (10 + x) \cdot 2 = 2", {}, "how far the limit"),
+        (r"\frac{dy}{dx} = 3", {"of": CHAIN}, "derivative of y"),
+        ("z(y) = 9x^2", {"of": CHAIN}, "'y' is a function"),
+        (r"y \ge 0", {"of": "z(y) = y^2; y(x) = x^2"}, "'y' is a function"),
+        (r"\Delta \mathbf{x} = \Delta x", {"given": "Delta_x > 0"}, "Rename one"),
         (r"\int_0^1 dx\, a x = 1", {}, "'a' is not declared"),
         (r"k \Delta t > 0", {"given": "k > 0"}, "declare Delta_t"),
         (r"\delta t > 0", {"given": "delta_t > 0; delta; t"}, "product or the one name"),
