@@ -116,7 +116,7 @@ def test_the_domain_is_shown(statement, of, reading):
         ("x(t) <= 1", "x' = -x; x(0) = 1", "t real", "only from its first time on"),
         ("f(k) = 0", "f(k) = sin(pi*k); f(0) = 0", (), "so k could be real"),
         ("df/dx = 2x", "f(x) = x^2", (), r"diff\(f\(x\), x\)"),
-        (r"$\frac{df}{dx} = 2x$", "f(x) = x^2", (), r"diff\(f\(x\), x\)"),
+        (r"$\frac{df}{dx}(3) = 6$", "f(x) = x^2", (), r"diff\(f\(x\), x\)"),
         (r"$x > 1 \implies x^2 > 1 \implies x > 0$", "", (), "condition after it"),
         ("x > 1 => x^2 > 1", "", (), "condition after it"),
         ("x(w) = 1", "x(n + 1) = x(n); x(0) = 1", (), r"Write x\(n\)"),
