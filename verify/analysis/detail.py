@@ -22,6 +22,7 @@ from verify.analysis.context import Context
 
 MOST_DETAIL_DIGITS, _BUMP_WORK = 600, 100_000
 _FEW_STEPS, _LATEST_TURN = 64, 100_000
+_EARLY_STEPS, _LARGEST_EARLY_VALUE = 8, 1e300
 # A part has settled if its logarithm changes by less than this share between two depths.
 _SETTLED_SHARE = 0.02
 _BESIDE = fmpq(1001, 1000)
@@ -78,7 +79,34 @@ def detail_digits(context: Context, *exprs: sp.Expr) -> int:
             ]
     except Abstain:
         sizes = []
-    return within_limit(max([finest, *sizes]))
+    return within_limit(max([finest, *sizes, 0 if exprs else _early_detail(context)]))
+
+
+def _early_detail(context: Context) -> float:
+    """Digits of a change in the first steps that is tiny all at once, as that of y + x^200 is when x falls to 1/10.
+
+    The orbit may keep it for good. Changes that shrink gradually are no detail.
+    """
+    recursion, finest = context.case.required_recursion, 0.0
+    rules = sp.Tuple(*map(context.concrete, recursion.rules))
+    if recursion.continuous or context.case.network or context.quantities(rules) or rules.has(Opaque, Dual):
+        return finest
+    with suppress(Undecided), precision(MOST_DETAIL_DIGITS + 100):
+        step = context.derived_function((recursion.index, *recursion.variables), rules.args)
+        n, *state = context.derived_function((), (recursion.first, *recursion.start))()
+        watched = set(range(len(state)))
+        for k in range(_EARLY_STEPS):
+            before, state = state, [*step(n + k, *state)]
+            if not all(abs(value) < _LARGEST_EARLY_VALUE for value in state):
+                break
+            for i in [*watched]:
+                change = state[i] - before[i]
+                if not change.contains(0) and (size := -log10_size(change)) > PLAIN_DIGITS:
+                    watched.remove(i)
+                    # A variable that itself falls so fast is seen to all its digits.
+                    if size > 2 * PLAIN_DIGITS and abs(state[i]) > abs(change) / 2:
+                        finest = max(finest, size)
+    return finest
 
 
 def lasting_detail(context: Context, early: Sequence[arb], late: Sequence[arb], *exprs: sp.Expr) -> int:

@@ -72,10 +72,14 @@ def _checked_law(context: Context, plan: derived_laws.ExpansionPlan) -> tuple[Si
 def require_visible_sums(problem: AsymptoticProblem, expansion: Expansion, exprs: Sequence[sp.Expr]) -> None:
     """Raises `Abstain` if a sum in `exprs` has finer detail at the limit than the laws have digits.
 
-    Its terms would seem to cancel, as those of 1 - erf(x) do where x tends to 30.
+    Its terms would seem to cancel, as those of 1 - erf(x) do where x tends to 30. The argument of a function counts as
+    a sum, since log(erf(x)) cancels in the same way, and so does the base of a moving exponent.
     """
     context, variables = problem.context, problem.recursion.variables
-    sums = [total for total in sp.Tuple(*exprs).atoms(sp.Add) if total.has(*variables)]
+    whole = sp.Tuple(*exprs)
+    inner = [argument for call in whole.atoms(sp.Function) for argument in call.args if isinstance(argument, sp.Expr)]
+    inner += [power.base for power in whole.atoms(sp.Pow) if power.exp.free_symbols]
+    sums = [total for total in (*whole.atoms(sp.Add), *inner) if total.has(*variables)]
     if not sums or not varying_parts(context, *sums):
         return
     for view in problem.derived(expansion):

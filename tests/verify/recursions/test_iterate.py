@@ -143,6 +143,44 @@ def test_a_step_that_rounds_to_zero_is_given_more_digits():
     assert "5.129312408e-393" in str(verify.iterate(equations, depth=3000, digits=10, direct=True))
 
 
+@pytest.mark.parametrize(
+    ("equations", "depth", "value"),
+    [
+        ("x(n+1) = log(1 + x(n)/2); x(0) = 1", 1000, "6.313985385e-302"),
+        ("x(n+1) = 1 - cos(x(n)); x(0) = 1", 10, "2.229252511e-329"),
+        ("x(n+1) = 1 - erf(30*x(n)); x(0) = 0", 2, "2.564656204e-393"),
+        ("x(n+1) = x(n) - x(n)/(n + 1); x(0) = 1/3", 10, "0"),
+        ("x(n+1) = max(0, x(n) - 1/10); x(0) = 1", 20, "0"),
+    ],
+)
+def test_a_value_is_zero_only_if_no_rounding_made_it_so(equations, depth, value):
+    assert [*verify.iterate(equations, depth=depth, digits=10).text.values()] == [value]
+
+
+def test_a_nilpotent_step_ends_at_zero():
+    equations = "x(n+1) = x(n)/3 + y(n); y(n+1) = -x(n)/9 - y(n)/3; x(0) = 1; y(0) = 1"
+    assert [*verify.iterate(equations, depth=1000).text.values()] == ["0", "0"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "equations"),
+    [
+        ("y(n) -> 1", "x(n+1) = x(n)/10; y(n+1) = y(n) + n*x(n)^200; x(0) = 1; y(0) = 1"),
+        ("y(n) -> 2", "x(n+1) = x(n)/10; y(n+1) = y(n) + x(n)^200; x(0) = 1; y(0) = 1"),
+        ("y(n) -> 1", "x(n+1) = x(n) + 5; y(n+1) = y(n) + n*(1 - erf(x(n)^2)); x(0) = 0; y(0) = 1"),
+    ],
+)
+def test_a_tiny_early_change_is_not_lost(statement, equations):
+    """The limits are past those stated by 1e-200, 1e-200 and erfc(25)."""
+    assert verify.claim(statement, of=equations)["claim"].verdict.value in ("refuted", "undecided")
+
+
+@pytest.mark.parametrize("formula", ["log(tanh(x(n)))", "tanh(x(n))^n"])
+def test_a_formula_that_hides_a_constant_inside_a_function_is_not_expanded(formula):
+    with pytest.raises(Exception, match="detail at 174 digits"):
+        verify.expand(f"x(n+1) = x(n)/2 + 100; x(0) = 0; z(n) = {formula}", order=1)
+
+
 def test_the_jump_keeps_a_constant_that_a_formula_has_only_at_the_limit():
     """The value is erfc(30), to 47 digits."""
     equations = "x(n+1) = x(n) + (30 - x(n))/(n + 2); x(0) = 0"
