@@ -68,7 +68,8 @@ class IntegralReader(OperatorReader):
         """
         start, inner = self.position, 0
         while self.peek() is not END and self.peek().text not in RELATIONS:
-            token, top = self.peek(), self.peek(1).group or ()
+            self.tokens[self.position : self.position + 1] = self.spelt_out([self.peek()])
+            token, top = self.peek(), self.spelt_out(self.peek(1).group or ())
             if token.text == r"\frac" and not inner and len(top) > 1 and self.is_differential(*top[-2:]):
                 numerator = replace(self.peek(1), group=top[:-2] or (Token("1"),))
                 self.position += 2
@@ -88,6 +89,13 @@ class IntegralReader(OperatorReader):
             inner += token.text == r"\int"
             self.position += 1 if (inside := self.bracket()) is None else len(inside) + 2
         raise self.refusal("an integral needs its differential at the end, as in \\,dx")
+
+    def spelt_out(self, tokens: Tokens) -> tuple[Token, ...]:
+        r"""Write a last \mathrm{dx} as \mathrm{d}x, unless dx is a declared name."""
+        last = tokens[-1] if tokens else END
+        if not (last.word and re.fullmatch("d[A-Za-z]", last.text)) or self.is_known(last.text):
+            return tuple(tokens)
+        return (*tokens[:-1], replace(last, text="d", word=False, font="upright"), Token(last.text[1]))
 
     def goes_on(self, *, is_first: bool) -> bool:
         """Only a differential that stands first has its integrand after it, and then with no sign between them."""

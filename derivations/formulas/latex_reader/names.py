@@ -16,7 +16,7 @@ from derivations.formulas.latex_reader.symbols import (
     starts_symbol_or_number,
     subscript_letters,
 )
-from derivations.formulas.latex_reader.tokens import END, Tokens
+from derivations.formulas.latex_reader.tokens import END, Tokens, source
 from derivations.formulas.spelling import EXPECTATION
 
 # Functions that are set as one letter, such as \Gamma or W, by that letter.
@@ -99,7 +99,9 @@ class NameReader(CallReader):
         self.note_glyph(symbol, name)
         if name in self.vocabulary.functions and name not in self.bound and self.is_call(name):
             if symbol.above is not None:
-                raise self.refusal(f"this could be a power or an iterate of {name}. Write {name}(x)^2")
+                call, exponent = f"{name}({source(self.bracket() or ())})", source(symbol.above)
+                written = exponent if len(exponent) == 1 else f"{{{exponent}}}"
+                raise self.refusal(f"this could be a power or an iterate of {name}. Write {call}^{written} for a power")
             value = called(name, *self.own_arguments())
             return replace(value, names=value.names | ({name} & self.vocabulary.matrices))
         part = Part(name, names=frozenset([name]))

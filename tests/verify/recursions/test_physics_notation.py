@@ -14,6 +14,10 @@ EULER = r"$\frac{y_{i+1} - y_i}{\Delta x} = y_i, y_0 = 1$; Delta_x = 1/2"
     ("template", "right", "wrong", "options"),
     [
         (r"\int_0^\infty dt\, t^3 e^{-t} = ?", "6", "2", {}),
+        (r"\int_0^1 x\,\mathrm{dx} = ?", "1/2", "1", {}),
+        (r"\int_0^1 \int_0^x xy \text{ dy} \,{\rm dx} = ?", "1/8", "1/4", {}),
+        (r"\int_1^2 \frac{\mathrm{dt}}{t^2} = ?", "1/2", "1", {}),
+        (r"\int_0^1 x\,\mathrm{dt}\,\mathrm{dx} = ?", r"\mathrm{dt}/2", "1/2", {"given": "dt > 0"}),
         (r"\int_0^2 \frac{dz}{4} z^3 = ?", "1", "4", {}),
         (r"\int_0^1 dx \int_0^x dy\, xy = ?", "1/8", "1/4", {}),
         (r"\int_0^2 dx\, x - \int_0^1 dx\, (x + 1) = ?", "1/2", "1", {}),
@@ -43,6 +47,8 @@ def test_the_right_value_holds_and_another_is_refuted(template, right, wrong, op
 @pytest.mark.parametrize(
     ("latex", "options", "cause"),
     [
+        ("x^2(t) = t^4", {"of": "x(t) = t^2"}, r"Write x\(t\)\^2 for"),
+        ("f^{10}(2x) = x", {"of": "f(x) = x"}, r"Write f\(2x\)\^\{10\} for"),
         (r"\int_0^2 dx\, x + 1 = 3", {}, "how far the integral"),
         (r"\int_0^1 \frac{dx}{1 + x} x = x \ln 2 \text{ for } x > 0", {}, "outside the integral too"),
         (r"\int_0^1 dF(x)\, x = 1", {"given": "x"}, "how far the integral"),
