@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from fractions import Fraction
 from functools import lru_cache
 
 import sympy as sp
@@ -17,12 +18,14 @@ from derivations.formulas.symbolic import Dual, symbolic
 from derivations.formulas.symbolic_averages import Gaussian
 from numerics.enclosures.detail import detail_of_a_series
 from numerics.enclosures.evaluation import BallEvaluator
-from numerics.estimate import log10_size, precision
+from numerics.estimate import exactly, log10_size, precision
 from verify.analysis.context import Context
 
 MOST_DETAIL_DIGITS, _BUMP_WORK = 600, 100_000
 _FEW_STEPS, _LATEST_TURN = 64, 100_000
 _EARLY_STEPS, _LARGEST_EARLY_VALUE = 8, 1e300
+# The shortest of these times catch a term that a stiff equation soon damps.
+_EARLY_TIMES = (Fraction(0), *(Fraction(2) ** k for k in range(-16, 4)))
 # A part has settled if its logarithm changes by less than this share between two depths.
 _SETTLED_SHARE = 0.02
 _BESIDE = fmpq(1001, 1000)
@@ -79,7 +82,35 @@ def detail_digits(context: Context, *exprs: sp.Expr) -> int:
             ]
     except Abstain:
         sizes = []
-    return within_limit(max([finest, *sizes, 0 if exprs else _early_detail(context)]))
+    if not (exprs or context.case.network or context.quantities(whole) or whole.has(Opaque, Dual)):
+        sizes += [_faint_terms(context), 0 if recursion.continuous else _early_detail(context)]
+    return within_limit(max([finest, *sizes]))
+
+
+def _faint_terms(context: Context) -> float:
+    """Digits of a term that is tiny all along the early orbit, as t^300*exp(-300*t) is. Its start may not show it."""
+    recursion, points = context.case.required_recursion, []
+    rules = sp.Tuple(*map(context.concrete, recursion.rules))
+    terms = {*rules, *(term for total in rules.atoms(sp.Add) for term in total.args)}
+    moving = [term for term in terms if term.free_symbols and term.atoms(sp.Function, sp.Pow)]
+    if not moving or not recursion.variables:
+        return 0
+    first = Fraction(recursion.first.p, recursion.first.q)
+    depths = (first + t for t in _EARLY_TIMES) if recursion.continuous else (int(first) + k for k in range(_FEW_STEPS))
+    with suppress(Undecided), precision(2 * PLAIN_DIGITS):
+        for depth in depths:
+            state = context.orbit(PLAIN_DIGITS).at(depth)
+            if not all(abs(value) < _LARGEST_EARLY_VALUE for value in state):
+                break
+            points.append((depth, state))
+    finest = 0.0
+    with suppress(Undecided), precision(MOST_DETAIL_DIGITS + 100):
+        function = context.derived_function((recursion.index, *recursion.variables), moving)
+        for values in zip(*(function(exactly(Fraction(depth)), *state) for depth, state in points), strict=True):
+            finest = max(
+                finest, min((-log10_size(v) for v in values if v.is_finite() and not v.contains(0)), default=0)
+            )
+    return finest if finest > PLAIN_DIGITS else 0
 
 
 def _early_detail(context: Context) -> float:
@@ -89,8 +120,6 @@ def _early_detail(context: Context) -> float:
     """
     recursion, finest = context.case.required_recursion, 0.0
     rules = sp.Tuple(*map(context.concrete, recursion.rules))
-    if recursion.continuous or context.case.network or context.quantities(rules) or rules.has(Opaque, Dual):
-        return finest
     with suppress(Undecided), precision(MOST_DETAIL_DIGITS + 100):
         step = context.derived_function((recursion.index, *recursion.variables), rules.args)
         n, *state = context.derived_function((), (recursion.first, *recursion.start))()

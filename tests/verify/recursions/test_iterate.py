@@ -175,6 +175,20 @@ def test_a_tiny_early_change_is_not_lost(statement, equations):
     assert verify.claim(statement, of=equations)["claim"].verdict.value in ("refuted", "undecided")
 
 
+@pytest.mark.parametrize(
+    "equations",
+    [
+        "y' = t^100*exp(-100*t); y(0) = 1",
+        "x' = 1; y' = t*(1 - erf(x)); x(0) = 10; y(0) = 1",
+        "x(n+1) = x(n)/10; y(n+1) = y(n) + n*x(n)^200 + 2^(-n); x(0) = 1; y(0) = -1",
+    ],
+)
+def test_a_term_that_is_faint_all_along_is_not_lost(equations):
+    """The term is positive, and without it the limit would be 1."""
+    statement = "y(t) -> 1" if "'" in equations else "y(n) -> 1"
+    assert verify.claim(statement, of=equations, timeout=8)["claim"].verdict.value in ("refuted", "undecided")
+
+
 @pytest.mark.parametrize("formula", ["log(tanh(x(n)))", "tanh(x(n))^n"])
 def test_a_formula_that_hides_a_constant_inside_a_function_is_not_expanded(formula):
     with pytest.raises(Exception, match="detail at 174 digits"):
