@@ -2,14 +2,26 @@
 
 import signal
 import threading
+import traceback
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from types import FrameType
 
+_RETRY_SECONDS = 0.1
+
+
+def _can_be_stopped(frame: FrameType | None) -> bool:
+    """An import that is cut short leaves half a module, and Python prints and ignores an exception in a finaliser."""
+    stack = (own.f_code for own, _ in traceback.walk_stack(frame))
+    return not any(
+        code.co_name in ("_find_and_load", "__del__") or code.co_filename == weakref.__file__ for code in stack
+    )
+
 
 @contextmanager
-def alarm(seconds: float, ring: Callable[[FrameType | None], None], again: float = 0) -> Iterator[bool]:
-    """Calls `ring` with the running frame after that long, and then at intervals of `again`. Yields whether it is set.
+def alarm(seconds: float, ring: Callable[[], None]) -> Iterator[bool]:
+    """Calls `ring` after that long, and again until its exception ends the block. Yields whether it is set.
 
     Python has such a timer only in the main thread, and not on Windows. Its outermost use keeps it.
     """
@@ -18,8 +30,8 @@ def alarm(seconds: float, ring: Callable[[FrameType | None], None], again: float
         yield False
         return
     try:
-        signal.signal(signal.SIGVTALRM, lambda _, frame: ring(frame))
-        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, again)
+        signal.signal(signal.SIGVTALRM, lambda _, frame: ring() if _can_be_stopped(frame) else None)
+        signal.setitimer(signal.ITIMER_VIRTUAL, seconds, _RETRY_SECONDS)
         yield True
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -64,7 +64,7 @@ def _read(path: Path) -> CertificateFile:
 def _objection(certificate: Certificate, seconds: float) -> str:
     """Why the certificate proves nothing, or "" if it passes."""
 
-    def ring(_: object) -> NoReturn:
+    def ring() -> NoReturn:
         raise TimeoutError
 
     try:

@@ -187,7 +187,7 @@ def under_fault(fault: str, claim: Claim, finding: Finding) -> Certificate | Non
     """What the search returns when it has this fault, and the judge tells it that the claim holds."""
     context = Context(claim.cases[0], digits=32)
 
-    def ring(_: object) -> None:
+    def ring() -> None:
         raise TimeoutError
 
     try:

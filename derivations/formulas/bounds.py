@@ -4,11 +4,9 @@ What can run away inside one call to a C library is refused beforehand, by size.
 """
 
 import math
-import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
-from types import FrameType
 from typing import Any
 
 import sympy as sp
@@ -29,17 +27,15 @@ class _Spent(BaseException):
     """Not an `Exception`, so that no handler inside SymPy swallows it."""
 
 
-def _stop(frame: FrameType | None) -> None:
-    # An import that is cut short leaves half a module. The timer fires again.
-    if not any(f.f_code.co_name == "_find_and_load" for f, _ in traceback.walk_stack(frame)):
-        raise _Spent
+def _stop() -> None:
+    raise _Spent
 
 
 @contextmanager
 def bounded_reading() -> Iterator[None]:
     """Refuse what takes more than `limits.READING_SECONDS` of CPU time, where that can be timed."""
     try:
-        with alarm(limits.READING_SECONDS, _stop, again=0.1):
+        with alarm(limits.READING_SECONDS, _stop):
             yield
     except (_Spent, MemoryError):
         raise InputError(f"reading it takes more than the limit of {limits.READING_SECONDS} s. Simplify it") from None

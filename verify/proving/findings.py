@@ -99,7 +99,7 @@ class CertificateAttempt:
     def _certificate(self, found: Finding) -> Certificate | str:
         """The certificate, or what was missing."""
 
-        def time_is_up(_: object) -> NoReturn:
+        def time_is_up() -> NoReturn:
             raise _OutOfTime
 
         context = with_fields(self.context, digits=max(self.context.digits, _USUAL_DIGITS))
