@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 
 import mpmath
-import sympy as sp
 from flint import arb
 
 from derivations.formulas.symbolic import symbolic
@@ -14,17 +13,17 @@ from numerics.errors import OutOfReach
 from numerics.estimate import earned_digits, precision, to_mpf
 from numerics.orbits.comparison import Comparison, Depth
 from numerics.orbits.orbit import MapRun, Orbit
-from numerics.programs.tables import ENGINES, FLINT
+from numerics.programs.tables import ENGINES
 from numerics.tolerances import GUARD_DIGITS
 from verify.analysis.context import Context
 from verify.analysis.detail import detail_digits
 from verify.analysis.effort import affordable
 from verify.processes import pool
+from verify.recursions.zeros import with_checked_zeros
 
 # From this many steps on, the checking run is worth a process of its own.
 PARALLEL_STEPS = 100_000
 _MOST_DIGITS = 20_000
-_EXACT_STEPS, _EXACT_BITS = 200, 2000
 # A rerun at a higher precision may cost this many steps of 50 digits, some 20 s, or else twice the first run.
 _RERUN_BUDGET = 4e6
 
@@ -54,49 +53,6 @@ def _state(context: Context, depth: Depth, digits: int, progress: Callable[[int,
     return Comparison(orbit.fine.at, lambda n: tuple(map(arb, check[int(n)])), [*check], digits).at(depth)
 
 
-def _with_lost_values(context: Context, depth: Depth, state: Sequence[arb], digits: int) -> tuple[arb, ...]:
-    """The state, where a 0 has the error of the steps that led to it. Both runs take log(1 + x/2) to 0 and stay."""
-    if context.case.required_recursion.continuous or not any(value.is_zero() for value in state):
-        return tuple(state)
-
-    def settle(value: arb) -> arb:
-        return value if value.mid().is_zero() else FLINT["settle"](value)
-
-    again = MapRun(context.system(), {**FLINT, "settle": settle}, digits + GUARD_DIGITS).at(int(depth))
-    lost = {i for i, value in enumerate(state) if value.is_zero() and not again[i].is_zero()}
-    lost -= _exact_zeros(context, int(depth)) if lost else set()
-    return tuple(arb.nan() if i in lost else value for i, value in enumerate(state))
-
-
-def _exact_zeros(context: Context, depth: int) -> set[int]:
-    """The variables that are 0 at this depth, if a few steps in short fractions show it."""
-    recursion = context.case.required_recursion
-    rules, state = (sp.Tuple(*map(context.concrete, part)) for part in (recursion.rules, recursion.start))
-    if not all(rule.is_rational_function() for rule in rules):
-        return set()
-    for n in range(int(recursion.first), int(recursion.first) + _EXACT_STEPS):
-        if not all(value.is_Rational and max(abs(value.p), value.q).bit_length() < _EXACT_BITS for value in state):
-            break
-        following = rules.xreplace(dict(zip(recursion.variables, state, strict=True)))
-        if n == depth or following == state:
-            return {i for i, value in enumerate(state) if value == 0}
-        state = following.xreplace({recursion.index: sp.Integer(n)})
-    return set()
-
-
-def _with_hidden_errors(context: Context, depth: Depth, state: Sequence[arb]) -> tuple[arb, ...]:
-    """The state, where a 0 has the error of a step that cannot be told from 0. Both runs round 1 - erf(30) to 0."""
-    if not any(value.is_zero() for value in state):
-        return tuple(state)
-    recursion = context.case.required_recursion
-    step = context.function((recursion.index.name, *recursion.state_names), recursion.typed_rules)
-    following = step(context.value(number(depth)), *state)
-    return tuple(
-        after if value.is_zero() and after.is_finite() and after.contains(0) else value
-        for value, after in zip(state, following, strict=True)
-    )
-
-
 def iterated(
     context: Context, exprs: Sequence[Formula], depth: Depth, digits: int, progress: Callable[[int, int, str], None]
 ) -> list[arb]:
@@ -110,7 +66,7 @@ def iterated(
         working = affordable(context, working, *calls)
         with precision(working + GUARD_DIGITS):
             state = _state(context.dynamics, depth, working, progress) if recursion.variables else ()
-            state = _with_lost_values(context, depth, _with_hidden_errors(context, depth, state), working)
+            state = with_checked_zeros(context, depth, state, working)
             values = context.function((recursion.index.name, *recursion.state_names), exprs)(
                 context.value(number(depth)), *state
             )
