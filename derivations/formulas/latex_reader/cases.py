@@ -7,7 +7,7 @@ from derivations.formulas.latex_reader.calls import BRACKETS, COUNTING
 from derivations.formulas.latex_reader.conditions import ConditionReader, trimmed
 from derivations.formulas.latex_reader.ornaments import INDICATOR
 from derivations.formulas.latex_reader.parts import Level, Part, called, names_of
-from derivations.formulas.latex_reader.symbols import flattened, separators, split
+from derivations.formulas.latex_reader.symbols import flattened, is_one_bracket, separators, split
 from derivations.formulas.latex_reader.tokens import GAP, NEW_LINE, RELATIONS, Token, Tokens
 from derivations.formulas.latex_reader.values import MATRICES
 
@@ -45,7 +45,7 @@ class CaseReader(ConditionReader):
             condition = self.condition([*ahead.take_bracket(), Token(r"\in"), *inside])
             self.position += ahead.position + 1
             return called("piecewise", Part("1"), condition, Part("0"))
-        if inside and inside[0].text in BRACKETS and len(self.reader(inside).bracket() or ()) + 2 == len(inside):
+        if inside and inside[0].text in BRACKETS and is_one_bracket(inside):
             inside = inside[1:-1]
         if not separators(inside, *RELATIONS):
             if token.text == INDICATOR:
@@ -80,7 +80,7 @@ class CaseReader(ConditionReader):
     def listed(self, condition: Tokens) -> list[Tokens]:
         """Write n = 1, 2 as n = 1 and n = 2. For a letter that does not count, the comma could be that of a decimal."""
         found = re.fullmatch(r"([A-Za-z])=-?\d+(,-?\d+)+", flattened(condition))
-        if not found or found[1] not in (*COUNTING, "" if self.vocabulary.continuous else self.vocabulary.index):
+        if not found or found[1] not in (*COUNTING, self.vocabulary.whole_index):
             return [condition]
         return [[*condition[:2], *number] for number in split(condition[2:], ",")]
 

@@ -5,7 +5,7 @@ import re
 from derivations.common.errors import InputError
 from derivations.formulas.latex_reader.brackets import refuse_idle_brackets
 from derivations.formulas.latex_reader.parts import Level, Part, names_of
-from derivations.formulas.latex_reader.symbols import flattened, separators, split
+from derivations.formulas.latex_reader.symbols import flattened, is_one_bracket, separators, split
 from derivations.formulas.latex_reader.tokens import GAP, NOT_CONGRUENT, RELATIONS, Tokens, source
 from derivations.formulas.latex_reader.values import ValueReader
 
@@ -63,7 +63,7 @@ class ConditionReader(ValueReader):
             return Part(f"mod({number.text}, 2) = {int(tokens[-1].text == 'odd')}", names=number.names)
         if (congruence := self.congruence(tokens)) is not None:
             return congruence
-        if tokens and tokens[0].text == "(" and len(self.reader(tokens).bracket() or ()) + 2 == len(tokens):
+        if tokens and tokens[0].text == "(" and is_one_bracket(tokens):
             return self.condition(tokens[1:-1])
         if len(sides := split(tokens, r"\in")) == 2 and sides[1] and sides[1][0].text in ("(", "["):
             member = self.whole(sides[0])

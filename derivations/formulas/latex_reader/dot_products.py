@@ -16,7 +16,7 @@ Factors = Sequence[tuple[str, Part]]
 class DotsReader(NeighbourReader):
     def dots(self, function: str, parts: list[Part], position: int, sign: str = "+") -> Dots:
         taken = {name for name in DOTS_VARIABLES if self.is_known(name)}
-        whole = {*self.counters, *(() if self.vocabulary.continuous else [self.vocabulary.index])}
+        whole = {*self.counters, self.vocabulary.whole_index}
         return Dots(function, parts[:position], parts[position], parts[position + 1 :], taken, whole, sign)
 
     def dotted_product(self, before: Factors, sign: str, after: Factors) -> Part:

@@ -52,8 +52,11 @@ class FamilyReader(IncrementReader):
     def counts(self, below: Tokens) -> bool:
         """Whether it is a whole number, or a known letter that counts, give or take a whole number."""
         found = re.fullmatch(r"\d+|([A-Za-z])([-+]\d+)?", flattened(below))
-        index = "" if self.vocabulary.continuous else self.vocabulary.index
-        letters = {index, *self.counters, *filter(self.vocabulary.is_value, ("i", *COUNTING, "N"))}
+        letters = {
+            self.vocabulary.whole_index,
+            *self.counters,
+            *filter(self.vocabulary.is_value, ("i", *COUNTING, "N")),
+        }
         return bool(found and (found[1] is None or found[1] in letters) and below[0].font == "")
 
     def member(self, name: str, symbol: Symbol) -> Part:

@@ -38,10 +38,13 @@ class IntegralReader(OperatorReader):
         if is_open:
             whole = binding("integral", self.after_differential(tokens, variable, is_operand), variable, first, last)
             return replace(whole, running=frozenset([variable]))
-        reader = self.reader(tokens or [Token("1")])
-        reader.bound = self.bound | {variable}
-        body = reader.whole(reader.tokens)
+        body = self.with_bound(tokens or [Token("1")], variable)
         return replace(binding("integral", body, variable, first, last), differentials=body.differentials | {variable})
+
+    def with_bound(self, tokens: Tokens, variable: str) -> Part:
+        reader = self.reader(tokens)
+        reader.bound = self.bound | {variable}
+        return reader.whole(tokens)
 
     def after_differential(self, start: Tokens, variable: str, is_operand: bool) -> Part:
         r"""Read the rest of the term. `start` is what the differential leaves of \frac{dz}{2\pi}."""

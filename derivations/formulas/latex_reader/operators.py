@@ -139,7 +139,7 @@ class OperatorReader(GradientReader):
 
     def is_whole(self, part: Part) -> bool:
         """Whether it is a polynomial with whole coefficients in the index and the variables of sums."""
-        counters = {*self.counters, *(() if self.vocabulary.continuous else (self.vocabulary.index,)), "oo"}
+        counters = {*self.counters, self.vocabulary.whole_index, "oo"}
         return all(word.isdigit() or word in counters for word in re.findall(r"\w+|[^-+*() ]", part.text))
 
     def limit(self) -> Part:

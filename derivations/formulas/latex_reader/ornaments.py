@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from derivations.common.errors import InputError
 from derivations.formulas.functions import SPELLINGS
-from derivations.formulas.latex_reader.symbols import Cursor, flattened, letter_of, separators, split, starts_symbol
+from derivations.formulas.latex_reader.symbols import (
+    Cursor,
+    flattened,
+    is_one_bracket,
+    letter_of,
+    separators,
+    split,
+    starts_symbol,
+)
 from derivations.formulas.latex_reader.tokens import (
     END,
     GAP,
@@ -160,13 +168,9 @@ def _is_idle(group: Tokens, after: Token, before: Tokens) -> bool:
         return any(token.text == r"\int" for token in before) and after.text in (*_AFTER_A_TERM, "{", "d")
     if texts[0] == "(" and before and (letter_of(before[-1]) or before[-1].text == "'") and not before[-1].word:
         # SymPy writes f{\left(x \right)}.
-        return texts.count("(") == texts.count(")") and _is_one_bracket(group)
+        return texts.count("(") == texts.count(")") and is_one_bracket(group)
     is_bracket = after.text == "(" and "'" in texts
     return bool(letter_of(first)) and set(texts[1:]) <= {"'"} and (after.text == "_" or is_bracket)
-
-
-def _is_one_bracket(tokens: Tokens) -> bool:
-    return len(Cursor(tokens).bracket() or ()) + 2 == len(tokens)
 
 
 def _modulus(cursor: Cursor) -> Tokens:
@@ -231,5 +235,5 @@ def _repeated(inside: Tokens, note: Tokens) -> list[Token] | None:
     # With no sign, 9 \ldots 9 is a row of digits, and in xy \cdots xy the note could count either letter.
     is_letter = len(items[0]) == 1 and starts_symbol(items[0][0])
     is_number = flattened(items[0]).isdigit() and separators(inside, r"\cdot", r"\times")
-    is_bracket = items[0][0].text == "(" and _is_one_bracket(items[0])
+    is_bracket = items[0][0].text == "(" and is_one_bracket(items[0])
     return [*item, Token("^"), Token("{", tuple(count))] if is_letter or is_number or is_bracket else None

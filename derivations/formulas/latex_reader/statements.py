@@ -52,7 +52,7 @@ def translate(text: str, vocabulary: Vocabulary) -> str:
     """Return the formula in the claim language. Raises `InputError` if it is malformed or has two readings."""
     vocabulary = replace(vocabulary, sets_matrices=bool(re.search(r"\\mathbf\{?1|[pb]matrix", text)))
     try:
-        tokens = plain_tokens(with_whole_ranges(text, "" if vocabulary.continuous else vocabulary.index))
+        tokens = plain_tokens(with_whole_ranges(text, vocabulary.whole_index))
         raised = vocabulary.raised
         if raised is None and vocabulary.sequences and not (vocabulary.is_statement or vocabulary.continuous):
             raised = raised_names([tokens], vocabulary)

@@ -295,3 +295,7 @@ def flattened(tokens: Tokens) -> str:
     """Return the tokens as bare text with no spaces, as in "l+1"."""
     texts = (flattened(token.group) if token.group is not None else token.text.removeprefix("\\") for token in tokens)
     return "".join(_VARIANTS.get(text, text) for text in texts)
+
+
+def is_one_bracket(tokens: Tokens) -> bool:
+    return len(Cursor(tokens).bracket() or ()) + 2 == len(tokens)

@@ -95,11 +95,6 @@ class ValueReader(DerivativeReader):
         variable = self.variable(sides[0])
         return binding("stack", self.with_bound(inside, variable), variable, self.whole(above))
 
-    def with_bound(self, tokens: Tokens, variable: str) -> Part:
-        reader = self.reader(tokens)
-        reader.bound = self.bound | {variable}
-        return reader.whole(tokens)
-
     def at_point(self, inside: Tokens, below: Tokens) -> Part:
         if len(sides := split(below, "=")) != 2:
             raise self.refusal("a value at a point needs its variable, as in [f(x)]_{x=a}")

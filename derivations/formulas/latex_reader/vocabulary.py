@@ -62,6 +62,11 @@ class Vocabulary:
     # The names that stand for formulas, and so may depend on other names.
     abbreviations: Set[str] = frozenset()
 
+    @property
+    def whole_index(self) -> str:
+        """The index of a recursion, or "" for the time of an ODE."""
+        return "" if self.continuous else self.index
+
     def __contains__(self, name: object) -> bool:
         return name in self.names or name in self.sequences or name in self.functions
 

@@ -2,6 +2,8 @@
 
 verdict     decides, and says which witnesses each kind of claim needs. Start here
 sides       what the derivation says and what the blind fit says, each at the least effort that decides
+witnesses   sets them against each other
+outcome     what they came to, as a finding
 confirm     checks either on the formulas as they were typed, in ball arithmetic
 hidden      whether an average or a limit in a parameter may hide a term below its digits
 towers      plain formulas that need a multiseries, such as towers of exponentials
